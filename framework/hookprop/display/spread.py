@@ -24,10 +24,22 @@ class Spread:
     @classmethod
     def of(cls, values: Any) -> "Spread":
         values = np.asarray(values, float)
-        is_missing = np.isnan(values)
-        ranked = np.where(is_missing, np.inf, values)
-        low, median, high = np.quantile(ranked, [0.05, 0.5, 0.95], method="inverted_cdf")
-        return cls(low, median, high, int(is_missing.sum()), len(values))
+        low, high = cls.bounds(values, percent=90)
+        return cls(low, cls.median_of(values), high, int(np.isnan(values).sum()), len(values))
+
+    @staticmethod
+    def bounds(values: Any, percent: int) -> tuple[Any, Any]:
+        """The least and greatest value of the middle `percent` of seeds, along the first axis."""
+        ranked = np.sort(np.where(np.isnan(values), np.inf, values), axis=0)
+        left_out = min(len(ranked) * (100 - percent) // 200, (len(ranked) - 1) // 2)  # At each end.
+        return ranked[left_out], ranked[-1 - left_out]
+
+    @classmethod
+    def median_of(cls, values: Any) -> Any:
+        """The middle seed's value, or the mean of the middle two, along the first axis."""
+        lower, upper = cls.bounds(values, percent=0)
+        lower = np.where(upper == np.inf, upper, lower)  # Else -inf and "never" would give NaN.
+        return lower / 2 + upper / 2
 
     def describe(
         self, show: Callable[[float], str] | str = "{:.3g}", missing: str = "never"

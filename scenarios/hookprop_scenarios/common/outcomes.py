@@ -9,6 +9,8 @@ import numpy as np
 
 import hookprop
 
+COUNT = "{:,.12g}"  # The median of whole numbers may end in a half.
+
 
 def first_epoch(is_reached: Any) -> Any:
     """From (seeds, epochs) to each seed's first true epoch, counted from 1, or NaN."""

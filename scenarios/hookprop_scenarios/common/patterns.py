@@ -116,7 +116,7 @@ def unseen_recognised(result: hookprop.Result) -> Any:
 def describe_match(result: hookprop.Result, what: str) -> str:
     matches = full_match_cycle(result)
     cycles, is_unfinished = hookprop.Spread.of(matches), np.isnan(matches)
-    text = f"The first cycle with {what} recognised: {cycles.describe('{:,.0f}')}."
+    text = f"The first cycle with {what} recognised: {cycles.describe(outcomes.COUNT)}."
     if is_unfinished.any():
         lengths = result.epochs_run[
             is_unfinished

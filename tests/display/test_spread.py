@@ -1,0 +1,28 @@
+import numpy as np
+import pytest
+
+from hookprop import Spread
+
+
+@pytest.mark.parametrize(
+    ("values", "median"),
+    [
+        ([1, 100], 50.5),
+        ([100, np.nan, 1], 100),
+        ([1, 2, 4, np.nan], 3),
+        ([1, np.nan], np.inf),
+        ([-np.inf, np.nan], np.inf),
+        ([1.5e308, 1.5e308], 1.5e308),
+    ],
+)
+def test_the_median_is_the_usual_one_and_never_ranks_last(values, median):
+    assert Spread.of(values).median == median
+
+
+@pytest.mark.parametrize("count", [1, 2, 19, 20, 32, 100])
+def test_a_spread_leans_to_neither_side(count):
+    values = np.random.default_rng(count).normal(size=count)
+    spread, mirrored = Spread.of(values), Spread.of(-values)
+    assert spread.median == np.median(values)
+    assert (spread.low, spread.high) == (-mirrored.high, -mirrored.low)
+    assert np.mean((spread.low <= values) & (values <= spread.high)) >= 0.9
