@@ -1,10 +1,12 @@
 """hookprop new-plugin"""
 
-import shlex
+import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
+
+from hookprop.display.shell import command_line
 
 
 def new_plugin(
@@ -19,9 +21,10 @@ def new_plugin(
     function, folder = plugin_name(name), out or Path(name)
     write_package(function, folder)
     module = folder / "src" / f"hookprop_{function}" / "__init__.py"
+    enter = "pushd" if sys.platform == "win32" else "cd"  # There, cd stays on its drive.
     print(
         f"Write your formula in {module}, then:\n\n"
-        f"  cd {shlex.quote(str(folder))}\n"
+        f"  {command_line(enter, folder)}\n"
         '  pip install -e ".[test]"\n'
         "  pytest\n"
         f"  hookprop inspect {function} relu"

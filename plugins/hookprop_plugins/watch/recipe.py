@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -90,7 +89,7 @@ class Recipe:
             words += ["--set", f"{name}={text}"]
         for plugin in self.plugins:
             words += ["--plugin", plugin]
-        return shlex.join(words)
+        return hookprop.commands.command_line(*words)
 
 
 def _defaults(scenario: hookprop.Scenario) -> dict[str, str]:
