@@ -12,7 +12,7 @@ import pytest
 import hookprop
 from hookprop.study import exports
 from hookprop.study.fingerprints import fingerprint
-from hookprop.study.store import Store
+from hookprop.study.store import open_store
 from hookprop.study.workbench import Workbench
 
 pytestmark = pytest.mark.usefixtures("no_figures")
@@ -63,8 +63,8 @@ def test_a_folder_with_other_things_is_refused(sweep, write, name):
 
 @pytest.mark.parametrize("command", ["resume", "report", "export"])
 def test_a_study_is_not_taken_for_a_run(cli, command):
-    Store(Path("study"))
-    assert "repeat its command" in cli(command, "study").stderr
+    with open_store("study"):
+        assert "repeat its command" in cli(command, "study").stderr
 
 
 def test_fingerprints_follow_closures_globals_and_attributes():
@@ -111,3 +111,23 @@ def test_text_stays_text_in_every_table(sweep):
 def test_negative_numbers_stay_numbers():
     exports.write_csv(Path("t.csv"), [{"a": -1e-9, "b": float("nan"), "c": "-x"}])
     assert Path("t.csv").read_text() == "a,b,c\n-1e-09,,'-x\n"
+
+
+def test_a_second_study_is_kept_out_until_the_report_is_written(line, monkeypatch):
+    def intrude(*arguments):
+        with pytest.raises(hookprop.HookpropError, match="Another process is working in study"):
+            hookprop.sweep("line", {"lr": [0.2]}, plugins=[line], out="study")
+        refusals.append(1)
+
+    refusals = []
+    monkeypatch.setattr(hookprop.Report, "draw", intrude)
+    hookprop.sweep("line", {"lr": [0.1]}, plugins=[line], out="study")
+    assert refusals and len(list(Path("study/cells").glob("*.safetensors"))) == 1
+
+
+@pytest.mark.parametrize("manifest", ["", '{"hookprop_study": 1, "files": ["results.csv"]}'])
+def test_a_folder_of_the_first_release_is_accepted(sweep, write, manifest):
+    write("study/study.json", manifest)
+    write("study/results.csv", "earlier")
+    sweep({"lr": [0.1]})
+    assert Path("study/earlier-1/results.csv").read_text() == "earlier"

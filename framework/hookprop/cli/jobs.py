@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 import signal
 import sys
 import threading
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from hookprop.cli import terminal
 from hookprop.components.registry import Registry
+from hookprop.display.shell import command_line
 from hookprop.errors import HookpropError
 
 if TYPE_CHECKING:
@@ -83,4 +83,4 @@ class Console:
         if not (self._job and self._job.can_resume):
             return ""
         plugins = (word for plugin in self._plugins for word in ("--plugin", plugin))
-        return f"To continue: {shlex.join(['hookprop', 'resume', str(self._job.folder), *plugins])}"
+        return f"To continue: {command_line('hookprop', 'resume', self._job.folder, *plugins)}"

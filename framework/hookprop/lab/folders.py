@@ -5,20 +5,33 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, chdir, contextmanager, suppress
+from fnmatch import fnmatch
 from pathlib import Path
 
 from hookprop.errors import HookpropError
+from hookprop.store import files
 from hookprop.store.checkpoints import FOLDER
-from hookprop.store.files import UNFINISHED
 from hookprop.store.runs import DESCRIPTION
 
 RUNS = Path("runs")
 LOCK = ".lock"
+# What file managers, editors and Git users leave in a folder that is empty to its owner.
+CLUTTER = (
+    ".ds_store", "._*", ".localized", "icon\r", "thumbs.db", "ehthumbs.db", "desktop.ini",
+    ".directory", ".ipynb_checkpoints", ".gitkeep", ".keep",
+)  # fmt: skip
 
 
 def _holds_something(folder: Path) -> bool:
-    return any(path.name != LOCK and not path.match(UNFINISHED) for path in folder.iterdir())
+    ignored = (LOCK, files.UNFINISHED, *CLUTTER)
+    names = (path.name.lower() for path in folder.iterdir())
+    return any(not any(fnmatch(name, pattern) for pattern in ignored) for name in names)
+
+
+def keeping_working_folder() -> AbstractContextManager[None]:
+    """Around users' code, which may call `os.chdir`. Relative paths then mean what they did."""
+    return chdir(os.curdir)
 
 
 def _first_that_exists(path: Path) -> Path:
@@ -62,18 +75,20 @@ def locked(folder: Path) -> Iterator[None]:
     """Keep other processes out. The system lifts the lock if this one is killed."""
     import filelock
 
-    try:
-        lock = filelock.FileLock(folder / LOCK).acquire(blocking=False)
-    except filelock.Timeout:
-        raise HookpropError(
-            f"Another process is working in {folder}. Wait for it, or choose another folder."
-        ) from None
+    path = folder.absolute() / LOCK
+    with files.writing(folder):
+        try:
+            lock = filelock.FileLock(path).acquire(blocking=False)
+        except filelock.Timeout:
+            raise HookpropError(
+                f"Another process is working in {folder}. Wait for it, or choose another folder."
+            ) from None
     with lock:
-        for leftover in folder.rglob(UNFINISHED):
-            leftover.unlink()
+        for leftover in list(folder.rglob(files.UNFINISHED)):
+            files.discard(leftover)
         yield
-        with suppress(OSError):  # The run has finished, so nobody will need the lock again.
-            (folder / LOCK).unlink()
+        with suppress(OSError):  # The work is done, so the folder is left tidy.
+            path.unlink()
 
 
 class NewFolder:

@@ -13,7 +13,7 @@ from hookprop.engine.threads import thread_count
 from hookprop.errors import HookpropError
 from hookprop.kernel.options import read_seeds
 from hookprop.lab.drawing import Drawing
-from hookprop.lab.folders import NewFolder, locked
+from hookprop.lab.folders import NewFolder, keeping_working_folder, locked
 from hookprop.lab.recording import Recorder
 from hookprop.lab.redrawing import read_report
 from hookprop.lab.report import Report
@@ -97,8 +97,10 @@ class Job:
         return report
 
     def _perform(self, saves: Path | None) -> Report:
-        recorder = Recorder(self.scenario, self.weights, saves)
-        report = perform(self.scenario, self.settings, attrs.evolve(self.lab, recorder=recorder))
+        recorder = Recorder(self.scenario, self.weights, saves and saves.absolute())
+        lab = attrs.evolve(self.lab, recorder=recorder)
+        with keeping_working_folder():
+            report = perform(self.scenario, self.settings, lab)
         recorder.complete(report)
         self.on_report(report)
         return report

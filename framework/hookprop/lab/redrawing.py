@@ -9,7 +9,8 @@ from hookprop.display.figures import Plot
 from hookprop.display.tables import Table
 from hookprop.errors import HookpropError
 from hookprop.lab.drawing import Drawing, file_name
-from hookprop.lab.folders import create_folder
+from hookprop.lab.folders import create_folder, keeping_working_folder, locked
+from hookprop.lab.publishing import publishing
 from hookprop.lab.report import PAGE, Picture, Report
 from hookprop.lab.saving import FIGURES
 from hookprop.store import files
@@ -27,7 +28,8 @@ def _earlier_picture(folder: Path, name: str) -> Picture | None:
         return None
     with files.reading(folder / PAGE):
         image: Any = BeautifulSoup((folder / PAGE).read_bytes(), "html.parser").find(alt=name)
-        return Picture(base64.b64decode(image["src"].partition(",")[2])) if image else None
+        content = image and image.get("src", "").partition(";base64,")[2]  # Unless it was edited.
+        return Picture(base64.b64decode(content)) if content else None
 
 
 def _keep_earlier(report: Report, folder: Path, name: str, reason: object = None) -> None:
@@ -73,13 +75,18 @@ def redraw(saved: SavedRun, drawing: Drawing, out: Path | None = None, **rows: A
     report = read_report(saved, **rows)
     earlier = dict(report.plots)
     drawing.add_to(report)
+    misfits, report.misfits = report.misfits, []
     report.folder = create_folder(out, report.scenario) if out else saved.folder
-    for name, plot in list(report.plots.items()):
-        try:
-            report.plots[name] = Picture(report.picture(name, report.folder, drawing.format))
-        except Exception as error:
-            if plot is not earlier.get(name) or isinstance(error.__cause__, OSError):
-                raise
-            _keep_earlier(report, saved.folder, name, error)
-    report.draw(report.folder)
+    with locked(report.folder), publishing(report.folder) as draft:
+        for name, plot in list(report.plots.items()):
+            try:
+                with keeping_working_folder():
+                    report.plots[name] = Picture(report.picture(name, draft, drawing.format))
+            except Exception as error:
+                if plot is not earlier.get(name) or isinstance(error.__cause__, OSError):
+                    raise
+                _keep_earlier(report, saved.folder, name, error)
+        report.draw(draft)
+    if misfits:  # Only now, so that they cost no other figure.
+        raise misfits[0]
     return report

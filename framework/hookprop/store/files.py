@@ -2,9 +2,11 @@
 
 import json
 import os
+import shutil
+import time
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -16,24 +18,62 @@ from hookprop.errors import HookpropError
 
 FORMAT = 1
 UNFINISHED = ".*.partial"
+PAUSES = (0.01, 0.02, 0.05, *[0.1] * 20)  # Seconds between tries to move a file that is in use.
 _KEY = "hookprop"
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Whatever the system refuses gets one message."""
+    try:
+        yield
+    except OSError as error:
+        raise HookpropError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def move(source: Path, target: Path) -> None:
+    """Windows refuses while a program has either file open, which is mostly soon over."""
+    for pause in PAUSES:
+        try:
+            source.replace(target)
+            return
+        except PermissionError as error:
+            refusal = error
+            time.sleep(pause)
+    raise HookpropError(
+        f"Cannot write {target}: {refusal.strerror}. If a program has {target.name} open, close it "
+        "and try again."
+    ) from refusal
+
+
+def discard(path: Path) -> None:
+    """Remove an unfinished file or folder. One that is in use is left for the next time."""
+    with suppress(OSError):
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
+
+
+@contextmanager
+def unfinished(folder: Path) -> Iterator[Path]:
+    """A name for work in progress. Whatever still has it at the end is removed."""
+    path = folder / UNFINISHED.replace("*", uuid.uuid4().hex)
+    try:
+        yield path
+    finally:
+        discard(path)
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once all of it is on the disk."""
-    partial = path.parent / UNFINISHED.replace("*", uuid.uuid4().hex)
-    try:
+    with writing(path), unfinished(path.parent) as partial:
         with partial.open("xb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError as error:
-        raise HookpropError(f"Cannot write {path}: {error.strerror or error}.") from error
-    finally:
-        if partial.exists():
-            partial.unlink()
+        move(partial, path)
 
 
 def write_bytes(path: Path, content: bytes) -> None:

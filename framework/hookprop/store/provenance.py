@@ -38,6 +38,8 @@ def checksum(*arrays: Array) -> int:
 
 def source_hash(code: Any) -> str | None:
     """The SHA-256 of the file that defines a function, object or module, or of a package's."""
+    if text := getattr(code, "__globals__", getattr(code, "__dict__", {})).get("__hookprop_text__"):
+        return hashlib.sha256(text).hexdigest()  # A plugin file, as it was when it was run.
     is_code = inspect.ismodule(code) or inspect.isroutine(code) or inspect.isclass(code)
     try:
         path = Path(inspect.getfile(code if is_code else type(code)))

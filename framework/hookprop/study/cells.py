@@ -9,6 +9,7 @@ import attrs
 
 from hookprop.engine.network import Array
 from hookprop.errors import HookpropError
+from hookprop.lab.folders import keeping_working_folder
 from hookprop.study.workbench import Workbench
 
 Arrays = dict[str, Array]
@@ -45,6 +46,7 @@ Compute = Callable[[Workbench, Sequence[Any]], list[Arrays]]
 def attempt(compute: Compute, bench: Workbench, works: Sequence[Any]) -> Sequence[Outcome] | None:
     """An outcome for each cell, or None if several failed together and must be tried singly."""
     try:
-        return compute(bench, works)
+        with keeping_working_folder():
+            return compute(bench, works)
     except (Exception, SystemExit) as error:
         return [Failure.of(error)] if len(works) == 1 else None

@@ -1,6 +1,7 @@
 """`compare`: plan the cells of a comparison, and have them computed."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,12 +13,13 @@ from hookprop.components.settings import as_text, read_settings
 from hookprop.display.figures import check_format
 from hookprop.errors import HookpropError
 from hookprop.kernel.options import read_seeds
+from hookprop.lab.folders import keeping_working_folder
 from hookprop.study.candidates import KINDS, Candidate, gain_factor, read_candidates
 from hookprop.study.cells import Cell
 from hookprop.study.compared import Comparison
 from hookprop.study.execution import execute
 from hookprop.study.fingerprints import fingerprint
-from hookprop.study.store import default_folder
+from hookprop.study.store import default_folder, open_store
 from hookprop.study.tasks import Settings, Task, read_tasks
 from hookprop.study.trials import SEARCH_SEEDS, Trial, matches_gain, run_trials, splits_at_once
 from hookprop.study.workbench import Workbench
@@ -57,7 +59,8 @@ def compare(
     rivals = read_candidates(bench.registry, candidates, kind, may_repeat=independent)
     shared, reading = _read_settings(bench, rivals[0].kind, {**(settings or {}), **more_settings})
     reading |= {} if target is None else {"target": target}
-    tasks = read_tasks(bench.registry, on, shared, reading)
+    with keeping_working_folder():
+        tasks = read_tasks(bench.registry, on, shared, reading)
     tasks = _suited_to_losses(bench, tasks, rivals, shared, is_suite=on is None)
     gains = {
         each.name: gain_factor(each.component(bench.registry))
@@ -66,21 +69,22 @@ def compare(
     }
     cells = _plan(bench, tasks, rivals, shared, numbers, independent)
     folder = default_folder(f"compare {rivals[0].name}", cells) if out is True else out
-    execution = execute(cells, run_trials, bench, folder=folder, client=client, progress=progress)
     chosen = {
         n: as_text(v) for n, v in attrs.asdict(shared, recurse=False).items() if v is not None
     }
-    comparison = Comparison(
-        title=f"{rivals[0].name} against {', '.join(each.name for each in rivals[1:])}",
-        seeds=numbers,
-        settings={"kind": rivals[0].kind, "independent": independent, **chosen},
-        execution=execution,
-        tasks=tasks,
-        candidates=[each.name for each in rivals],
-        gains=gains,
-    )
-    if folder:
-        comparison.save(folder, format)
+    with open_store(folder) if folder else nullcontext() as store:
+        execution = execute(cells, run_trials, bench, store=store, client=client, progress=progress)
+        comparison = Comparison(
+            title=f"{rivals[0].name} against {', '.join(each.name for each in rivals[1:])}",
+            seeds=numbers,
+            settings={"kind": rivals[0].kind, "independent": independent, **chosen},
+            execution=execution,
+            tasks=tasks,
+            candidates=[each.name for each in rivals],
+            gains=gains,
+        )
+        if store:
+            comparison.publish(store, format)
     return comparison
 
 

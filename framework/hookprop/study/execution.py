@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 from collections.abc import Callable, Generator, Sequence
-from pathlib import Path
 from typing import Any
 
 import attrs
@@ -49,7 +48,7 @@ def execute(
     compute: Compute,
     bench: Workbench,
     *,
-    folder: str | Path | None,
+    store: Store | None,
     client: Any,
     progress: bool,
     largest_job: int = 1,
@@ -60,7 +59,6 @@ def execute(
     `check_first` sees the first result, and may refuse to go on.
     """
     with connected(client) as cluster, contextlib.ExitStack() as stack:
-        store = Store(Path(folder).expanduser()) if folder else None
         known: dict[Cell, Outcome] = {
             cell: arrays for cell in cells if store and (arrays := store.load(cell)) is not None
         }

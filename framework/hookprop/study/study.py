@@ -13,7 +13,7 @@ from hookprop.display.tables import Table
 from hookprop.lab.report import Report
 from hookprop.study import exports
 from hookprop.study.execution import Execution
-from hookprop.study.store import Store
+from hookprop.study.store import Store, open_store
 
 MOST_FAILURES_SHOWN = 10
 Records = list[dict[str, Any]]
@@ -75,15 +75,19 @@ class Study(abc.ABC):
     def save(self, folder: str | Path, format: str = "png") -> Path:
         """Write the tables, the figures and report.html into a new, empty or study's folder."""
         check_format(format)
-        folder = Path(folder).expanduser()
-        with Store(folder).publishing() as draft:
+        with open_store(folder) as store:
+            self.publish(store, format)
+        return store.folder
+
+    def publish(self, store: Store, format: str) -> None:
+        """`save`, into a folder that is open already."""
+        with store.publishing() as draft:
             (draft / "summary.json").write_text(self._json(), encoding="utf-8")
             for name, records in self.sheets().items():
                 exports.write_csv(draft / f"{name}.csv", records)
             exports.write_tables(draft, self.findings)
             self._report().draw(draft, format)
-        self.folder = folder
-        return self.folder
+        self.folder = store.folder
 
     def _repr_html_(self) -> str:
         return self._report()._repr_html_()

@@ -3,6 +3,7 @@
 import functools
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, Literal
 
@@ -19,7 +20,7 @@ from hookprop.study.execution import execute
 from hookprop.study.fingerprints import fingerprint
 from hookprop.study.grids import read_plan, read_points
 from hookprop.study.populations import Visit, run_visits
-from hookprop.study.store import default_folder
+from hookprop.study.store import default_folder, open_store
 from hookprop.study.swept import Sweep, require_result, shown
 from hookprop.study.workbench import Workbench
 
@@ -76,28 +77,30 @@ def sweep(
         visit = Visit(plan["scenario"], values, numbers)
         cells[key] = Cell(key, label, visit, family if isinstance(rate, float) else None)
     folder = default_folder(f"sweep {found.name}", [*cells.values()]) if out is True else out
-    execution = execute(
-        [*cells.values()],
-        run_visits,
-        bench,
-        folder=folder,
-        client=client,
-        progress=progress,
-        check_first=functools.partial(require_result, goal) if goal else None,
-        largest_job=min(MOST_RATES_AT_ONCE, max(1, LARGEST_POPULATION // len(numbers))),
-    )
-    done = Sweep(
-        title=f"{found.name} over {', '.join(points[0])}",
-        seeds=numbers.tolist(),
-        settings={name: shown(value) for name, value in values.items() if name not in points[0]},
-        execution=execution,
-        scenario=found.name,
-        over=list(points[0]),
-        goal=goal,
-        maximizes=bool(maximize),
-    )
-    if folder:
-        done.save(folder, format)
+    fixed = {name: shown(value) for name, value in values.items() if name not in points[0]}
+    with open_store(folder) if folder else nullcontext() as store:
+        execution = execute(
+            [*cells.values()],
+            run_visits,
+            bench,
+            store=store,
+            client=client,
+            progress=progress,
+            check_first=functools.partial(require_result, goal) if goal else None,
+            largest_job=min(MOST_RATES_AT_ONCE, max(1, LARGEST_POPULATION // len(numbers))),
+        )
+        done = Sweep(
+            title=f"{found.name} over {', '.join(points[0])}",
+            seeds=numbers.tolist(),
+            settings=fixed,
+            execution=execution,
+            scenario=found.name,
+            over=list(points[0]),
+            goal=goal,
+            maximizes=bool(maximize),
+        )
+        if store:
+            done.publish(store, format)
     return done
 
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import io
 import itertools
 import os
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ class TensorBoard:
     folder: str | os.PathLike[str] = "tensorboard"
     seeds: int = 4
     every: int = 1
+    _root: Path = attrs.field(init=False, repr=False)
 
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.folder, str | os.PathLike):
@@ -35,17 +37,22 @@ class TensorBoard:
             )
         require_number("tensorboard's seeds", self.seeds, at_least=0, whole=True)
         require_number("tensorboard's every", self.every, at_least=1, whole=True)
+        self._root = Path(self.folder).expanduser().absolute()  # A hook may call os.chdir.
 
     @hookprop.hookimpl
-    def run_start(self) -> None:
+    def run_start(self, run: hookprop.Run) -> None:
         try:
             import tensorboard  # noqa: F401
         except ImportError:
             raise hookprop.HookpropError(
                 "Logging needs TensorBoard. Run: pip install tensorboard"
             ) from None
+        state = run.state(self)
         with self._writing():
             self._root.mkdir(parents=True, exist_ok=True)
+            if "number" not in state:  # Now, so that every snapshot knows it.
+                state["number"] = self._claim_number()
+                state[f"run-{state['number']}"] = True
 
     @hookprop.hookimpl(seconds=2)  # Catching up from the history leaves the engine undisturbed.
     def epoch_end(self, run: hookprop.Run) -> None:
@@ -54,10 +61,11 @@ class TensorBoard:
     @hookprop.hookimpl
     def run_end(self, run: hookprop.Run) -> None:
         self._catch_up(run, int(run.epochs_run.max()))
-
-    @property
-    def _root(self) -> Path:
-        return Path(self.folder).expanduser()
+        # A snapshot that was restored after run_start has left the claimed folder empty.
+        for name in run.state(self):
+            if name.startswith("run-"):
+                with suppress(OSError):
+                    (self._root / name).rmdir()
 
     def _claim_number(self) -> int:
         for number in itertools.count(1):
@@ -81,10 +89,9 @@ class TensorBoard:
         if len(run.seeds) > 1 or not curves:
             curves["median"] = {name: _median(values) for name, values in history.items()}
         with self._writing():
-            if "number" not in state:  # Not in run_start, which a restored snapshot may follow.
-                state["number"] = self._claim_number()
             for label, metrics in curves.items():
-                _append(self._root / f"run-{state['number']}" / label, epochs, metrics)
+                folder, size = self._root / f"run-{state['number']}" / label, f"bytes of {label}"
+                state[size] = _append(folder, state.get(size, 0), epochs, metrics)
         state["written"] = last
 
     @contextmanager
@@ -105,20 +112,30 @@ def _median(values: Any) -> Any:
     return median
 
 
-def _append(folder: Path, epochs: Any, metrics: Mapping[str, Any]) -> None:
+def _append(folder: Path, known_size: int, epochs: Any, metrics: Mapping[str, Any]) -> int:
+    """Gives the file's new size. One that has outgrown `known_size` went on past a snapshot."""
     # TensorBoard's own writers keep a thread and a file open for each curve; records need neither.
-    from tensorboard.compat.proto.event_pb2 import Event
+    from tensorboard.compat.proto.event_pb2 import Event, SessionLog
     from tensorboard.summary.writer.record_writer import RecordWriter
 
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "events.out.tfevents.hookprop").open("ab") as file:
-        writer, now = RecordWriter(file), time.time()
+        events, now = [], time.time()
         if not file.tell():
-            writer.write(Event(wall_time=now, file_version="brain.Event:2").SerializeToString())
+            events.append(Event(wall_time=now, file_version="brain.Event:2"))
+        if not file.tell() or file.tell() != known_size:
+            # At each start but the first, TensorBoard forgets what it read from that step on.
+            start = SessionLog(status=SessionLog.START)
+            events.append(Event(wall_time=now, step=int(epochs[0]), session_log=start))
         for place, epoch in enumerate(epochs):
             event = Event(wall_time=now, step=int(epoch))
             for name, values in metrics.items():
                 if not np.isnan(values[place]):
                     event.summary.value.add(tag=name, simple_value=values[place])
             if event.summary.value:
-                writer.write(event.SerializeToString())
+                events.append(event)
+        writer = RecordWriter(records := io.BytesIO())
+        for event in events:
+            writer.write(event.SerializeToString())
+        file.write(records.getvalue())  # At once: half a record would hide all that follow it.
+        return file.tell()
