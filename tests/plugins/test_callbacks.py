@@ -1,4 +1,5 @@
 import sys
+import types
 from functools import partial
 from pathlib import Path
 
@@ -283,3 +284,51 @@ def test_tensorboard_fails_before_training(monkeypatch, write):
 def test_bad_settings_are_refused(choice, message):
     with pytest.raises(hookprop.HookpropError, match=message):
         train(choice)
+
+
+@pytest.mark.parametrize("choice", ["keep_best", "early_stopping(patience=20)"])
+@pytest.mark.parametrize("batch_size", [None, 8])
+def test_without_validation_rows_the_kept_weights_have_the_least_loss(choice, batch_size):
+    options = {"validation": None, "batch_size": batch_size, "lr": [0.5, 1, 2, 50], "seeds": 4}
+    losses, _ = collected(lambda run: run.evaluate(X, Y)["loss"], **options)
+    losses.append(train(epochs=0, **options).evaluate(X, Y)["loss"])
+    kept = train(choice, **options).evaluate(X, Y)["loss"]
+    np.testing.assert_array_equal(kept, np.min(losses, axis=0))
+
+
+def filling_gradients(value):
+    @hookprop.hookimpl(tryfirst=True)
+    def post_backprop(gradients):
+        for array in gradients.arrays.values():
+            array[...] = value
+
+    return types.SimpleNamespace(post_backprop=post_backprop)
+
+
+@pytest.mark.parametrize(
+    "dtype, size, limit",
+    [
+        ("float32", 2e20, 1),
+        ("float32", 3e38, 1e-9),
+        ("float32", 1e-25, 1e-30),
+        ("float64", 1e200, 1),
+    ],
+)
+def test_a_gradient_of_any_size_is_clipped_to_the_limit(dtype, size, limit):
+    lengths = []
+
+    def post_backprop(gradients):
+        numbers = np.concatenate([array[0].ravel() for array in gradients.arrays.values()])
+        lengths.append(np.linalg.norm(numbers.astype(float)))
+
+    clip = f"clip_norm(limit={limit})"
+    train(filling_gradients(size), clip, plugin(post_backprop=post_backprop), dtype=dtype, epochs=1)
+    np.testing.assert_allclose(lengths, [limit] * 3, rtol=1e-6)
+
+
+@pytest.mark.parametrize("size", [1e-200, 1e200])
+def test_a_gradient_of_any_size_is_recorded(size):
+    result = train(
+        filling_gradients(size), "record_layers", "clip_value", dtype="float64", epochs=1
+    )
+    np.testing.assert_allclose(result.history["layer0_gradient"], size, rtol=1e-12)

@@ -6,15 +6,15 @@ import attrs
 import numpy as np
 
 import hookprop
-from hookprop_plugins.callbacks.sums import by_seed
 from hookprop_plugins.checks import require_number
+from hookprop_plugins.sums import by_seed, lengths
 
 
 @attrs.define(eq=False)
 class ClipNorm:
     """Scales each seed's whole gradient down to a length of at most `limit`.
 
-    Pascanu, Mikolov and Bengio, 2013, with the formula of PyTorch's `clip_grad_norm_`.
+    Pascanu, Mikolov and Bengio, 2013.
     """
 
     limit: float = 1.0
@@ -27,13 +27,12 @@ class ClipNorm:
         arrays = gradients.arrays.values()
         # NumPy is much quicker on these long rows than on the engine's short, padded ones.
         copies = [by_seed(array, array.dtype) for array in arrays]
-        with np.errstate(all="ignore"):  # A diverged seed's gradient is infinite or NaN.
-            length = np.sqrt(sum(np.add.reduce(rows * rows, axis=1) for rows in copies)) + 1e-6
-            if (length > self.limit).any():
+        length = lengths(np.concatenate(copies, axis=1))
+        if (length > self.limit).any():
+            with np.errstate(all="ignore"):  # A diverged seed's gradient is infinite or NaN.
                 factor = np.fmin(self.limit / length, 1)[:, None]
                 for array, rows in zip(arrays, copies, strict=True):
-                    rows *= factor
-                    array[...] = rows.reshape(array.shape)
+                    array[...] = (rows * factor).reshape(array.shape)
 
 
 @attrs.define(eq=False)

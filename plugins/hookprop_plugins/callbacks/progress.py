@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import attrs
@@ -28,9 +29,12 @@ class Follower:
                 f"Is a low or a high {self.monitor!r} better? Add mode=min or mode=max."
             )
 
-    def _cost(self, metrics: hookprop.Metrics) -> Any:
+    def _name(self, run: hookprop.Run) -> str:
+        return self.monitor or ("val_loss" if run.validation else "loss")
+
+    def _cost(self, run: hookprop.Run, metrics: Mapping[str, Any]) -> Any:
         """The metric, turned so that lower is better. It is NaN for a seed that had stopped."""
-        name = self.monitor or ("val_loss" if "val_loss" in metrics else "loss")
+        name = self._name(run)
         if name not in metrics:
             raise hookprop.HookpropError(
                 f"There is no metric {name!r} to monitor. Choose from {', '.join(metrics)}; give "
@@ -49,32 +53,70 @@ class Follower:
         return state["bad_epochs"]
 
 
+def keep_if_best(run: hookprop.Run, state: dict[str, Any], cost: Any) -> None:
+    """Copy into `state` the weights of each seed whose cost is its lowest yet. NaN never is."""
+    best = state.setdefault("best", np.full(len(cost), np.inf))
+    if (better := cost < best).any():
+        better &= run.are_finite()
+        best[better] = cost[better]
+        for name, array in run.arrays.items():
+            if name not in state:
+                state[name] = np.zeros(array.shape, array.dtype)
+            state[name][better] = array[better]
+
+
+def restore_best(run: hookprop.Run, state: dict[str, Any]) -> None:
+    """Put back the weights that `keep_if_best` kept."""
+    if (found := state.get("best", np.array(np.inf)) < np.inf).any():
+        for name, array in run.arrays.items():
+            array[found] = state[name][found]
+
+
+def _training_metrics(run: hookprop.Run) -> dict[str, Any]:
+    """Of the present weights, on this epoch's rows without those that a plugin added."""
+    data = run.data
+    own = slice(None) if data.added is None or data.added.all() else ~data.added
+    return run.evaluate(data.x[..., own, :], data.y[..., own, :])
+
+
 @attrs.define(eq=False, kw_only=True)
 class KeepBest(Follower):
-    """Ends the run with the weights of each seed's best epoch."""
+    """Ends the run with the weights of each seed's best epoch.
+
+    The history's training metrics are taken while the weights change, so they score no one set
+    of weights. Such a metric is measured again after each epoch, and before the first.
+    """
+
+    @hookprop.hookimpl(trylast=True)  # After other plugins have chosen the rows and weights.
+    def epoch_start(self, run: hookprop.Run) -> None:
+        if run.epoch == 1 and self._keeps and self._follows_training_rows(run):
+            keep_if_best(run, run.state(self), self._cost(run, _training_metrics(run)))
 
     @hookprop.hookimpl
     def epoch_end(self, run: hookprop.Run, metrics: hookprop.Metrics) -> None:
-        self._remember(run, self._cost(metrics))
+        self._consider_epoch(run, self._cost(run, metrics))
 
-    def _remember(self, run: hookprop.Run, cost: Any) -> None:
+    @property
+    def _keeps(self) -> bool:
+        return True
+
+    def _follows_training_rows(self, run: hookprop.Run) -> bool:
         state = run.state(self)
-        best = state.setdefault("best", np.full(len(cost), np.inf))
-        if (better := cost < best).any():
-            better &= run.are_finite()  # The training loss predates the epoch's last update.
-            best[better] = cost[better]
-            for name, array in run.arrays.items():
-                if name not in state:
-                    state[name] = np.zeros(array.shape, array.dtype)
-                state[name][better] = array[better]
+        if "follows_training_rows" not in state:
+            name = self._name(run)
+            is_own = not name.startswith("val_") and name in _training_metrics(run)
+            state["follows_training_rows"] = is_own
+        return bool(state["follows_training_rows"])
+
+    def _consider_epoch(self, run: hookprop.Run, cost: Any) -> None:
+        if self._follows_training_rows(run):
+            cost = np.where(np.isnan(cost), np.nan, self._cost(run, _training_metrics(run)))
+        keep_if_best(run, run.state(self), cost)
 
     @hookprop.hookimpl(tryfirst=True)  # Other plugins then see the weights that the result has.
     def run_end(self, run: hookprop.Run, error: BaseException | None) -> None:
-        state = run.state(self)
-        # An interrupted run keeps its latest weights, from which it can be resumed.
-        if error is None and (found := state.get("best", np.array(np.inf)) < np.inf).any():
-            for name, array in run.arrays.items():
-                array[found] = state[name][found]
+        if error is None:  # An interrupted run keeps its latest weights, to be resumed from.
+            restore_best(run, run.state(self))
 
 
 @attrs.define(eq=False, kw_only=True)
@@ -88,6 +130,10 @@ class EarlyStopping(KeepBest):
     min_delta: float = 0.0
     keep_best: bool = True
 
+    @property
+    def _keeps(self) -> bool:
+        return self.keep_best
+
     def __attrs_post_init__(self) -> None:
         super().__attrs_post_init__()
         require_number("early_stopping's patience", self.patience, at_least=1, whole=True)
@@ -97,9 +143,9 @@ class EarlyStopping(KeepBest):
 
     @hookprop.hookimpl
     def epoch_end(self, run: hookprop.Run, metrics: hookprop.Metrics) -> None:
-        cost = self._cost(metrics)
+        cost = self._cost(run, metrics)
         if self.keep_best:
-            self._remember(run, cost)
+            self._consider_epoch(run, cost)
         run.stop(self._bad_epochs(run, cost, self.min_delta) >= self.patience)
 
 
@@ -122,7 +168,7 @@ class ReduceOnPlateau(Follower):
 
     @hookprop.hookimpl
     def epoch_end(self, run: hookprop.Run, metrics: hookprop.Metrics) -> None:
-        bad_epochs = self._bad_epochs(run, self._cost(metrics), self.min_delta)
+        bad_epochs = self._bad_epochs(run, self._cost(run, metrics), self.min_delta)
         stuck = bad_epochs > self.patience
         run.lr[stuck] *= self.factor
         bad_epochs[stuck] = 0

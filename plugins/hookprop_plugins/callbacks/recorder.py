@@ -8,8 +8,8 @@ import attrs
 import numpy as np
 
 import hookprop
-from hookprop_plugins.callbacks.sums import by_seed, sum_of_squares
 from hookprop_plugins.checks import require_number
+from hookprop_plugins.sums import by_seed, root_mean_squares
 
 DEAD, SATURATED = 1e-6, 0.05  # As shares of the activation's steepest slope.
 NUMBERS_AT_ONCE = 2**19  # A large population is measured in parts, to spare memory.
@@ -37,14 +37,14 @@ class RecordLayers:
     def post_backprop(self, run: hookprop.Run, gradients: hookprop.Gradients) -> None:
         if run.epoch % self.every == 0:
             state = run.state(self)
-            squares = np.array([sum_of_squares(g) / g[0].size for g in gradients.weights])
-            state["squares"] = state.get("squares", 0) + squares
+            sizes = np.array([root_mean_squares(by_seed(g)) for g in gradients.weights])
+            state["lengths"] = np.hypot(state.get("lengths", 0), sizes)
             state["steps"] = state.get("steps", 0) + 1
 
     @hookprop.hookimpl(every="every", tryfirst=True)  # So that other plugins can read these.
     def epoch_end(self, run: hookprop.Run, metrics: hookprop.Metrics) -> None:
         state, data = run.state(self), run.given_data
-        gradients = np.sqrt(state.pop("squares") / state.pop("steps"))
+        gradients = state.pop("lengths") / np.sqrt(state.pop("steps"))
         # Drawn rather than evenly spaced, since tables often repeat their classes in turn.
         picked = np.random.default_rng(0).choice(data.rows, min(self.rows, data.rows), False)
         x, parts = data.x[..., picked, :], []
@@ -61,10 +61,15 @@ class RecordLayers:
 def _measure(networks: hookprop.Networks, x: Any) -> list[dict[str, Any]]:
     sums, outputs = networks.signals(x)
     with np.errstate(all="ignore"):  # Diverged seeds are in these arrays too.
-        layers = [{"mean": v.mean(axis=1), "std": v.std(axis=1)} for v in map(by_seed, outputs)]
+        layers = [_mean_and_std(by_seed(each)) for each in outputs]
         for layer, found in enumerate(layers[:-1]):
             found |= _flat_units(networks, layer, sums[layer])
     return layers
+
+
+def _mean_and_std(rows: Any) -> dict[str, Any]:
+    mean = rows.mean(axis=1)
+    return {"mean": mean, "std": root_mean_squares(rows - mean[:, None])}
 
 
 def _steepness(activation: hookprop.Activation, x: Any, learned: dict[str, Any]) -> Any:

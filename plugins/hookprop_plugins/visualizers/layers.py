@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 import hookprop
+from hookprop_plugins.sums import root_mean_squares
 from hookprop_plugins.visualizers.common import Seed, evenly, finite, loss_of, strided
 
 if TYPE_CHECKING:
@@ -111,7 +112,8 @@ def gradient_flow(
     gradients, layers = gradients_of(shown.network, loss, x, y), np.arange(len(result.weights))
     axes, is_drawn = figure.subplots(), np.zeros(len(layers), bool)
     for kind, marker in (("weights", "o"), ("biases", "s")):
-        sizes = np.array([np.sqrt(np.mean(gradients[f"{each}.{kind}"] ** 2)) for each in layers])
+        rows = (gradients[f"{each}.{kind}"].reshape(1, -1) for each in layers)
+        sizes = np.concatenate([root_mean_squares(row) for row in rows])
         axes.plot(layers + 1, np.where(sizes > 0, sizes, np.nan), marker=marker, ms=5, label=kind)
         is_drawn |= sizes > 0
     axes.set(xlabel="layer, from input to output", ylabel="gradient (root mean square)")
