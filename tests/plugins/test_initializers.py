@@ -4,6 +4,7 @@ from scipy import integrate, stats
 
 import hookprop
 from hookprop_plugins.activations import register_activations
+from hookprop_plugins.initializers.frequency import frequency
 from hookprop_plugins.initializers.gain import gain
 
 
@@ -139,3 +140,21 @@ def test_given_values_shared_or_by_seed(monkeypatch):
 def test_bad_parameters_are_refused(choice, message):
     with pytest.raises(hookprop.HookpropError, match=message):
         started(choice)
+
+
+@pytest.mark.parametrize(
+    "formula, omega",
+    [("sin(30*x)", 30), ("2*cos(0.5*x)", 0.5), ("sin(x)**2", 2), ("sin(1000*x + 1)", 1000)],
+)
+def test_siren_measures_the_frequency(formula, omega):
+    named = f"sine(frequency={omega})"
+    ours, theirs = (started("siren", activation=f) for f in (formula, named))
+    for name, array in ours.arrays.items():
+        np.testing.assert_array_equal(array, theirs.arrays[name])
+    limit = 30 / omega / ours.sizes[0]
+    assert 0.5 * limit < abs(ours.weights[0]).max() <= limit
+
+
+@pytest.mark.parametrize("name", ["identity", "relu", "tanh", "gelu", "mish", "snake", "floor(x)"])
+def test_what_does_not_oscillate_has_no_frequency(name):
+    assert frequency(hookprop.activation(name)) is None

@@ -9,6 +9,7 @@ import numpy as np
 
 import hookprop
 from hookprop_plugins.checks import require_number
+from hookprop_plugins.initializers.frequency import frequency
 
 
 def _uniform(layer: hookprop.LayerInfo, random: hookprop.Random, variance: float) -> Any:
@@ -58,13 +59,15 @@ def orthogonal(layer: hookprop.LayerInfo, random: hookprop.Random, gain: float =
 def siren(layer: hookprop.LayerInfo, random: hookprop.Random, omega: float = 30.0) -> Any:
     """For sine: uniform within 1 / inputs at first, then sqrt(6 / inputs) / omega.
 
-    Biases are uniform within 1 / sqrt(inputs). That is for sine(frequency=omega); with another
-    frequency, the numbers are scaled to give the same function. Sitzmann and others, 2020.
+    Biases are uniform within 1 / sqrt(inputs). That is for sin(omega * x). The activation's own
+    frequency is measured, and the numbers are scaled to give the same function. Sitzmann and
+    others, 2020.
     """
     require_number("siren's omega", omega, above=0)
-    scale = omega / layer.activation.parameters.get("frequency", 1)
-    if layer.index == layer.depth - 1 and "frequency" not in layer.activation.parameters:
-        scale = 1
+    if measured := frequency(layer.activation):
+        scale = omega / measured
+    else:
+        scale = 1 if layer.index == layer.depth - 1 else omega
     weight = scale * (math.sqrt(6 / layer.inputs) / omega if layer.index else 1 / layer.inputs)
     bias = scale / math.sqrt(layer.inputs)
     return random.uniform(layer.shape, -weight, weight), random.uniform(layer.outputs, -bias, bias)
