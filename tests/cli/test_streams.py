@@ -1,4 +1,6 @@
 import contextlib
+import errno
+import io
 import json
 import os
 import subprocess
@@ -7,25 +9,69 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX pipes and file names")
+from hookprop.cli import streams
 
 ROWS = "größe,kind\n" + "".join(f"{i},{'猫犬'[i >= 20]}\n" for i in range(40))
 TRAIN = ["--target", "kind", "--seeds", "1", "--set", "epochs=2", "--out", "run"]
 
 
-def test_a_run_is_saved_though_nobody_reads_its_output():
+def status_when_nobody_reads(*arguments):
     reader, writer = os.pipe()
     os.close(reader)
-    command = [sys.executable, "-u", "-m", "hookprop", "run", "shoes", "--out", "run"]
+    command = [sys.executable, "-u", "-m", "hookprop", *arguments]
     with os.fdopen(writer, "wb") as pipe:
-        assert subprocess.run(command, stdout=pipe, stderr=pipe, timeout=200).returncode == 0
+        return subprocess.run(command, stdout=pipe, stderr=pipe, timeout=200).returncode
+
+
+@pytest.mark.parametrize("argument, status", [("--help", 0), ("nothing", 2)])
+def test_help_and_errors_need_no_reader(argument, status):
+    assert status_when_nobody_reads("list", argument) == status
+
+
+def test_a_pipe_that_closes_as_on_windows_raises_nothing():
+    class Closed(io.TextIOWrapper):
+        def write(self, text):
+            raise OSError(errno.EINVAL, "Invalid argument")
+
+    with (
+        Closed(Path("pipe").open("wb")) as pipe,
+        contextlib.redirect_stdout(pipe),
+        streams.forgiving(),
+    ):
+        assert sys.stdout.write("unread") == 6
+
+
+def test_a_formula_is_no_pattern_of_file_names(cli, write):
+    write("x-values.xlsx", "")
+    done = cli("inspect", "x*x", "--layers", 2)
+    assert done.returncode == 0 and "x*x" in done.stdout
+
+
+@pytest.mark.filterwarnings("always")
+def test_a_warning_is_one_plain_line(cli, write):
+    plugin = """
+        import warnings
+        import hookprop
+
+        @hookprop.hookimpl
+        def epoch_end():
+            warnings.warn("Mind the gap.")
+    """
+    done = cli("loop", "ocr", "--seeds", 1, "--set", "cycles=3", "--plugin", write("w.py", plugin))
+    assert (done.returncode, done.stderr) == (0, "Warning: Mind the gap.\n")
+
+
+def test_a_run_is_saved_though_nobody_reads_its_output():
+    assert status_when_nobody_reads("run", "shoes", "--out", "run") == 0
     assert json.loads(Path("run/summary.json").read_text())["results"]["sum"] == [-1]
 
 
-def test_labels_survive_an_output_that_cannot_encode_them(cli, python, write, monkeypatch):
+def test_labels_survive_an_output_that_cannot_encode_them(cli, write, monkeypatch):
     monkeypatch.setattr("hookprop.Report.draw", lambda *arguments: None)
     assert cli("train", write("pets.csv", ROWS), *TRAIN).returncode == 0
-    done = python("-m", "hookprop", "predict", "run", "pets.csv", PYTHONIOENCODING="cp1252")
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    command = [sys.executable, "-m", "hookprop", "predict", "run", "pets.csv"]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=200)
     assert done.stdout == cli("predict", "run", "pets.csv").stdout
     assert set(done.stdout.split()[1:]) & {"猫", "犬"}
 
@@ -43,7 +89,7 @@ def test_json_stands_alone_though_a_child_process_prints(python, write):
         import subprocess
         import hookprop
 
-        subprocess.run(["echo", "from a child"])
+        subprocess.run("echo from a child", shell=True)
 
         @hookprop.hookimpl
         def run_start(): ...

@@ -24,7 +24,7 @@ def test_the_shell_hands_on_each_word_unchanged(tmp_path):
     [
         (r"runs\xor-1", r"runs\xor-1"),
         ("activation=x^2", '"activation=x^2"'),
-        ("my runs\\", r'"my runs\\"'),
+        ("my runs\\", '"my runs"\\'),
         ('say "a&b"', '"say ""a&b"""'),
         ("%PATH%", '^%"PATH"^%'),
     ],

@@ -70,13 +70,19 @@ def build_app(wanted: str | None = None) -> typer.Typer:
 
 def main() -> None:
     try:
-        # Imports make many objects and no garbage. Looking for some, now and again at exit, would
-        # take a fifth of a short command.
-        gc.disable()
-        app = build_app(*sys.argv[1:2])
-        gc.freeze()
-        gc.enable()
-        with streams.forgiving():
-            app(prog_name="hookprop")
+        with streams.forgiving(), failures.plain_warnings():
+            _run_command()
     except Exception as error:
-        sys.exit(failures.explain(error))
+        with streams.forgiving():
+            sys.exit(failures.explain(error))
+
+
+def _run_command() -> None:
+    # Imports make many objects and no garbage. Looking for some, now and again at exit, would
+    # take a fifth of a short command.
+    gc.disable()
+    app = build_app(*sys.argv[1:2])
+    gc.freeze()
+    gc.enable()
+    # On Windows, typer would take the formula x*x for a pattern of file names.
+    app(prog_name="hookprop", windows_expand_args=False)

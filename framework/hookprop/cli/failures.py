@@ -1,7 +1,10 @@
-"""What the user reads when a command fails."""
+"""What the user reads when a command fails, or warns."""
 
 import sys
 import traceback
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from hookprop.components.blame import is_plumbing
 from hookprop.errors import HookpropError
@@ -25,3 +28,18 @@ def explain(error: Exception) -> int:
         report.stack = traceback.StackSummary.from_list(frames or report.stack)
     print("".join(report.format()), end="", file=sys.stderr)
     return 1
+
+
+@contextmanager
+def plain_warnings() -> Iterator[None]:
+    """Each warning is printed once, without Python's file name and line of source."""
+    said = set()
+
+    def show(message: Warning | str, *details: object, **more: object) -> None:
+        if (text := str(message)) not in said:
+            said.add(text)
+            print("Warning:", text, file=sys.stderr)
+
+    with warnings.catch_warnings():
+        warnings.showwarning = show
+        yield

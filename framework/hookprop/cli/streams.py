@@ -1,5 +1,6 @@
 """Standard output and error, arranged so that printing never costs a run."""
 
+import errno
 import io
 import os
 import sys
@@ -31,7 +32,10 @@ class _Outlet:
     def _unless_broken(self) -> Iterator[None]:
         try:
             yield
-        except BrokenPipeError:
+        except OSError as error:
+            # Windows reports a pipe without a reader as an invalid argument.
+            if not isinstance(error, BrokenPipeError) and error.errno != errno.EINVAL:
+                raise
             with Path(os.devnull).open("wb") as nowhere:
                 os.dup2(nowhere.fileno(), self._stream.fileno())
 

@@ -23,5 +23,7 @@ def _quote_for_cmd(word: str) -> str:
 
 
 def _in_quotes(text: str) -> str:
-    text = re.sub(r'(\\+)(?="|\Z)', r"\1\1", text)  # A backslash would escape the quote after it.
-    return '"' + text.replace('"', '""') + '"'
+    # A backslash would escape a quote after it: so it is doubled, or put after the closing one.
+    body = text.rstrip("\\")
+    escaped = re.sub(r'(\\*)"', r'\1\1""', body)
+    return f'"{escaped}"{text[len(body) :]}'
