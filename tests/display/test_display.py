@@ -138,3 +138,21 @@ def test_a_result_in_a_notebook():
     assert f"<td>loss</td><td>{trained.history['loss'][0, -1]:.3g}</td>" in html
     assert len(pictures(html)) == 1
     assert "0 epochs" in untrained._repr_html_()
+
+
+def labelled(figure, label):
+    figure.set_size_inches(1, 1)
+    figure.add_subplot(yticks=[]).set_xticks([0], [label])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("ending", ["png", "svg", "pdf"])
+def test_a_character_that_the_usual_font_lacks_comes_from_another(ending):
+    hookprop.Plot(labelled, "の").save(f"figure.{ending}")  # Matplotlib's STIX fonts have it.
+    assert Path(f"figure.{ending}").stat().st_size
+
+
+def test_characters_that_no_font_has_get_one_plain_warning():
+    with pytest.warns(UserWarning, match="No installed font") as caught:
+        hookprop.Plot(labelled, "\U000e0fff\U000e0ffe").png()
+    assert len(caught) == 1

@@ -56,12 +56,15 @@ class Plot:
         import matplotlib
         from matplotlib.figure import Figure
 
+        from hookprop.display.fonts import fallback_fonts
+
         draw = (registry or Registry()).find(Visualizer, self.visualizer)
         with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
             figure = Figure()
             draw(figure, *self.args, **self.options)
             _label_log_axes_plainly(figure)
-            yield figure
+            with fallback_fonts(figure):
+                yield figure
 
     def save(self, path: str | Path, registry: Registry | None = None) -> None:
         """Write the figure. The name's ending chooses PNG, SVG or PDF."""
