@@ -1,4 +1,4 @@
-"""python docs/make_gallery.py    Runs every scenario, and writes gallery.md with its images."""
+"""python docs/make_gallery.py    Writes gallery.md with its images, and the README's figure."""
 
 import io
 from pathlib import Path
@@ -58,6 +58,8 @@ def main():
     }.items():
         text = f"{registry.find(hookprop.Visualizer, name).summary} Here, of `{scenario}`."
         sections.append(section(name, text, hookprop.Plot(name, results[scenario]).png()))
+    front_page = hookprop.run("noisy-autoencoder", seeds=256).plots["learning-curves"]
+    front_page.save(DOCS / "images" / "noisy-autoencoder.png")
     (DOCS / "gallery.md").write_text("\n".join(sections), encoding="utf-8")
 
 

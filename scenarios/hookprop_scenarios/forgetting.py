@@ -10,7 +10,7 @@ import numpy as np
 import hookprop
 from hookprop import setting
 from hookprop_plugins.callbacks.interleave import LARGEST_RATIO, Interleave
-from hookprop_plugins.visualizers.curves import BANDS_NOTE, draw_band
+from hookprop_plugins.visualizers.curves import bands_note, draw_band
 from hookprop_scenarios.common import outcomes
 from hookprop_scenarios.common.patterns import PIXELS, recognised
 
@@ -72,7 +72,7 @@ def draw_recall(figure: Figure, first: hookprop.Result, then: dict[str, hookprop
         axes.set(title=f"First A, then {title}", xlabel="epoch", ylim=(-3, 103))
     grid[0].set_ylabel("% of pairs recalled")
     grid[0].legend(loc="center right")
-    figure.supxlabel(BANDS_NOTE, fontsize=8, color="0.35")
+    figure.supxlabel(bands_note(figure), fontsize=8, color="0.35")
 
 
 def verdict(before: float, alone: float, rehearsed: float) -> str:

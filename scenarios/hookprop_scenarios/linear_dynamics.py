@@ -10,7 +10,7 @@ import numpy as np
 
 import hookprop
 from hookprop import setting
-from hookprop_plugins.visualizers.curves import BANDS_NOTE, draw_band
+from hookprop_plugins.visualizers.curves import bands_note, draw_band
 from hookprop_scenarios.common import outcomes
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ def draw_modes(
     draw_band(losses, np.where(loss < 1e12, loss, np.nan)[:, steps], x=steps, color="0.3")
     losses.set(xlabel="step", ylabel="loss", ylim=(0, None), title="The loss")
     figure.legend(loc="outside upper center", ncols=5)
-    figure.supxlabel(BANDS_NOTE, fontsize=8, color="0.35")
+    figure.supxlabel(bands_note(figure), fontsize=8, color="0.35")
 
 
 def linear_dynamics(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:

@@ -9,6 +9,7 @@ import numpy as np
 
 import hookprop
 from hookprop_plugins.callbacks.interleave import LARGEST_RATIO, Interleave
+from hookprop_plugins.callbacks.progress import keep_if_best, restore_best
 from hookprop_scenarios.common import patterns
 
 
@@ -17,6 +18,28 @@ class Settings(patterns.PatternSettings):
     ratio: float = hookprop.setting(
         1.0, "Random patterns after each glyph.", at_least=0, at_most=LARGEST_RATIO
     )
+    follow_to: int = hookprop.setting(
+        60, "Measure the curves to this cycle, past the full match.", at_least=0
+    )
+
+
+@attrs.define(eq=False)
+class FollowPastMatch:
+    """Trains each seed to `cycle` at least, and ends with the weights of its first full match."""
+
+    cycle: int
+
+    @hookprop.hookimpl(trylast=True)  # After the patterns have been counted.
+    def epoch_end(self, run: hookprop.Run, metrics: hookprop.Metrics) -> None:
+        state = run.state(self)
+        keep_if_best(run, state, np.where(metrics["full_match"] == 1, run.epoch, np.nan))
+        if run.epoch >= self.cycle:
+            run.stop(np.isfinite(state["best"]))
+
+    @hookprop.hookimpl(tryfirst=True)
+    def run_end(self, run: hookprop.Run, error: BaseException | None) -> None:
+        if error is None:
+            restore_best(run, run.state(self))
 
 
 def recognised_before_match(result: hookprop.Result, cycle: Any) -> Any:
@@ -35,8 +58,11 @@ def noisy_autoencoder(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
     network is starting to copy whatever it is shown.
     """
     _, glyphs = patterns.font()
-    noise = Interleave(settings.ratio)
-    result = patterns.train_on_patterns(lab, settings, glyphs, glyphs, plugins=[noise])
+    plugins: list[Any] = [Interleave(settings.ratio)]
+    if settings.stop_at_match:
+        plugins.append(FollowPastMatch(settings.follow_to))
+    unstopped = attrs.evolve(settings, stop_at_match=False)
+    result = patterns.train_on_patterns(lab, unstopped, glyphs, glyphs, plugins)
 
     cycle, unseen = patterns.full_match_cycle(result), patterns.unseen_recognised(result)
     total = recognised_before_match(result, cycle)
@@ -48,7 +74,9 @@ def noisy_autoencoder(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
             "seen for the first time."
         )
     share = hookprop.Spread.of(unseen).describe("{:.1%}")
-    findings.append(f"Unseen random patterns recognised at the end: {share}.")
+    ends_at_match = settings.stop_at_match and np.isfinite(cycle).any()
+    when = "at the full match" if ends_at_match else "at the end"
+    findings.append(f"Unseen random patterns recognised {when}: {share}.")
     title = "Glyphs, with fresh noise between them"
     return hookprop.Report(
         results={

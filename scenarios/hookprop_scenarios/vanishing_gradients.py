@@ -10,7 +10,7 @@ import numpy as np
 
 import hookprop
 from hookprop import setting
-from hookprop_plugins.visualizers.curves import BANDS_NOTE, draw_band
+from hookprop_plugins.visualizers.curves import bands_note, draw_band
 from hookprop_scenarios.common import outcomes
 
 if TYPE_CHECKING:
@@ -118,7 +118,8 @@ def draw_layers(figure: Figure, stacks: list[Stack]) -> None:
         top, bottom = grid[:, columns.index(stack.activation)]
         for axes, name in ((top, "signal"), (bottom, "gradient")):
             with np.errstate(all="ignore"):
-                powers = np.log10(np.maximum(stack.sizes[name], 1e-45))
+                powers = np.log10(stack.sizes[name])
+            powers[np.isnan(powers)] = np.inf  # An overflow.
             draw_band(axes, powers, stack.initializer if axes is grid[0, 0] else None)
             axes.locator_params(integer=True)
             axes.yaxis.set_major_formatter(lambda power, _: f"{10.0**power:.3g}")
@@ -128,9 +129,8 @@ def draw_layers(figure: Figure, stacks: list[Stack]) -> None:
     grid[1, 0].set_ylabel("gradient, going left")
     figure.legend(loc="outside right center")
     figure.suptitle("Each layer on the first batch")
-    figure.supxlabel(
-        f"{BANDS_NOTE}\nA signal below 1e-07 may be rounding.", fontsize=8, color="0.35"
-    )
+    limits = "A signal below 1e-07 may be rounding. A gap is a zero or an overflow."
+    figure.supxlabel(f"{bands_note(figure)}\n{limits}", fontsize=8, color="0.35")
 
 
 def vanishing_gradients(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:

@@ -102,10 +102,11 @@ def xor(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
         if np.isfinite(handbook_passes[0])
         else f"never falls below {settings.criterion:g}"
     )
+    needed = hookprop.Spread.of(passes).describe(outcomes.COUNT)
     findings = [
         f"From the handbook's weights, the total squared error is {handbook[0, 0]:.5f} on pass 1 "
         f"and {ending}. With its own settings, the handbook takes {HANDBOOK_PASSES} passes.",
-        f"Passes needed from a random start: {hookprop.Spread.of(passes).describe(outcomes.COUNT)}. "
+        f"Passes needed from a random start: {needed}. "
         + (
             f"Stuck, which here means unsolved by pass {losses.shape[1]:,}: "
             f"{outcomes.how_many(is_stuck)}, or {is_stuck.mean():.1%}."

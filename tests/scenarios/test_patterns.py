@@ -61,6 +61,18 @@ def test_noise_gets_recognised_too():
     assert np.mean(total > 36) == pytest.approx(0.91, abs=0.06)
 
 
+def test_the_figure_shows_noise_recognised_ever_more():
+    with report("noisy-autoencoder").plots["learning-curves"].drawn() as figure:
+        (noise,) = (line for line in figure.axes[0].lines if line.get_label() == "random patterns")
+    assert noise.get_ydata()[[19, 39, 59]] == pytest.approx([16, 28, 31], abs=1)
+
+
+def test_a_median_cycle_keeps_its_half():
+    cycles = report("noisy-autoencoder").results["full_match_cycle"]
+    seeds = [int(np.argmax(cycles == cycle)) for cycle in (14, 15)]
+    assert "recognised: 14.5 (median" in hookprop.run("noisy-autoencoder", seeds=seeds).findings[0]
+
+
 def test_the_random_autoencoder_copies():
     results = report("random-autoencoder").results
     assert np.mean(results["full_match_cycle"] <= 362) == pytest.approx(0.87, abs=0.07)
@@ -79,5 +91,6 @@ def test_copying_needs_room(hidden, low, high):
 
 
 def test_a_seed_is_its_own_and_the_noise_is_an_ordinary_plugin():
+    """The noisy autoencoder's curves go on, but its weights are those of the full match."""
     attached = hookprop.run("autoencoder", seeds=[17], plugins=["interleave"])
     assert_same(attached.result, report("noisy-autoencoder").result, [0], [17])

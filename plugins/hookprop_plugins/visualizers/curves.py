@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,27 +13,63 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-MOST_POINTS = 400
-BANDS_NOTE = "Line: the median seed. Bands: the middle 50% and 90% of seeds."
+MOST_POINTS, MOST_SINGLE_SEEDS = 400, 100
+SINGLE_SEEDS = "_single seeds"  # A label that starts with an underscore stays out of legends.
 
 
 def draw_band(
     axes: Axes, curves: Any, label: str | None = None, x: Any = None, **line: Any
 ) -> None:
-    """`curves` is (seeds, points). NaN counts as larger than any number."""
-    x = np.arange(1, curves.shape[1] + 1) if x is None else x
-    ranked = np.where(np.isnan(curves), np.inf, curves)
-    levels = np.quantile(ranked, [0.05, 0.25, 0.5, 0.75, 0.95], axis=0, method="inverted_cdf")
-    levels[np.isinf(levels)] = np.nan
-    (median,) = axes.plot(x, levels[2], label=label, marker="o" if len(x) == 1 else "", **line)
-    for low, high in ((0, 4), (1, 3)) if len(curves) > 1 else ():
-        axes.fill_between(x, levels[low], levels[high], color=median.get_color(), alpha=0.16, lw=0)
+    """The median and bands of `curves`, (seeds, points), wherever every seed has a value.
+
+    NaN is no value: the seeds that still have one are no fair sample, so each is drawn singly.
+    An infinite value has its rank, and is not drawn.
+    """
+    x = np.arange(1, curves.shape[1] + 1) if x is None else np.asarray(x)
+    is_measured = ~np.isnan(curves).all(axis=0)
+    x, curves = x[is_measured], curves[:, is_measured]
+    is_complete = ~np.isnan(curves).any(axis=0)
+
+    def drawable(level: Any) -> Any:
+        return np.where(is_complete & np.isfinite(level), level, np.nan)
+
+    median = drawable(hookprop.Spread.median_of(curves))
+    marker = "o" if np.isfinite(median).sum() == 1 else ""
+    colour = axes.plot(x, median, label=label, marker=marker, **line)[0].get_color()
+    if len(curves) == 1:
+        return
+    for percent in (90, 50):
+        low, high = map(drawable, hookprop.Spread.bounds(curves, percent))
+        axes.fill_between(x, low, high, color=colour, alpha=0.16, lw=0)
+    if np.isnan(median).any():
+        start = max(np.isnan(median).argmax() - 1, 0)
+        singles = curves[:MOST_SINGLE_SEEDS, start:].T
+        axes.plot(x[start:], singles, color=colour, lw=0.5, alpha=0.5, label=SINGLE_SEEDS)
 
 
-def _held(result: hookprop.Result, name: str, epochs: Any) -> Any:
-    """A stopped seed keeps its last value. Dropping it would make the others look typical."""
-    last = np.maximum(result.epochs_run - 1, 0)[:, None]
-    return np.take_along_axis(result.history[name], np.minimum(epochs, last), axis=1)
+def bands_note(figure: Figure) -> str:
+    """The key to what `draw_band` has drawn in this figure."""
+    note = "Line: the median seed. Bands: the middle 50% and 90% of seeds."
+    if any(line.get_label() == SINGLE_SEEDS for axes in figure.axes for line in axes.lines):
+        note += f"\nThin lines: single seeds (at most {MOST_SINGLE_SEEDS}), once some have stopped."
+    return note
+
+
+def _epochs_to_draw(result: hookprop.Result, name: str, spacing: Callable[..., Any]) -> Any:
+    """Some of those in which the metric was recorded, with the last one of each single seed."""
+    recorded = np.flatnonzero(~np.isnan(result.history[name]).all(axis=0)) + 1
+    if len(recorded) <= MOST_POINTS:
+        return recorded
+    spaced = recorded[spacing(1, len(recorded), MOST_POINTS).round().astype(int) - 1]
+    return np.union1d(spaced, np.intersect1d(recorded, result.epochs_run[:MOST_SINGLE_SEEDS]))
+
+
+def _curves(result: hookprop.Result, name: str, epochs: Any) -> Any:
+    """From its end on, a diverged seed ranks last, in the metrics whose worse side is known."""
+    values = result.history[name][:, epochs - 1]
+    worst = {"loss": np.inf, "accuracy": -np.inf}.get(name.removeprefix("val_"), np.nan)
+    has_ended = np.isnan(values) | (epochs > result.epochs_run[:, None])
+    return np.where(result.diverged[:, None] & has_ended, worst, values)
 
 
 def learning_curves(
@@ -58,14 +94,13 @@ def learning_curves(
     # Where most seeds stop early and a few go on and on, a linear axis would show only the few.
     has_long_tail = count > 5 * np.median(result.epochs_run)
     spacing = np.geomspace if has_long_tail else np.linspace
-    epochs = np.unique(spacing(1, max(count, 1), MOST_POINTS).round().astype(int))[:count]
     figure.set_size_inches(min(4.6 * len(panels) + 0.4, 14), 3.8)
     grid = figure.subplots(1, len(panels), squeeze=False)[0]
     for axes, (label, metrics) in zip(grid, panels.items(), strict=True):
         named = metrics if isinstance(metrics, Mapping) else {name: name for name in metrics}
-        curves = {legend: _held(result, name, epochs - 1) for legend, name in named.items()}
-        for legend, values in curves.items():
-            draw_band(axes, values, legend, epochs)
+        for legend, name in named.items():
+            epochs = _epochs_to_draw(result, name, spacing)
+            draw_band(axes, _curves(result, name, epochs), legend, epochs)
         axes.set(xlabel=unit, ylabel=label, xscale="log" if has_long_tail else "linear")
         if not has_long_tail:
             axes.locator_params(axis="x", integer=True)
@@ -74,9 +109,10 @@ def learning_curves(
             axes.set_yscale("log")
         if len(named) > 1:  # Above the panel, where it can hide no curve.
             axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, borderaxespad=0)
-    notes = [BANDS_NOTE] * (len(result.seeds) > 1)
-    notes += ["A seed that has stopped keeps its last value."] * bool(np.ptp(result.epochs_run))
-    figure.supxlabel((" " if len(panels) > 1 else "\n").join(notes), fontsize=8, color="0.35")
+    notes = [bands_note(figure)] * (len(result.seeds) > 1)
+    if diverged := result.diverged.sum():
+        notes.append(f"Diverged, and ranked last from then on: {diverged} of {len(result.seeds)}.")
+    figure.supxlabel("\n".join(notes), fontsize=8, color="0.35")
     figure.suptitle(title)
 
 
