@@ -2,6 +2,8 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy.special import expit
+from sklearn.base import clone
 from sklearn.datasets import load_diabetes, load_iris
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -41,3 +43,120 @@ def test_any_loss_callbacks_and_learned_parameters_survive_pickling():
     np.testing.assert_array_equal(restored.predict(x), model.predict(x))
     (slope,) = restored.networks().learned[0].values()
     assert slope.item() != 0.25
+
+
+IRIS, SPECIES = load_iris(return_X_y=True)
+IRIS = StandardScaler().fit_transform(IRIS)
+
+
+def own_softmax(x):
+    weights = np.exp(x - np.max(x, axis=-1, keepdims=True))
+    return weights / np.sum(weights, axis=-1, keepdims=True)
+
+
+def log_softmax(x):
+    return np.log(own_softmax(x))
+
+
+def surprise(outputs, targets):
+    return -np.sum(targets * np.log(outputs), axis=-1)
+
+
+def surprise_of_logits(outputs, targets):
+    return surprise(own_softmax(outputs), targets)
+
+
+def surprise_of_logarithms(outputs, targets):
+    return -np.sum(targets * outputs, axis=-1)
+
+
+def surprise_of_each_logit(outputs, targets):
+    return np.logaddexp(0, outputs) - targets * outputs
+
+
+def as_shares(weights):
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def classifier(**options):
+    return hookprop.HookpropClassifier(
+        **{"hidden": [8], "epochs": 40, "lr": 0.02, "random_state": 0, **options}
+    )
+
+
+@pytest.mark.parametrize(
+    "output, loss, remaining",
+    [
+        (own_softmax, surprise, np.asarray),
+        ("softmax()", None, np.asarray),
+        (hookprop.activation("softmax"), None, np.asarray),
+        ("1 / (1 + exp(-x))", "mse", as_shares),
+        (None, "mse", lambda outputs: as_shares(outputs.clip(0))),
+        (log_softmax, surprise_of_logarithms, np.exp),
+        ("identity", "cross_entropy", own_softmax),
+        ("identity", surprise_of_logits, own_softmax),
+        ("identity", "binary_cross_entropy", lambda outputs: as_shares(expit(outputs))),
+        ("identity", surprise_of_each_logit, lambda outputs: as_shares(expit(outputs))),
+    ],
+)
+def test_an_output_is_applied_once(output, loss, remaining):
+    model = classifier(output=output, loss=loss).fit(IRIS, SPECIES)
+    probabilities = model.predict_proba(IRIS)
+    expected = remaining(model.networks().predict(IRIS)[0])
+    np.testing.assert_allclose(probabilities, expected, atol=1e-9)
+    assert probabilities.max() > 0.9
+    np.testing.assert_array_equal(probabilities.argmax(axis=1), model.predict(IRIS))
+
+
+@pytest.mark.parametrize("options", [{}, {"loss": "mse"}])
+def test_several_labels_a_row(options):
+    labels = (IRIS[:, :3] > 0).astype(int)
+    model = classifier(**options).fit(IRIS, labels)
+    assert model.predict(IRIS).shape == labels.shape and model.score(IRIS, labels) > 0.8
+    assert model.predict_proba(IRIS).sum(axis=1).max() > 2.5
+
+
+def test_label_columns_that_happen_to_exclude_each_other_still_get_a_sigmoid_each():
+    model = classifier(epochs=1).fit(IRIS, np.eye(3)[SPECIES])
+    assert model.networks().activations[-1].name == "sigmoid"
+
+
+@pytest.mark.parametrize(
+    "model, first_call",
+    [
+        (classifier(epochs=6, activation="prelu"), {"classes": [0, 1, 2]}),
+        (hookprop.HookpropRegressor([8], "x * tanh(x)", epochs=6, random_state=0), {}),
+    ],
+)
+def test_partial_fits_add_up_to_a_fit_even_across_pickles(model, first_call):
+    whole = clone(model).fit(IRIS, SPECIES)
+    from_nothing = clone(model).partial_fit(IRIS, SPECIES, **first_call)
+    from_a_fit = clone(model).set_params(epochs=1).fit(IRIS, SPECIES)
+    for parts in (from_nothing, from_a_fit):
+        for _ in range(5):
+            parts = pickle.loads(pickle.dumps(parts)).partial_fit(IRIS, SPECIES)
+        np.testing.assert_array_equal(parts.coefs_[0], whole.coefs_[0])
+        np.testing.assert_array_equal(parts.loss_curve_, whole.loss_curve_)
+
+
+def test_partial_fit_learns_from_a_stream_of_uneven_batches():
+    model, names = classifier(lr=0.05), np.array(["a", "b", "c"])[SPECIES]
+    rows = np.random.default_rng(0).integers(150, size=1500)
+    for batch in np.split(rows, [1, 3, *range(10, 1500, 37)]):
+        model.partial_fit(IRIS[batch], names[batch], classes=["c", "a", "b"])
+    assert model.score(IRIS, names) > 0.9 and len(model.loss_curve_) == model.n_iter_ == 44
+    before = model.coefs_[0].copy()
+    np.testing.assert_array_equal(model.set_params(lr=0).partial_fit(IRIS, names).coefs_[0], before)
+
+
+def test_partial_fit_refuses_what_it_cannot_follow():
+    with pytest.raises(hookprop.HookpropError, match="classes must be passed"):
+        classifier().partial_fit(IRIS, SPECIES)
+    with pytest.raises(hookprop.HookpropError, match="y holds 2"):
+        classifier().partial_fit(IRIS, SPECIES, classes=[0, 1])
+    stopped = classifier(lr=0, shuffle=False, plugins=["early_stopping(patience=1)"])
+    stopped.set_params(validation_fraction=0.2).fit(IRIS, SPECIES)
+    with pytest.raises(hookprop.HookpropError, match="validation_fraction=0"):
+        stopped.partial_fit(IRIS, SPECIES)
+    with pytest.raises(hookprop.HookpropError, match="callback has stopped"):
+        stopped.set_params(validation_fraction=0, plugins=()).partial_fit(IRIS, SPECIES)
