@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 READINGS = ("temperature", "humidity", "pressure")
-USUAL, SWING = np.array([10, 65, 1013]), np.array([9, 12, 10])  # In °C, % and hPa.
+USUAL = hookprop.Scaler(mean=(10, 65, 1013), spread=(9, 12, 10))  # In °C, % and hPa.
 # The made-up climate: how each reading favours each kind of weather.
 CLIMATE = {"sun": (1.5, -2.5, 2.0), "rain": (1.5, 2.5, -1.0), "snow": (-3.5, 1.0, -0.5)}
 ROUNDING = 1e-9
@@ -87,6 +87,7 @@ def weather(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
             epochs=settings.epochs,
             dtype="float64",
             title=outcomes.listed(list(CLIMATE)[kinds]),
+            x_scaled_by=USUAL,
             features=READINGS,
             classes=list(CLIMATE)[kinds],
         )
@@ -96,7 +97,7 @@ def weather(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
     together, alone = parameters(result), np.concatenate(list(map(parameters, singles)), axis=2)
     difference = abs(together - alone).max(axis=(1, 2))
     accuracy = result.evaluate(new_x, new_y)["accuracy"]
-    forecast = result.predict([(settings.today - USUAL) / SWING])[:, 0]
+    forecast = result.predict(USUAL.scale([settings.today]))[:, 0]
 
     chances = (f"{kind} {p:.0%}" for kind, p in zip(CLIMATE, forecast[0], strict=True))
     largest, total = difference.max(), forecast[0].sum()

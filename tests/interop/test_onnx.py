@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import special
 
@@ -73,3 +74,56 @@ def test_a_table_run_takes_the_users_columns_and_gives_their_units(cli, write, t
     else:
         np.testing.assert_allclose(outputs, ours, atol=1e-5)
         assert json.loads(session.get_modelmeta().custom_metadata_map["labels"]) == ["big", "small"]
+
+
+SIZES = [1e-30, 1e-12, 1e-6, 1e-3, 0.1, 0.6, 0.999, 1, 1.001, 2, 3.5, 6, 9, 12, 30, 80, 1e4, 1e25]
+TAILS = np.array([0, *SIZES, *np.negative(SIZES)], "float32")[:, None]
+
+
+def assert_same_at_the_tails(activation, atol=1e-36):
+    """By relative error, which a later logarithm or division would bring out."""
+    networks = hookprop.Networks.from_weights([[[1, 1]]], [[0, 0]], [activation])
+    (outputs,) = session_of(hookprop.export_onnx(networks, "f.onnx")).run(None, {"x": TAILS})
+    with np.errstate(all="ignore"):
+        expected = networks.activations[0](TAILS.repeat(2, axis=1).astype(float)).astype("float32")
+    np.testing.assert_allclose(outputs, expected, rtol=2e-5, atol=atol)
+
+
+@pytest.mark.parametrize("name", sorted(OPERATIONS | {"sinc", "xlogy", "remainder", "log_expit"}))
+def test_every_operation_at_the_tails(name):
+    function = getattr(np, name, None) or getattr(special, name)
+    if name == "sinc":  # NumPy's own is 4e-17 at a whole number.
+        assert_same_at_the_tails(lambda x: np.where(abs(np.sinc(x)) < 1e-15, 0, np.sinc(x)))
+    elif getattr(function, "nin", 1) == 1:
+        assert_same_at_the_tails(function)
+    else:
+        assert_same_at_the_tails(lambda x: function(x, -2 * x))
+
+
+@pytest.mark.parametrize("name", hookprop.Registry().names(hookprop.Activation))
+def test_every_registered_activation_at_the_tails(name):
+    # x - tanh(x) cancels in float32, in Hookprop as well.
+    assert_same_at_the_tails(name, atol=1e-7 if name == "tanhshrink" else 1e-36)
+
+
+@pytest.mark.parametrize(
+    "formula, x, expected", [("log(expit(x))", -30, -30), ("log(ndtr(x))", -6, -20.73677)]
+)
+def test_the_logarithm_of_a_tail(formula, x, expected):
+    networks = hookprop.Networks.from_weights([[[1]]], [[0]], [formula])
+    session = session_of(hookprop.export_onnx(networks, "f.onnx"))
+    assert session.run(None, {"x": np.float32([[x]])})[0].item() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("options", [{}, {"merge_spellings": False}, {"missing": ["unknown"]}])
+def test_categories_are_spelt_as_predict_takes_them(options):
+    seen = ["Male", "male", "Male", "Female", "female", "Straße", "café", "Aa", "AA", "no", ""]
+    seen += ["a+b (c)", "unknown"]
+    frame = pd.DataFrame({"word": seen * 8, "y": np.arange(len(seen) * 8) % len(seen) * 1.5})
+    report = hookprop.train_table(frame, "y", seeds=1, epochs=3, **options)
+    new = [*seen, "mALE", " Male ", "MALE.", "male..", "\uff2dale", "STRASSE", "CAFE\u0301", "aa"]
+    new += ["No.", "NA", "?", " ", "A+B (C)", "aab (c)", "other", "fe\nmale", "Unknown"]
+    session = session_of(hookprop.export_onnx(report.result, "model.onnx"))
+    (outputs,) = session.run(None, {"categories": np.array(new, object)[:, None]})
+    expected = report.predict(pd.DataFrame({"word": new, "row": range(len(new))}))
+    np.testing.assert_allclose(outputs[:, 0], expected, rtol=1e-5)

@@ -22,6 +22,5 @@ def export(
     from hookprop.interop.onnx_export import export_onnx
     from hookprop.store.runs import open_run
 
-    saved = open_run(run, plugins or ())
-    networks = saved.predictor.chosen(seed)
-    print("The model is in", export_onnx(networks, out or run / "model.onnx", saved.preprocessing))
+    networks = open_run(run, plugins or ()).predictor.chosen(seed)
+    print("The model is in", export_onnx(networks, out or run / "model.onnx"))

@@ -30,7 +30,7 @@ def predict(
     """
     from hookprop.store.files import write_bytes
     from hookprop.store.runs import open_run
-    from hookprop.tabular.answers import answer_columns, as_csv
+    from hookprop.tabular.answers import answer_columns, as_csv, as_json_object
     from hookprop.tabular.settings import reading_options
 
     if out and out.exists():
@@ -44,9 +44,6 @@ def predict(
     if out:
         write_bytes(out, as_csv(columns).encode())
     if as_json:
-        answers = next(iter(columns.values())) if saved.preprocessing else outputs.tolist()
-        print(
-            json.dumps({"predictions": answers} | ({"columns": columns} if probabilities else {}))
-        )
+        print(json.dumps(as_json_object(saved, outputs, columns if probabilities else None)))
     else:
         print(f"The answers are in {out}\n" if out else as_csv(columns), end="")

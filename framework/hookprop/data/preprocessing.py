@@ -11,6 +11,7 @@ from hookprop.data import limits
 from hookprop.data.matching import match_names, read_matching
 from hookprop.data.one_hot import OneHot
 from hookprop.data.options import ReadOptions
+from hookprop.data.outputs import Outputs
 from hookprop.data.problem import Problem, as_matrix, side_by_side
 from hookprop.data.scaling import Scaler
 from hookprop.data.spelling import quoted
@@ -24,14 +25,17 @@ FORMAT = 1
 
 @attrs.frozen
 class Preprocessing:
-    """The inputs are the scaled `numbers`, followed by each of `categories` as one-hot columns."""
+    """The inputs are the scaled `numbers`, followed by each of `categories` as one-hot columns.
+
+    A table has `Classes` or `Quantities` for answers. A scenario's arrays have `Outputs`.
+    """
 
     columns: tuple[str, ...]  # all of the training table's, to name a file without a header
     numbers: tuple[str, ...]
     scaler: Scaler
     categories: tuple[OneHot, ...]
     target: str
-    answers: Classes | Quantities
+    answers: Classes | Quantities | Outputs
     missing: tuple[str, ...] | None = None  # the reading option, which new files need too
 
     @classmethod
@@ -52,6 +56,30 @@ class Preprocessing:
             None if missing is None else tuple(missing),
         )
 
+    @classmethod
+    def of_arrays(
+        cls, x_scaler: Scaler, y_scaler: Scaler, features: Sequence[str], classes: Sequence[str]
+    ) -> "Preprocessing":
+        """For arrays that these scalers prepared. Inputs with no names are called x_1, x_2..."""
+        names = tuple(features) or tuple(f"x_{n + 1}" for n in range(len(x_scaler.mean)))
+        return cls(names, names, x_scaler, (), "y", Outputs(y_scaler, tuple(classes)))
+
+    @property
+    def is_of_table(self) -> bool:
+        return not isinstance(self.answers, Outputs)
+
+    @property
+    def target_scaler(self) -> Scaler:
+        if isinstance(self.answers, Classes):
+            return Scaler.identity(self.answers.outputs)
+        return self.answers.scaler
+
+    @property
+    def _target(self) -> Classes | Quantities:
+        if isinstance(self.answers, Outputs):
+            raise HookpropError("This preprocessing is a scenario's, and knows no target column.")
+        return self.answers
+
     @property
     def input_names(self) -> list[str]:
         flags = [
@@ -62,14 +90,14 @@ class Preprocessing:
     @property
     def metric(self) -> str:
         """What `score` and `baseline` measure: "accuracy" or "rmse"."""
-        return self.answers.metric
+        return self._target.metric
 
     def arrays(
         self, problem: Problem, rows: Rows, dtype: DTypeLike = "float32"
     ) -> tuple[NDArray[Any], NDArray[Any]]:
         """x (rows, inputs) and y (rows, outputs) for rows of the problem it was fitted on."""
         x = self._encode(problem.numbers[rows], _categorical(problem, rows), dtype)
-        return x, self.answers.encode(problem.answers[rows]).astype(dtype)
+        return x, self._target.encode(problem.answers[rows]).astype(dtype)
 
     def read(self, source: object, **options: Unpack[ReadOptions]) -> Table:
         """The input columns of a new file or frame, read as the kinds that they had in training."""
@@ -112,11 +140,11 @@ class Preprocessing:
         outputs = self._checked(outputs)
         if outputs.shape[-2] != len(rows) or not len(rows):
             raise HookpropError(f"Outputs {outputs.shape} cannot be scored on {len(rows)} rows.")
-        return self.answers.score(outputs, problem.answers[rows])
+        return self._target.score(outputs, problem.answers[rows])
 
     def baseline(self, problem: Problem, rows: Rows) -> float:
         """The score of always answering with the training rows' commonest class or mean."""
-        return float(self.score(self.answers.guess().repeat(len(rows), axis=0), problem, rows))
+        return float(self.score(self._target.guess().repeat(len(rows), axis=0), problem, rows))
 
     def to_json(self) -> dict[str, Any]:
         """Plain data for `json.dump`. Every number survives the round trip exactly."""

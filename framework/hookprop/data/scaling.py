@@ -7,12 +7,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 
+def _floats(values: ArrayLike) -> tuple[float, ...]:
+    return tuple(np.ravel(np.asarray(values, np.float64)).tolist())
+
+
 @attrs.frozen
 class Scaler:
     """Each column's mean and standard deviation, over the cells that are not NaN."""
 
-    mean: tuple[float, ...]
-    spread: tuple[float, ...] = attrs.field()
+    mean: tuple[float, ...] = attrs.field(converter=_floats)
+    spread: tuple[float, ...] = attrs.field(converter=_floats)
 
     @spread.validator
     def _check(self, _: Any, spread: tuple[float, ...]) -> None:
@@ -21,11 +25,11 @@ class Scaler:
 
     @classmethod
     def fit(cls, values: ArrayLike) -> "Scaler":
-        """`values` has shape (rows, columns)."""
+        """`values` has shape (rows, columns), or is one column."""
         values = np.asarray(values, np.float64)
         # Measured from its least value a constant column is exactly 0, with no rounding to scale.
         least = np.nan_to_num(np.fmin.reduce(values, axis=0))
-        offsets = values - least
+        offsets = (values - least).reshape(len(values), -1)
         absent = np.isnan(offsets)
         count = np.maximum(len(values) - absent.sum(axis=0), 1)
         offsets[absent] = 0
@@ -33,13 +37,25 @@ class Scaler:
         offsets -= mean
         offsets[absent] = 0
         spread = np.sqrt(np.einsum("ij,ij->j", offsets, offsets) / count)
-        return cls(tuple((least + mean).tolist()), tuple(spread.tolist()))
+        return cls(least + mean, spread)
+
+    @classmethod
+    def identity(cls, columns: int) -> "Scaler":
+        return cls(np.zeros(columns), np.ones(columns))
+
+    @property
+    def changes_nothing(self) -> bool:
+        return self == self.identity(len(self.mean))
+
+    @property
+    def divisor(self) -> NDArray[np.float64]:
+        """The spread, but infinite for a column that never varied, which then scales to 0."""
+        return np.where(np.array(self.spread) > 0, self.spread, np.inf)
 
     def scale(self, values: ArrayLike) -> NDArray[np.float64]:
         """Missing cells become 0, the mean. So does a column that never varied in training."""
         scaled = np.asarray(values, np.float64) - self.mean
-        spread = np.array(self.spread)
-        scaled /= np.where(spread > 0, spread, np.inf)
+        scaled /= self.divisor
         scaled[np.isnan(scaled)] = 0
         return scaled
 

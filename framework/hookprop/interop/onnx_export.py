@@ -12,29 +12,38 @@ import numpy as np
 from hookprop.components.tracing import trace_activation
 from hookprop.errors import HookpropError
 from hookprop.kernel.networks import Networks
+from hookprop.store.preprocessed import attached_preprocessing
 
 if TYPE_CHECKING:
     from hookprop.data import Preprocessing
     from hookprop.interop.onnx_formulas import Graph
 
-OPSETS, IR_VERSION = {"": 18, "ai.onnx.ml": 3}, 8  # Old enough for runtimes since 2023.
+# Each is an opset and its version of the file format: as old as will do, to suit more runtimes.
+VERSIONS, VERSIONS_WITH_CATEGORIES = (18, 8), (20, 9)
 MOST_PARAMETERS = 500_000_000
 FLOAT, STRING, DOUBLE = 1, 8, 11  # ONNX's numbers for these types.
 
 
-def _encoded_inputs(graph: Graph, table: Preprocessing) -> str:
-    """The table's own columns, filled, scaled and one-hot as in training."""
-    parts = []
-    if table.numbers:
-        spread = np.where(np.array(table.scaler.spread) > 0, table.scaler.spread, np.inf)
-        x = graph.node("Cast", "x", to=DOUBLE)
-        x = graph.node("Sub", x, graph.constant(table.scaler.mean, float))
-        x = graph.node("Cast", graph.node("Div", x, graph.constant(spread, float)), to=FLOAT)
-        parts.append(graph.node("Where", graph.node("IsNaN", x), graph.constant(0), x))
-    for index, column in enumerate(table.categories):
-        texts = graph.node("Gather", "categories", graph.constant(index, np.int64), axis=1)
-        known = [category or "" for category in column.categories]  # "" stands for missing.
-        parts.append(graph.node("OneHotEncoder", texts, domain="ai.onnx.ml", cats_strings=known))
+def _scaled_numbers(graph: Graph, fitted: Preprocessing) -> str:
+    x = "x"
+    if not fitted.scaler.changes_nothing:
+        x = graph.node("Cast", x, to=DOUBLE)
+        x = graph.node("Sub", x, graph.constant(fitted.scaler.mean, float))
+        x = graph.node("Div", x, graph.constant(fitted.scaler.divisor, float))
+        x = graph.node("Cast", x, to=FLOAT)
+    if fitted.is_of_table:
+        x = graph.node("Where", graph.node("IsNaN", x), graph.constant(0), x)
+    return x
+
+
+def _encoded_inputs(graph: Graph, fitted: Preprocessing) -> str:
+    """The raw columns, filled, scaled and one-hot as in training."""
+    from hookprop.interop.onnx_categories import one_hot
+
+    parts = [_scaled_numbers(graph, fitted)] if fitted.numbers else []
+    for index, column in enumerate(fitted.categories):
+        texts = graph.node("Gather", "categories", graph.constant([index], np.int64), axis=1)
+        parts.append(one_hot(graph, texts, column, fitted.missing))
     return graph.node("Concat", *parts, axis=1)
 
 
@@ -57,25 +66,25 @@ def _layers(graph: Graph, network: Networks, signal: str) -> str:
     return graph.node("ReduceMean", signal, graph.constant([0], np.int64), keepdims=0)
 
 
-def _model(network: Networks, table: Preprocessing | None) -> Any:
+def _model(network: Networks, fitted: Preprocessing | None) -> Any:
     from onnx import helper
 
-    from hookprop.data.targets import Classes
     from hookprop.interop.onnx_formulas import Graph
 
     graph = Graph()
     notes: dict[str, Any] = {}
-    inputs = {"x": (FLOAT, len(table.numbers) if table else network.sizes[0])}
-    signal = _layers(graph, network, _encoded_inputs(graph, table) if table else "x")
-    if table:
-        inputs["categories"] = STRING, len(table.categories)
-        notes = {"x": table.numbers, "categories": tuple(each.name for each in table.categories)}
-        if isinstance(table.answers, Classes):
-            notes["labels"] = table.answers.labels
-        else:
-            signal = graph.node("Mul", signal, graph.constant(table.answers.scaler.spread))
-            signal = graph.node("Add", signal, graph.constant(table.answers.scaler.mean))
+    inputs = {"x": (FLOAT, len(fitted.numbers) if fitted else network.sizes[0])}
+    signal = _layers(graph, network, _encoded_inputs(graph, fitted) if fitted else "x")
+    if fitted:
+        inputs["categories"] = STRING, len(fitted.categories)
+        notes = {"x": fitted.numbers, "categories": [each.name for each in fitted.categories]}
+        if labels := getattr(fitted.answers, "labels", ()):
+            notes["labels"] = labels
+        if not fitted.target_scaler.changes_nothing:
+            signal = graph.node("Mul", signal, graph.constant(fitted.target_scaler.spread))
+            signal = graph.node("Add", signal, graph.constant(fitted.target_scaler.mean))
     graph.node("Identity", signal, name="outputs")
+    opset, ir_version = VERSIONS_WITH_CATEGORIES if notes.get("categories") else VERSIONS
 
     def port(name: str, kind: int, columns: int) -> Any:
         return helper.make_tensor_value_info(name, kind, ["rows", columns])
@@ -88,8 +97,8 @@ def _model(network: Networks, table: Preprocessing | None) -> Any:
             [port("outputs", FLOAT, network.sizes[-1])],
             graph.constants,
         ),
-        opset_imports=[helper.make_opsetid(*pair) for pair in OPSETS.items()],
-        ir_version=IR_VERSION,
+        opset_imports=[helper.make_opsetid("", opset)],
+        ir_version=ir_version,
         producer_name="hookprop",
     )
     helper.set_model_props(model, {name: json.dumps(values) for name, values in notes.items()})
@@ -99,14 +108,21 @@ def _model(network: Networks, table: Preprocessing | None) -> Any:
 def export_onnx(
     networks: Networks, path: str | Path, preprocessing: Preprocessing | None = None
 ) -> Path:
-    """Write a new float32 model that gives the mean of the networks' outputs."""
+    """Write a new float32 model that gives the mean of the networks' outputs.
+
+    Networks from a scenario, a table or a saved run bring their own `preprocessing`.
+    """
     if not importlib.util.find_spec("onnx"):
         raise HookpropError("Exporting needs the onnx extra. Install it with: pip install onnx")
     if not networks.are_finite().all():
         raise HookpropError("A network diverged. Export the others: result.copy(~result.diverged)")
     if networks.parameter_count * len(networks.biases[0]) > MOST_PARAMETERS:
         raise HookpropError("An ONNX file holds at most 2 GB. Export fewer seeds.")
-    content, path = _model(networks, preprocessing).SerializeToString(), Path(path)
+    fitted = preprocessing or attached_preprocessing(networks)
+    widths = networks.sizes[0], networks.sizes[-1]
+    if fitted and (len(fitted.input_names), fitted.answers.outputs) != widths:
+        raise HookpropError("The preprocessing is of other networks. Give their own, or none.")
+    content, path = _model(networks, fitted).SerializeToString(), Path(path)
     try:
         file = path.open("xb")
     except OSError as error:

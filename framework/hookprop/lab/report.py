@@ -64,7 +64,6 @@ class Report:
     registry: Registry | None = attrs.field(default=None, init=False)
     folder: Path | None = attrs.field(default=None, init=False)
     data: dict[str, Any] | None = attrs.field(default=None, init=False)  # What a table held.
-    preprocessing: Preprocessing | None = attrs.field(default=None, init=False)
     training: int = attrs.field(default=0, init=False)  # Which of the trainings gave `result`.
     moments: dict[str, Array] = attrs.field(factory=dict, init=False)  # Of its first seed.
     misfits: list[Exception] = attrs.field(factory=list, init=False)  # Figures asked for in vain.
@@ -72,14 +71,27 @@ class Report:
     def __repr__(self) -> str:
         return "\n".join([f"{self.scenario}, {len(self.seeds)} seeds", *map(str, self.findings)])
 
+    @property
+    def preprocessing(self) -> Preprocessing | None:
+        """What stands between raw rows and the networks of `result`, which carry it."""
+        from hookprop.store.preprocessed import attached_preprocessing
+
+        return attached_preprocessing(self.result) if self.result else None
+
+    @preprocessing.setter
+    def preprocessing(self, fitted: Preprocessing | None) -> None:
+        from hookprop.store.preprocessed import attach_preprocessing
+
+        if self.result:
+            attach_preprocessing(self.result, fitted)
+
     def predict(self, rows: Any, seed: int | None = None, **reading: Any) -> Array:
         """An answer for each row of a file, frame or array, as a saved run would give it."""
         from hookprop.store.prediction import Predictor
 
         if (result := self.result) is None:
             raise HookpropError(f"{self.scenario} returns no networks to predict with.")
-        predictor = Predictor(result, result.seeds, result.diverged, self.preprocessing)
-        return predictor.predict(rows, seed, **reading)
+        return Predictor(result, result.seeds, result.diverged).predict(rows, seed, **reading)
 
     def summary(self) -> dict[str, Any]:
         return {

@@ -15,13 +15,13 @@ from hookprop.components.settings import as_text, read_settings
 from hookprop.display.figures import Plot
 from hookprop.engine.threads import thread_count
 from hookprop.errors import HookpropError
-from hookprop.kernel.data import Data
 from hookprop.kernel.loop import Training
 from hookprop.kernel.options import read_seeds
 from hookprop.kernel.randomness import Random
 from hookprop.kernel.result import Result
 from hookprop.kernel.training import start, train
 from hookprop.lab.drawing import file_name
+from hookprop.lab.origins import Origin
 from hookprop.lab.recording import Recorder
 from hookprop.lab.report import Report
 from hookprop.store.weights import read_weights
@@ -40,43 +40,31 @@ class Lab:
     recorder: Recorder | None = None
 
     def train(
-        self,
-        x: Any,
-        y: Any,
-        *,
-        plugins: Iterable[Any] = (),
-        features: Iterable[str] = (),
-        classes: Iterable[str] = (),
-        title: str = "",
-        **options: Any,
+        self, x: Any, y: Any, *, plugins: Iterable[Any] = (), title: str = "", **options: Any
     ) -> Result:
         """`hookprop.train` for the lab's seeds. The user's plugins come after the scenario's.
 
-        `features` and `classes` name the inputs and the answers, in figures and on the live page.
-        There, `title` tells this training from the scenario's others.
+        `features` and `classes` name the inputs and the answers. `x_scaled_by` and `y_scaled_by`
+        are the scalers that made x and y from raw rows, or `preprocessing` that of a table. The
+        networks carry all these, for `predict` and for export. On the live page, `title` tells
+        this training from the scenario's others.
         """
-        users, options = self.registry.attached, self._with_defaults(options)
+        origin = Origin.taken_from(options)
+        own, users = [*origin.plugins, *plugins], self.registry.attached
+        options = self._with_defaults(options)
         if self.recorder:
-            result = self.recorder.train(x, y, list(plugins), users, options)
+            result = self.recorder.train(x, y, own, users, options)
         else:
-            result = train(x, y, plugins=[*plugins, *users], **options)
-        result.data = _named(result.data, features, classes)
+            result = train(x, y, plugins=[*own, *users], **options)
+        result.data = origin.named(result.data)
         return result
 
-    def start(
-        self,
-        x: Any,
-        y: Any,
-        *,
-        plugins: Iterable[Any] = (),
-        features: Iterable[str] = (),
-        classes: Iterable[str] = (),
-        **options: Any,
-    ) -> Training:
+    def start(self, x: Any, y: Any, *, plugins: Iterable[Any] = (), **options: Any) -> Training:
         """The run that `train` would make, to drive from outside. It saves no checkpoints."""
-        plugins = [*plugins, *self.registry.attached]
+        origin = Origin.taken_from(options)
+        plugins = [*origin.plugins, *plugins, *self.registry.attached]
         training = start(x, y, plugins=plugins, **self._with_defaults(options))
-        training.run.given_data = _named(training.run.given_data, features, classes)
+        training.run.given_data = origin.named(training.run.given_data)
         return training
 
     def _with_defaults(self, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -85,19 +73,6 @@ class Lab:
     def random(self, purpose: str) -> Random:
         """Each seed's own random numbers, from the start of the stream for this purpose."""
         return Random(self.seeds, purpose)
-
-
-def _named(data: Data, features: Iterable[str], classes: Iterable[str]) -> Data:
-    """A single output may name its two answers, for off and for on."""
-    data = attrs.evolve(data, features=tuple(map(str, features)), classes=tuple(map(str, classes)))
-    inputs, outputs = data.x.shape[-1], data.y.shape[-1]
-    for option, names, counts in (
-        ("features", data.features, [inputs]),
-        ("classes", data.classes, [outputs, max(outputs, 2)]),
-    ):
-        if names and len(names) not in counts:
-            raise HookpropError(f"{option} needs {counts[-1]} names, not {len(names)}.")
-    return data
 
 
 def _refuse_reserved_names(scenario: Scenario) -> None:

@@ -49,7 +49,8 @@ def _write_figures(path: Path, report: Report) -> None:
         except HookpropError as error:
             plots[name] = str(error)
     if report.result:
-        rows = {"data": _PRIVATE, "validation": _PRIVATE} if report.preprocessing else {}
+        is_of_table = report.preprocessing and report.preprocessing.is_of_table
+        rows = {"data": _PRIVATE, "validation": _PRIVATE} if is_of_table else {}
         result = packer.fields_of(report.result, history=None, **rows)
     findings = [attrs.asdict(f) if isinstance(f, Table) else str(f) for f in report.findings]
     facts = {"findings": findings, "plots": plots, "result": result}
@@ -61,8 +62,6 @@ def write_run(folder: Path, report: Report, description: dict[str, Any], drawing
     report.folder, result = folder, report.result
     if result:
         facts = {"scenario": report.scenario, "training": report.training}
-        if report.preprocessing:
-            facts["preprocessing"] = report.preprocessing.to_json()
         SavedWeights.of(result, **facts).write(folder / FILE_NAME)
         write_history(folder, result)
     outcome = {"has_networks": result is not None, "options": result and dict(result.options)}

@@ -14,7 +14,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from hookprop.components.records import KINDS, Component
+from hookprop.components.records import KINDS, Activation, Component
 from hookprop.components.registry import Registry, installed
 from hookprop.display.spread import Spread
 from hookprop.engine.network import Array
@@ -22,6 +22,7 @@ from hookprop.errors import HookpropError
 from hookprop.kernel.data import Data
 from hookprop.kernel.networks import Networks
 from hookprop.kernel.result import Result
+from hookprop.store.formulas import activation_of, formula_of
 from hookprop.store.results import FIELDS, AbsentRows, assemble
 from hookprop.store.weights import SavedWeights
 
@@ -52,6 +53,8 @@ class Packer:
             return self._array(value)
         if isinstance(value, Networks):
             return {"main": None} if value is self._main else self._networks(value)
+        if isinstance(value, Activation):
+            return {"activation": [value.label, formula_of(value)]}
         if isinstance(value, Component):
             return {"component": [value.plural, value.label]}
         if inspect.isfunction(value) and value.__qualname__.isidentifier():
@@ -109,6 +112,8 @@ class Unpacker:
                 arrays, facts, fields = self.unpack(parts)
                 networks = SavedWeights(arrays, facts, self.origin).networks(self.registry)
                 return assemble(networks, **fields) if fields else networks
+            case {"activation": [label, formula]}:
+                return activation_of(label, formula, self.registry)
             case {"component": [plural, label]}:
                 return self.registry.find(KINDS[plural], label)
             case {"function": [module, name]}:

@@ -8,11 +8,12 @@ import numpy as np
 
 from hookprop.data import Preprocessing, Table, read_table
 from hookprop.data.problem import side_by_side
-from hookprop.data.spelling import counted, quoted
+from hookprop.data.spelling import counted, name_key, quoted
 from hookprop.engine.network import Array
 from hookprop.errors import HookpropError
-from hookprop.kernel.data import as_rows
+from hookprop.kernel.data import as_rows, require_finite
 from hookprop.kernel.networks import Networks
+from hookprop.store.preprocessed import attached_preprocessing
 
 NUMBERS_AT_ONCE = 2**24
 
@@ -33,10 +34,13 @@ class Predictor:
     networks: Networks
     seeds: Array
     diverged: Array
-    preprocessing: Preprocessing | None
+
+    @property
+    def preprocessing(self) -> Preprocessing | None:
+        return attached_preprocessing(self.networks)
 
     def predict(self, rows: Any, seed: int | None = None, **reading: Any) -> Array:
-        """An answer a row: in the table's labels or units, or else the outputs as they are."""
+        """An answer a row: a table's label or quantity, or else the outputs in the data's units."""
         outputs = self.outputs(rows, seed, **reading)
         return self.preprocessing.decode(outputs) if self.preprocessing else outputs
 
@@ -63,17 +67,29 @@ class Predictor:
         return self.networks.copy(chosen)
 
     def _inputs(self, rows: Any, reading: dict[str, Any]) -> Any:
-        fitted, width, dtype = self.preprocessing, self.networks.sizes[0], self.networks.dtype
+        fitted, dtype = self.preprocessing, self.networks.dtype
+        if not (fitted and fitted.is_of_table):
+            numbers = self._numbers(rows, reading)
+            return fitted.scaler.scale(numbers) if fitted else numbers
         if isinstance(rows, np.ndarray | list):
-            return fitted.inputs(rows, dtype) if fitted else rows
-        if fitted:
-            table = _noted(fitted.read(rows, **reading))
-            for name, count in fitted.unseen(table).items():
-                cells = counted(count, "cell")
-                log.warning("%s has %s of a category not seen in training.", quoted(name), cells)
-            return fitted.inputs(table, dtype)
+            return fitted.inputs(rows, dtype)
+        table = _noted(fitted.read(rows, **reading))
+        for name, count in fitted.unseen(table).items():
+            cells = counted(count, "cell")
+            log.warning("%s has %s of a category not seen in training.", quoted(name), cells)
+        return fitted.inputs(table, dtype)
+
+    def _numbers(self, rows: Any, reading: dict[str, Any]) -> Array:
+        """A scenario's raw inputs: by name if a table has all their names, or else in order."""
+        width, names = self.networks.sizes[0], getattr(self.preprocessing, "numbers", ())
+        if isinstance(rows, np.ndarray | list):
+            require_finite("x", numbers := as_rows("x", rows, np.dtype(float), 1, width))
+            return numbers
         table = _noted(read_table(rows, **reading))
         columns = [column for column in table.columns if column.kind != "ignored"]
+        by_name = {name_key(column.name): column for column in columns}
+        if len(by_name.keys() & set(map(name_key, names))) == width:
+            columns = [by_name[name_key(name)] for name in names]
         if len(columns) != width or any(c.kind != "number" or c.missing.any() for c in columns):
             raise HookpropError(
                 f"{table.source} must have {counted(width, 'column')} of numbers, one for each "

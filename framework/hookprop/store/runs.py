@@ -49,8 +49,9 @@ def is_finished(folder: Path) -> bool:
 
 
 def preprocessing_of(weights: SavedWeights | None) -> Preprocessing | None:
-    saved = weights.facts.get("preprocessing") if weights else None
-    return None if saved is None else Preprocessing.from_json(saved)
+    """That of the table which the weights were trained on, if they were."""
+    saved = weights.preprocessing if weights else None
+    return saved if saved and saved.is_of_table else None
 
 
 class SavedRun:
@@ -90,8 +91,8 @@ class SavedRun:
 
     @functools.cached_property
     def preprocessing(self) -> Preprocessing | None:
-        """How a table's rows became inputs, if the run was trained on a table."""
-        return preprocessing_of(self._weights)
+        """What stands between raw rows and the networks, and between their outputs and answers."""
+        return self._weights.preprocessing
 
     @functools.cached_property
     def history(self) -> dict[str, Array]:
@@ -101,10 +102,10 @@ class SavedRun:
     @functools.cached_property
     def predictor(self) -> Predictor:
         seeds, diverged = self._array("seeds"), self._array("diverged")
-        return Predictor(self.networks, seeds, diverged, self.preprocessing)
+        return Predictor(self.networks, seeds, diverged)
 
     def predict(self, rows: Any, seed: int | None = None, **reading: Any) -> Array:
-        """An answer for each row of a file, frame or array, in the table's labels or units."""
+        """An answer for each raw row of a file, frame or array, in the data's labels or units."""
         return self.predictor.predict(rows, seed, **reading)
 
 

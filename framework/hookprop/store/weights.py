@@ -1,19 +1,28 @@
-"""Networks in a safetensors file: weights, biases, learned parameters and activations' names."""
+"""Networks in a safetensors file: their parameters, activations and preprocessing."""
 
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import attrs
 import numpy as np
 
 from hookprop.components.records import Activation
 from hookprop.components.registry import Registry
+from hookprop.data.preprocessing import Preprocessing
 from hookprop.engine.network import Array
 from hookprop.errors import HookpropError
 from hookprop.kernel.networks import Networks
 from hookprop.store import files
+from hookprop.store.formulas import activation_of, formula_of
+from hookprop.store.preprocessed import (
+    SCALED_IN_0_1_0,
+    LostPreprocessing,
+    attach_preprocessing,
+    attached_preprocessing,
+)
+from hookprop.store.rescaling import rescaled
 
 FILE_NAME = "weights.safetensors"
 _PARAMETER = re.compile(r"\d+\.(weights|biases|learned)")
@@ -40,7 +49,15 @@ class SavedWeights:
         arrays |= {f"{i}.probe": _probe(networks, i) for i in range(len(networks.activations))}
         for name in ("seeds", "epochs_run", "diverged") if hasattr(networks, "seeds") else ():
             arrays[name] = getattr(networks, name)
-        return cls(arrays, {"activations": [a.label for a in networks.activations], **facts})
+        formulas = {each: formula_of(each) for each in dict.fromkeys(networks.activations)}
+        facts["activations"] = [each.label for each in networks.activations]
+        facts["formulas"] = [formulas[each] for each in networks.activations]
+        fitted: Any = attached_preprocessing(networks)
+        if isinstance(fitted, LostPreprocessing):
+            facts["scenario"] = fitted.scenario  # By which the next reader knows of the loss.
+        else:
+            facts["preprocessing"] = fitted and fitted.to_json()
+        return cls(arrays, facts)
 
     @classmethod
     def read(cls, path: str | Path) -> Self:
@@ -52,9 +69,20 @@ class SavedWeights:
     def write(self, path: Path) -> None:
         files.write_arrays(path, self.arrays, self.facts)
 
+    @property
+    def preprocessing(self) -> Preprocessing | None:
+        if "preprocessing" not in self.facts and self.facts.get("scenario") in SCALED_IN_0_1_0:
+            return cast(Preprocessing, LostPreprocessing(self.facts["scenario"]))
+        saved = self.facts.get("preprocessing")
+        return None if saved is None else Preprocessing.from_json(saved)
+
     def networks(self, registry: Registry) -> Networks:
         with files.reading(self.origin):
-            activations = [self._activation(registry, name) for name in self.facts["activations"]]
+            labels = self.facts["activations"]
+            formulas = self.facts.get("formulas") or [None] * len(labels)
+            activations = [
+                self._activation(registry, *layer) for layer in zip(labels, formulas, strict=True)
+            ]
             weights, biases = (
                 [self.arrays[f"{layer}.{part}"] for layer in range(len(activations))]
                 for part in ("weights", "biases")
@@ -63,6 +91,7 @@ class SavedWeights:
                 weights, biases, activations, dtype=weights[0].dtype, plugins=registry.attached
             )
             self.copy_into(networks)
+            attach_preprocessing(networks, self.preprocessing)
             probes = [self.arrays[f"{layer}.probe"].reshape(1, -1) for layer in range(len(weights))]
         for layer, saved in enumerate(probes):
             if not np.allclose(_probe(networks, layer), saved, 1e-6, 1e-9, equal_nan=True):
@@ -72,13 +101,14 @@ class SavedWeights:
                 )
         return networks
 
-    def _activation(self, registry: Registry, label: str) -> Activation:
-        if label.partition("(")[0] not in registry.names(Activation):
+    def _activation(self, registry: Registry, label: str, formula: Any) -> Activation:
+        try:
+            return activation_of(label, formula, registry)
+        except HookpropError:
             raise HookpropError(
                 f"{self.origin} needs the activation {label!r}, whose plugin is missing. Pass it "
                 "again with --plugin (in Python, plugins=), or install it."
-            )
-        return registry.find(Activation, label)
+            ) from None
 
     def copy_into(self, networks: Networks) -> None:
         """All arrays are checked before any is written."""
@@ -101,6 +131,9 @@ class SavedWeights:
                 )
             which = self._positions(networks, len(matrices[0]))
             picked = {name: array[which] for name, array in saved.items()}
+            new = attached_preprocessing(networks)
+            if isinstance(new, Preprocessing) and isinstance(self.preprocessing, Preprocessing):
+                picked = rescaled(picked, self.preprocessing, new, networks)
         for name, array in networks.arrays.items():
             array[...] = picked[name]
 
@@ -127,7 +160,7 @@ def read_weights(path: str | Path | None) -> SavedWeights | None:
 
 
 def save_weights(networks: Networks, path: str | Path) -> None:
-    """Write every seed's network to a safetensors file, in place of any file of that name."""
+    """Write every seed's network, and any preprocessing, in place of any file of that name."""
     if not isinstance(networks, Networks):
         raise HookpropError("save_weights takes the networks first, such as a report's `result`.")
     SavedWeights.of(networks).write(Path(path).expanduser())
@@ -139,7 +172,8 @@ def load_weights(
     """The networks in a safetensors file or a run's folder. `plugins` offer their activations.
 
     With `into`, such as a live run, the numbers are copied there instead. One saved network
-    fills every seed; of too many, those with the same seeds are taken, or else the first.
+    fills every seed; of too many, those with the same seeds are taken, or else the first. Where
+    the two scale their rows differently, the numbers are changed to give the same answers.
     """
     saved = SavedWeights.read(path)
     if into is None:

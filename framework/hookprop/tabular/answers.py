@@ -1,12 +1,14 @@
-"""A saved run's answers for new rows, as columns and as CSV."""
+"""A saved run's answers for new rows, as columns, as CSV and as JSON."""
 
 import csv
 import io
 import re
 from typing import Any
 
+from hookprop.data.outputs import Outputs
 from hookprop.engine.network import Array
 from hookprop.errors import HookpropError
+from hookprop.store.probabilities import gives_distribution
 from hookprop.store.runs import SavedRun
 
 _FORMULA = re.compile(r"\s*[=+\-@].|[\t\r]", re.DOTALL)
@@ -17,15 +19,36 @@ def answer_columns(saved: SavedRun, outputs: Array, probabilities: bool) -> dict
     """The target in the table's own terms, or else each of the network's outputs."""
     fitted = saved.preprocessing
     labels = getattr(fitted and fitted.answers, "labels", ())
-    if probabilities and not (labels and saved.networks.activations[-1].name == "softmax"):
-        raise HookpropError("--probabilities needs a table's classes, and the output softmax.")
-    if not fitted:
-        return {f"output {n}": _rounded(saved, column) for n, column in enumerate(outputs.T, 1)}
-    answers = fitted.decode(outputs)
+    if probabilities and not (
+        labels and gives_distribution(saved.networks.activations[-1], outputs.shape[1])
+    ):
+        raise HookpropError(
+            "--probabilities needs named classes, and an output that adds up to 1, such as softmax."
+        )
+    answers = fitted.decode(outputs) if fitted else outputs
+    if not (fitted and fitted.is_of_table):
+        # Of a single output's two classes, the second is the one that it turns on for.
+        names = [f" ({label})" for label in labels[-outputs.shape[1] :]] or [""] * outputs.shape[1]
+        return {
+            f"output {n}{name}": _rounded(saved, column)
+            for n, (name, column) in enumerate(zip(names, answers.T, strict=True), 1)
+        }
     columns = {fitted.target: answers.tolist()}
     for label, column in zip(labels, outputs.T, strict=True) if probabilities else ():
         columns[f"p({label})"] = _rounded(saved, column)
     return columns
+
+
+def as_json_object(
+    saved: SavedRun, outputs: Array, columns: dict[str, list[Any]] | None
+) -> dict[str, Any]:
+    fitted = saved.preprocessing
+    found: dict[str, Any] = {
+        "predictions": (fitted.decode(outputs) if fitted else outputs).tolist()
+    }
+    if fitted and isinstance(fitted.answers, Outputs) and fitted.answers.labels:
+        found["classes"] = fitted.answers.labels
+    return found | ({"columns": columns} if columns else {})
 
 
 def _rounded(saved: SavedRun, values: Array) -> list[float]:

@@ -51,6 +51,7 @@ class Task:
     features: tuple[str, ...]
     classes: tuple[str, ...]
     are_pictures: bool
+    scaler: hookprop.Scaler
     target_scaler: hookprop.Scaler | None  # Only for targets that are quantities.
 
     @classmethod
@@ -62,6 +63,8 @@ class Task:
         are_pictures = not data.features and math.isqrt(x.shape[1]) ** 2 == x.shape[1] >= 16
         if are_pictures:  # One scale for all pixels, so that a picture still looks like itself.
             mean, spread = float(x.mean(dtype=float)), float(x.std()) or 1.0
+            scaler = hookprop.Scaler(mean, spread)
+            # Unlike `scaler.scale`, this keeps a large set of float32 pictures in float32.
             parts = [Data((part.x - mean) / spread, part.y) for part in parts]
         else:
             scaler = hookprop.Scaler.fit(x)
@@ -71,9 +74,8 @@ class Task:
             target_scaler = hookprop.Scaler.fit(y)
             parts = [Data(part.x, target_scaler.scale(part.y)) for part in parts]
         training, validation, test = parts
-        return cls(
-            training, validation, test, data.features, data.classes, are_pictures, target_scaler
-        )
+        names = data.features, data.classes
+        return cls(training, validation, test, *names, are_pictures, scaler, target_scaler)
 
     def train(
         self, lab: hookprop.Lab, settings: TrainingSettings, **options: Any
@@ -89,7 +91,9 @@ class Task:
             lr=settings.lr,
             batch_size=settings.batch_size,
             epochs=settings.epochs,
-            features=[f"{name}, standardised" for name in self.features],
+            x_scaled_by=self.scaler,
+            y_scaled_by=self.target_scaler,
+            features=self.features,
             classes=self.classes,
             **options,
         )
