@@ -113,3 +113,12 @@ def test_a_saved_formula_can_name_only_operations(step):
     )
     with pytest.raises(hookprop.HookpropError, match="damaged"):
         hookprop.load_weights("bad")
+
+
+@pytest.mark.parametrize("output, is_allowed", [("x * 0 + softmax(x)", True), ("sigmoid", False)])
+def test_probabilities_go_by_what_the_output_does(cli, monkeypatch, output, is_allowed):
+    monkeypatch.setattr(hookprop.Report, "draw", lambda *arguments: None)
+    birds = FIXTURES / "birds.csv"
+    hookprop.train_table(birds, "kind", output=output, loss="mse", seeds=1, epochs=1, out="run")
+    done = cli("predict", "run", birds, "--probabilities")
+    assert ("p(gull)" in done.stdout) == is_allowed == ("adds up to 1" not in done.stderr)

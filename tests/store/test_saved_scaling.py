@@ -90,6 +90,19 @@ def test_a_table_s_result_keeps_its_preprocessing():
         np.testing.assert_allclose(outputs, report.predict(frame, seed=1), rtol=1e-5)
 
 
+def test_a_scenario_may_encode_a_table():
+    frame = pd.DataFrame({"colour": ["red", "blue"] * 10, "kind": ["warm", "cold"] * 10})
+    problem = hookprop.data.Problem.from_table(hookprop.data.read_table(frame), "kind")
+    fitted = hookprop.data.Preprocessing.fit(problem, rows := np.arange(20))
+
+    def colours(lab, settings):
+        result = lab.train(*fitted.arrays(problem, rows), preprocessing=fitted, lr=0.05)
+        return hookprop.Report(result=result)
+
+    hookprop.run(hookprop.Scenario(colours), out="run")
+    assert hookprop.open_run("run").predict(frame).tolist() == frame["kind"].tolist()
+
+
 def own_scenario(x, y, **options):
     def line(lab, settings):
         x_scaler, y_scaler = hookprop.Scaler.fit(x), hookprop.Scaler.fit(y)

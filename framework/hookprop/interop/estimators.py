@@ -118,12 +118,16 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _continue_in(self, run: Run) -> None:
         if isinstance(self._progress, str):
             raise HookpropError(f"partial_fit cannot go on. {self._progress} Call fit instead.")
-        run.restore(self._progress)
-        # The user may have changed the weights or the rate between two calls.
+        snapshot = dict(self._progress)
+        for name, fresh in run.snapshot().items():
+            if name.startswith("history/"):  # The estimator keeps its own.
+                snapshot[name] = np.full((self.n_iter_, 1), np.nan)
+            elif name in ("rates", "settings/lr") and run.options["lr"] != self._lr:
+                snapshot[name] = fresh
+        run.restore(snapshot)
+        # The user may have changed the weights between two calls.
         for name, array in self.networks().arrays.items():
             run.arrays[name][...] = array
-        if run.options["lr"] != self._lr:
-            run.lr = run.initial_lr
 
     def _keep(self, result: Result, progress: dict[str, Array] | str) -> None:
         """Only plain arrays and the user's own choices are kept, and none of the training data."""
