@@ -46,6 +46,10 @@ def test_classes_or_regression(y, task, labels):
         ("n", np.arange(1, ROWS + 1), True),
         ("name", [f"bird {n}" for n in SERIALS], True),
         ("", SERIALS, True),
+        ("Ticket", [f"A/5 {n}" if n % 4 == 0 else str(n) for n in SERIALS], True),
+        ("PID", SERIALS, True),
+        ("lot", 526_301_100 + 500 * SERIALS, True),
+        ("revenue", 526_301_100 + 500 * SERIALS, False),
         ("population", SERIALS, False),
         ("year", np.arange(1980, 1980 + ROWS), False),
         ("shop_id", [1, 2, 3, 4] * 10, False),
@@ -62,6 +66,15 @@ def test_identifiers(name, values, left_out):
 def test_the_x_of_a_curve_is_no_identifier():
     table = read_table(pd.DataFrame({"x": range(ROWS), "y": SIZE}))
     assert Problem.from_table(table, 2).left_out == {}
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%b %Y", "%Y-%m-%d %H:%M:%S"])
+@pytest.mark.parametrize("rows", [5, ROWS])
+def test_a_date_and_one_value(save, form, rows):
+    dates = pd.date_range("2020-01-01", periods=rows, freq="MS").strftime(form)
+    table = read_table(save(pd.DataFrame({"date": dates, "y": SIZE[:rows]}).to_csv(index=False)))
+    with pytest.raises(HookpropError, match=r"'date' \(dates .* add columns of numbers"):
+        Problem.from_table(table, "y")
 
 
 def test_description(save):

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -69,12 +71,60 @@ def test_stray_text_in_a_sheet_is_placed_by_its_row_number(tmp_path):
         read_table(workbook(tmp_path, animals=[[], *ROWS, ["heavy", 4, "cat"]]))
 
 
-def test_an_error_cell_is_stray_text_as_it_is_in_csv(tmp_path):
-    path = workbook(tmp_path, data=[*ROWS, ["#N/A", "#DIV/0!", "hen"]])
-    with pytest.raises(HookpropError, match="row 5, column 'legs': '#DIV/0!' is not a number"):
-        read_table(path)
-    table = read_table(path, missing=["#DIV/0!"])
-    assert table["mass"].missing[-1] and table["legs"].missing[-1]
+def test_an_error_cell_is_missing_with_a_note(tmp_path):
+    table = read_table(workbook(tmp_path, data=[*ROWS, ["#N/A", "#DIV/0!", "#REF!"]]))
+    assert [column.missing[-1] for column in table.columns] == [True] * 3
+    assert table.notes == (
+        "In column 'legs', read '#DIV/0!' as missing.",
+        "In column 'kind', read '#REF!' as missing.",
+    )
+
+
+def test_xls():
+    assert_animals(read_table(Path(__file__).with_name("animals.xls")))
+
+
+ARFF = """% Synthetic, with commas
+@RELATION animals
+@attribute mass real
+@ATTRIBUTE 'legs' integer
+@attribute kind{hen, cat}
+
+@data
+1.25,2,hen
+% a remark
+?, 4, ?
+3,4,'cat' % another
+"""
+
+
+def test_arff(save):
+    assert_animals(read_table(save(ARFF, "a.arff")))
+    text = "@attribute 'a b' {1,2}\n@attribute c string\n@data\n2,'it\\'s 5%, café'\n1,\"x y\"\n"
+    table = read_table(save(text, "b.arff"))
+    assert (table["a b"].categories, table["c"].categories) == (
+        ("1", "2"),
+        ("it's 5%, café", "x y"),
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [(ARFF + "1,2\n", "line 12 has 2 cells"), (ARFF + "{0 1}", "sparse"), ("1,2", "@attribute")],
+)
+def test_bad_arff(save, text, message):
+    with pytest.raises(HookpropError, match=message):
+        read_table(save(text, "a.arff"))
+
+
+def test_a_far_off_cell_that_is_only_coloured_makes_no_difference(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["a", "b", "c"], *([n, 2 * n, n % 2] for n in range(61))]:
+        book.active.append(row)
+    book.active["XFD20000"].fill = openpyxl.styles.PatternFill("solid", fgColor="FFFF00")
+    book.save(tmp_path / "coloured.xlsx")
+    table = read_table(tmp_path / "coloured.xlsx")
+    assert (table.rows, table.names) == (61, ["a", "b", "c"])
 
 
 def test_a_number_that_marks_missing_in_a_frame():
@@ -111,7 +161,7 @@ def test_bad_npz(tmp_path, y, message):
         read_table(tmp_path / "a.npz")
 
 
-@pytest.mark.parametrize("name", ["a.xlsx", "a.npz"])
+@pytest.mark.parametrize("name", ["a.xlsx", "a.xls", "a.npz"])
 def test_a_truncated_archive(save, name):
     with pytest.raises(HookpropError, match="It is not a"):
         read_table(save(b"PK\x03\x04 and no more", name))

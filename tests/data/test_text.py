@@ -12,6 +12,7 @@ from hookprop.data import limits, read_table
 from hookprop.data.readers import blocks
 from hookprop.data.reading import read_grid
 from hookprop.errors import HookpropError
+from hookprop.tabular.settings import reading_options
 
 HEAD = "length,mass,kind\n"
 BODY = "5.1,35,café\n4.9,NA,tea\n-0.25,32,café\n6.5,31,tea\n7,30,tea\n"
@@ -57,6 +58,14 @@ WITH_HEADER = {
     "empty rows": "\n" + CLEAN.replace("\n", "\n\n  \n,,\n"),
     "total row": CLEAN + "Total,128,\n",
     "no units": HEAD + "-,-,-\n" + BODY,
+    "row of units": HEAD + "mm,g,\n" + BODY,
+    "row of bracketed units": HEAD + "[mm],[g],[-]\n" + BODY,
+    "row of units in words": HEAD + "metres,kg/m²,text\n" + BODY,
+    "units in the cells": HEAD
+    + each_row("{} mm,{}g,{}", BODY).replace("NAg", "NA").replace("g,", " g,"),
+    "units and decimal commas": HEAD.replace(",", ";")
+    + each_row("{} °C;{};{}", BODY).replace(".", ","),
+    "failed formula": CLEAN.replace("NA", "#DIV/0!"),
     "rule": each_row("{:7}{:6}{}", HEAD + "------,----,----\n" + BODY),
     "nul padding": CLEAN.replace("tea", "tea\0"),
     "letter case": CLEAN.replace("7,30,tea", "7,30,Tea"),
@@ -67,6 +76,7 @@ WITHOUT_HEADER = {
     "decimal commas": GERMAN.partition("\n")[2],
     "bom": BODY.encode("utf-8-sig"),
     "title": "Drinks\n" + BODY,
+    "units in the cells": each_row("{} mm,{} g,{}", BODY).replace("NA g", "NA"),
     "aligned": each_row("{:7}{:6}{}", BODY),
 }
 
@@ -148,7 +158,9 @@ def test_header_guesses(save, text, first_name, rows):
         (CLEAN.replace("café", '"a\nb"', 1).replace("32", "3o"), r"line 5, column 'mass'"),
         (BODY.replace("5.1", "x"), r"line 1, column 'column 1': 'x'"),
         ("as,it,was\n" + CLEAN, r"line 2, column 'as': 'length'.*`skip`"),
-        ("a,b\n" + "".join(f"{n} mm,1\n" for n in range(30)), r"line 2, column 'a': '0 mm'"),
+        ("a,b\n" + "".join(f"{n} mm,1\n" for n in range(30)) + "3 cm,1", r"column 'a': '0 mm'"),
+        (CLEAN.replace("5.1", "x"), r"line 2, column 'length': 'x'"),
+        ("a,b\n" + "".join(f"{n},1\n" for n in range(30)) + "A1,1", r"line 32, column 'a'"),
         ("a;b\n1;1.250\n2;2.500\n", r"could be a decimal mark"),
         ("a;b\n" + "1;999\n" * 30 + "2;1.000\n", r"could be a decimal mark"),
         ("a;b\n" + "1;2,5\n" * 30 + "2;1.250\n", r"line 32, column .b.: .1.250."),
@@ -193,6 +205,10 @@ def test_stray_text_far_below_the_sample(save):
         ('a,b\n"1,250",1\n3,2\n', {"decimal": "."}, [1250, 3]),
         ('a,b\n"1,250",1\n3,2\n', {"decimal": ","}, [1.25, 3]),
         ("a;b\n1.250,5;1\n2.000;2\n", {}, [1250.5, 2000]),
+        ('a,b\n"3,750",39.1\n950,40.3\n', {}, [3750, 950]),
+        ("a;b\n3.750;39,1\n950;40,3\n", {}, [3750, 950]),
+        ('a,b\n"3,750 g",39.1\n950 g,40.3\n', {}, [3750, 950]),
+        ("a\tb\n39,1 mm\t1\n40,3 mm\t2\n", {}, [39.1, 40.3]),
         ("a;b\n1 250;1\n−3;2\n", {}, [1250, -3]),
         ("a,b\n-999.0,1\n3,2\nNA,3\n", {"missing": [-999]}, [np.nan, 3, np.nan]),
         ('a,b\n"1,250,000",1\n"2,000",2\n', {}, [1_250_000, 2000]),
@@ -217,9 +233,46 @@ def test_kinds_ignore_and_encoding(save):
 
 
 def test_the_usual_marks_for_missing_can_be_turned_off(save):
-    path = save("n,land\n1,NA\n2,ZA\n3,\n")
+    path = save("n,land\n1,NA\n2,Peru\n3,\n")
     assert read_table(path)["land"].values.tolist() == [-1, 0, -1]
     assert read_table(path, missing=[])["land"].values.tolist() == [0, 1, -1]
+
+
+def test_what_is_dropped_from_the_cells_is_noted(save):
+    assert (
+        "row of units below the header: 'mm', 'g'"
+        in read_table(save(WITH_HEADER["row of units"])).notes[0]
+    )
+    assert (
+        "without their unit, 'mm'" in read_table(save(WITH_HEADER["units in the cells"])).notes[0]
+    )
+
+
+@pytest.mark.parametrize("cells", [("3G", "4G"), ("1st", "2nd"), ("1 star", "2 stars")])
+def test_a_few_numbers_with_letters_are_categories(save, cells):
+    assert read_table(save("a,b\n" + "{},1\n{},2\n".format(*cells) * 3))["a"].categories == cells
+
+
+@pytest.mark.parametrize(
+    ("typed", "marks"),
+    [
+        ("(X)", ["(X)"]),
+        ("(X),(D)", ["(X)", "(D)"]),
+        ("[x]", ["[x]", "x"]),
+        ("[a,b]", ["a", "b"]),
+        ("None", ["None"]),
+        ("none", None),
+        ("", []),
+        ("[]", []),
+    ],
+)
+def test_marks_for_missing_as_they_are_typed(typed, marks):
+    assert reading_options({"missing": typed}) == {"missing": marks}
+
+
+def test_a_first_row_of_marks_for_missing_is_no_row_of_units(save):
+    table = read_table(save("a,b\n(X),(X)\n1,2\n3,4\n"), missing=["(X)"])
+    assert table["a"].missing.tolist() == [True, False, False]
 
 
 def test_codes_that_differ_in_case_stay_apart(save):

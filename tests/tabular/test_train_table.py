@@ -58,15 +58,47 @@ def test_from_a_file_to_answers_in_its_own_labels(frame, cli):
     assert "exists" in cli(*predict, "--out", "birds.csv").stderr
 
 
-def test_a_total_gets_no_answer_but_a_category_of_that_name_does(frame, caplog):
+def test_a_total_gets_its_answer_and_a_note(frame, caplog):
     frame = frame[["isle", "mass", "kind"]].replace("south", "Sum")
     report = hookprop.train_table(frame, "kind", **OPTIONS)
     assert "Network: 4-8-2 units (relu, then softmax)" in str(report)
-    Path("new.csv").write_text("isle,mass\nnorth,400\nnorth,600\nTotal,1000\n")
-    assert len(report.predict("new.csv")) == 2
-    assert "Left out line 4" in caplog.text
     Path("new.csv").write_text("isle,mass\nnorth,400\nnorth,600\nSum,1000\n")
+    assert len(report.predict("new.csv")) == 3 and not caplog.text
+    Path("new.csv").write_text("mass,isle\n400,north\n600,north\nTotal,\n")
     assert len(report.predict("new.csv")) == 3
+    assert "The last answer is for line 4" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ("007", "7"),
+        ("1.1", "1.10"),
+        ("MPa", "mPa"),
+        ("EU", "NA"),
+        ("1234567890123456789", "1234567890123456788"),
+    ],
+)
+def test_a_saved_run_answers_with_labels_as_spelt(frame, cli, undrawn, labels):
+    pd.DataFrame({"mass": frame["mass"], "y": np.where(frame["mass"] < 500, *labels)}).to_csv(
+        "a.csv", index=False
+    )
+    cli("train", "a.csv", "--target", "y", "--out", "run", *QUICK)
+    Path("new.csv").write_text("mass\n300\n700\n")
+    assert cli("predict", "run", "new.csv").stdout.split() == ["y", *labels]
+    assert json.loads(cli("predict", "run", "new.csv", "--json").stdout)["predictions"] == [*labels]
+
+
+def test_a_rare_class_shows_in_balanced_accuracy_and_recall():
+    rare = pd.DataFrame({"x": np.linspace(0, 1, 100), "y": (["well"] * 19 + ["ill"]) * 5})
+    report = hookprop.train_table(rare, "y", **OPTIONS)
+    assert report.results["test_accuracy"].tolist() == [14 / 15] * 2
+    assert report.results["test_balanced_accuracy"].tolist() == [0.5] * 2
+    assert "'ill' 0.0% of 1 row, 'well' 100.0% of 14 rows" in report.findings[-1]
+
+
+def test_the_help_keeps_each_setting_apart_from_its_meaning(cli):
+    assert "initializer=lecun_normal  The first" in cli("train", "--help").stdout
 
 
 def test_a_frame_gives_what_its_file_gives(frame, undrawn):
@@ -102,7 +134,7 @@ def test_saved_weights_bring_their_scaling(frame, undrawn):
     options = OPTIONS | {"epochs": 0, "weights": "first"}
     second = hookprop.train_table(frame[frame["mass"] > 500], "price", **options)
     np.testing.assert_array_equal(second.predict(frame), first.predict(frame))
-    assert "the score is too good" in second.findings[-1]
+    assert "the score is too good" in str(second)
     with pytest.raises(hookprop.HookpropError, match="other columns"):
         hookprop.train_table(frame, "mass", **options)
 
@@ -110,6 +142,7 @@ def test_saved_weights_bring_their_scaling(frame, undrawn):
 def test_a_diverged_seed_has_no_score(frame):
     report = hookprop.train_table(frame, "price", **OPTIONS | {"lr": 1e30})
     assert json.loads(report.to_json())["results"]["test_rmse"] == [None, None]
+    assert "2 of 2 seeds diverged." in report.findings
     with pytest.raises(hookprop.HookpropError, match="Every seed of the run diverged"):
         report.predict(frame)
 
@@ -134,10 +167,41 @@ def test_a_table_resumes_from_the_same_rows_only(frame, cli, write, undrawn, mon
     assert "--file" in cli("resume", "run").stderr
     frame[1:].to_csv("birds.csv", index=False)
     assert "other rows" in cli("resume", "run").stderr
+    for changed, what in [
+        (frame.replace("north", "northern"), "categories"),
+        (frame.rename(columns={"mass": "weight"}), "column names"),
+        (frame.assign(price=2 * frame["price"]), "numbers"),
+    ]:
+        changed.to_csv("birds.csv", index=False)
+        assert f"other {what}." in cli("resume", "run").stderr
+        assert "needs the table" in cli("report", "whole", "--figure", "histograms").stderr
     assert cli("resume", "run", "--file", "moved.csv").returncode == 0
     saved = [Path(each, "weights.safetensors").read_bytes() for each in ("run", "whole")]
     assert saved[0] == saved[1]
+    assert "columns from moved.csv" in hookprop.open_run("run").summary["findings"][0]
     assert "birds.csv has changed" in cli("report", "whole", "--figure", "histograms").stderr
+
+
+def test_a_renamed_class_is_refused_on_resume(frame, cli, undrawn):
+    class Stop:
+        only_watches = True
+
+        @hookprop.hookimpl
+        def epoch_start(self):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        hookprop.train_table("birds.csv", "kind", out="run", plugins=[Stop()], **OPTIONS)
+    frame.replace("tern", "gull").to_csv("birds.csv", index=False)
+    assert "other classes" in cli("resume", "run").stderr
+    with pytest.raises(hookprop.HookpropError, match="other classes"):
+        hookprop.train_table("birds.csv", "kind", out="run", resume=True, **OPTIONS)
+
+    frame.to_csv("birds.csv", index=False)
+    description = json.loads(Path("run/run.json").read_text())
+    del description["table"]["contents"]  # Version 0.1.0 saved none.
+    Path("run/run.json").write_text(json.dumps(description))
+    assert cli("resume", "run").returncode == 0
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from hookprop.tabular.settings import SEEDS, Reading, Settings
 
 
 def train(
-    file: Annotated[Path, Argument(help="CSV, TSV, space-aligned text, xlsx or NPZ.")],
+    file: Annotated[Path, Argument(help="CSV, TSV, space-aligned text, xlsx, xls, ARFF or NPZ.")],
     target: Annotated[
         str, Option(metavar="COLUMN", help="The column to learn: a name, or a number from 1.")
     ],
@@ -47,10 +47,12 @@ def train(
 
 
 def _listed(title: str, declared: type) -> str:
-    lines = [
-        f"  {field.name + '=' + as_text(field.default):22}{field.metadata['meaning']}"
+    meanings = {
+        f"{field.name}={as_text(field.default)}": field.metadata["meaning"]
         for field in attrs.fields(declared)
-    ]
+    }
+    width = max(map(len, meanings))
+    lines = [f"  {setting:{width}}  {meaning}" for setting, meaning in meanings.items()]
     return "\n".join(["\b", title, *lines])  # The backspace keeps the lines as they are.
 
 

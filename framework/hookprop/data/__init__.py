@@ -1,7 +1,8 @@
 """From a user's table to arrays that a network can learn from, and back to the user's terms."""
 
+from hookprop.data.labels import Task
 from hookprop.data.preprocessing import Preprocessing
-from hookprop.data.problem import Problem, Task
+from hookprop.data.problem import Problem
 from hookprop.data.reading import read_table
 from hookprop.data.scaling import Scaler
 from hookprop.data.splits import Split, Splitter

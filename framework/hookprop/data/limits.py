@@ -8,6 +8,7 @@ MAX_CELLS = 200_000_000
 MAX_CLASSES = 1_000
 MAX_CATEGORIES = 256
 MAX_MAGNITUDE = 3e38  # float32 ends just above
+MAX_EXACT_INTEGER = 2**53  # from here on, float64 takes neighbours for one number
 
 
 def check_bytes(size: int) -> None:
@@ -17,8 +18,12 @@ def check_bytes(size: int) -> None:
         )
 
 
+def is_within(rows: int, columns: int) -> bool:
+    return columns <= MAX_COLUMNS and rows * columns <= MAX_CELLS
+
+
 def check_shape(rows: int, columns: int) -> None:
-    if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
+    if not is_within(rows, columns):
         raise HookpropError(
             f"A table of {rows:,} by {columns:,} is past the limit of {MAX_COLUMNS:,} columns "
             f"and {MAX_CELLS:,} cells. Use fewer rows or columns."

@@ -21,21 +21,23 @@ def read_matching(
     """The columns named in `kinds`, in that order and of those kinds. Others are not read.
 
     A file without a header must have as many columns as one of `layouts`, which then names them.
-    A last row labelled with one of training's `categories` is never taken for a total.
+    Every row is kept, so that each gets its answer. `categories` are those of training.
     """
     from hookprop.data.readers.kinds import typed_table
 
     options = checked(options)
     options |= {"kinds": kinds, "ignore": (), "keep": (), "merge_spellings": False}
+    options["every_row"] = True
     with errors_naming(source):
-        grid = read_grid(source, options).without_total(categories)
+        grid = read_grid(source, options).with_total_unlabelled(categories)
         if any(grid.names):
             found = match_names(grid.trimmed().full_names(), list(kinds))
         else:
             widths = {len(grid.names), len(grid.trimmed().names)}
             found = _match_positions(widths, layouts, list(kinds))
-        grid = attrs.evolve(grid, names=list(kinds), columns=[grid.columns[i] for i in found])
-        return typed_table(source_name(source), grid, options)
+        columns = [grid.columns[index] for index in found]
+        grid = attrs.evolve(grid, names=list(kinds), columns=columns, text_of=None)
+        return typed_table(source_name(source), grid, options, known=categories)
 
 
 def match_names(names: Sequence[str], wanted: Sequence[str]) -> list[int]:

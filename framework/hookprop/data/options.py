@@ -23,6 +23,7 @@ class ReadOptions(TypedDict, total=False):
     kinds: Mapping[Any, str] | None  # column -> "number" or "category"
     ignore: Sequence[ColumnRef] | None  # columns that are not read
     keep: Sequence[ColumnRef] | None  # columns that are not identifiers, whatever they look like
+    every_row: bool | None  # whether empty rows and a row of totals are rows too
 
 
 def checked(options: ReadOptions) -> ReadOptions:

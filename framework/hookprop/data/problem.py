@@ -1,23 +1,23 @@
 """A supervised problem: the columns to learn from, and the answers."""
 
 import functools
-from typing import Any, Literal
+from typing import Any
 
 import attrs
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hookprop.data import description
-from hookprop.data.identifiers import identifier_reason
-from hookprop.data.limits import MAX_CLASSES, MAX_MAGNITUDE
-from hookprop.data.spelling import quoted
+from hookprop.data.identifiers import holds_dates, identifier_reason
+from hookprop.data.labels import Answers, Task, read_answers
+from hookprop.data.limits import MAX_MAGNITUDE
+from hookprop.data.spelling import number_text, quoted
 from hookprop.data.splits import Splitter
-from hookprop.data.table import Column, ColumnRef, Table
+from hookprop.data.table import Column, ColumnRef, Table, find_column
 from hookprop.data.targets import Label, is_one_hot
-from hookprop.errors import HookpropError, suggest
+from hookprop.errors import HookpropError
 
-Task = Literal["classification", "regression"]
-_MOST_NUMBERED_CLASSES = 20
+_DATES = "dates that seldom repeat"
 
 
 @attrs.frozen(eq=False, slots=False, repr=False)
@@ -38,12 +38,21 @@ class Problem:
     @classmethod
     def from_table(cls, table: Table, target: ColumnRef, task: Task | None = None) -> "Problem":
         """`target` is a name or a number from 1. `task` is guessed from it unless given."""
-        column = table[target]
+        index = find_column(table.names, target)
+        column = table.columns[index]
         if column.kind == "ignored":
             raise HookpropError(f"The target {quoted(column.name)} is also listed in `ignore`.")
+        spelt = functools.partial(table.as_spelt, index) if table.as_spelt else None
+        if spelt and column.kind == "category":
+            column = spelt()
         known = ~column.missing
-        answers, labels = _answers(column.take(known), task)
-        inputs, left_out = _choose_inputs(table, column)
+        answers, labels = read_answers(
+            column.take(known), task, lambda: (spelt() if spelt else _as_text(column)).take(known)
+        )
+        inputs, left_out = _choose_inputs(table, table.columns[index])
+        notes = ["'NA' is a class. If it marks a missing cell, list it in `missing`."]
+        # Without `as_spelt`, the file's text can be freed.
+        table = attrs.evolve(table, notes=(*table.notes, *notes * ("NA" in labels)), as_spelt=None)
         if not known.all():
             inputs = [each.take(known) for each in inputs]
         return cls(table, column.name, tuple(inputs), answers, labels, left_out)
@@ -60,11 +69,12 @@ class Problem:
             answers, labels = y.argmax(axis=1), tuple(range(y.shape[1]))
         elif y.dtype.kind not in "iuf" and y.size == len(y):
             texts, codes = np.unique(y.astype(str).ravel(), return_inverse=True)
-            answers, labels = _answers(Column("y", "category", codes, tuple(texts.tolist())), task)
+            target = Column("y", "category", codes, tuple(texts.tolist()))
+            answers, labels = read_answers(target, task, lambda: target)
         elif np.isnan(answers := as_matrix(y, "y")).any():
             raise HookpropError("y holds NaN. Leave out the rows that have no answer.")
         elif answers.shape[1] == 1:
-            answers, labels = _answers(Column("y", "number", answers[:, 0]), task)
+            answers, labels = _numbers_as_answers(y.ravel(), task)
         elif task not in (None, "regression"):
             raise HookpropError("For classes, y must hold one label a row, or one-hot rows.")
         return cls(Table("arrays", len(y), inputs), "y", inputs, answers, labels)
@@ -120,37 +130,16 @@ def as_matrix(values: ArrayLike, name: str) -> NDArray[np.float64]:
     return matrix
 
 
-def _answers(target: Column, task: Task | None) -> tuple[NDArray[Any], tuple[Label, ...]]:
-    name, tasks = quoted(target.name), ("classification", "regression")
-    if task not in (None, *tasks):
-        raise HookpropError(f"There is no task {task!r}. {suggest(str(task), tasks)}")
-    distinct, codes = np.unique(target.values, return_inverse=True)
-    if len(distinct) < 2:
-        has = "only one value" if len(distinct) else "no values"
-        raise HookpropError(f"The target {name} has {has}. Choose a column that varies.")
+def _numbers_as_answers(y: NDArray[Any], task: Task | None) -> Answers:
+    is_integers = y.dtype.kind in "iu"
+    target = Column("y", "number", y.astype(np.float64), long_integers=is_integers)
+    return read_answers(target, task, lambda: _as_text(attrs.evolve(target, values=y)))
 
-    labels: list[Label]
-    if target.kind == "category":
-        labels = [target.categories[code] for code in distinct]
-        if task == "regression":
-            raise HookpropError(
-                f"Regression needs numbers, but the target {name} holds categories such as "
-                f"{quoted(str(labels[0]))}. Choose another target, or classification."
-            )
-        if labels == ["False", "True"]:
-            labels = [False, True]
-    else:
-        whole = bool(np.all(distinct % 1 == 0))
-        few = len(distinct) <= max(2, min(_MOST_NUMBERED_CLASSES, len(codes) // 2))
-        if task == "regression" or (task is None and not (whole and few)):
-            return target.values[:, None], ()
-        labels = [int(value) if whole else value for value in distinct.tolist()]
-    if len(labels) > MAX_CLASSES:
-        raise HookpropError(
-            f"The target {name} has {len(labels):,} classes, and the limit is {MAX_CLASSES:,}. "
-            "Choose another target or, for a quantity, regression."
-        )
-    return codes, tuple(labels)
+
+def _as_text(column: Column) -> Column:
+    numbers, codes = np.unique(column.values, return_inverse=True)
+    write = str if numbers.dtype.kind in "iu" else number_text
+    return Column(column.name, "category", codes, tuple(map(write, numbers.tolist())))
 
 
 def _choose_inputs(table: Table, target: Column) -> tuple[list[Column], dict[str, str]]:
@@ -167,10 +156,17 @@ def _choose_inputs(table: Table, target: Column) -> tuple[list[Column], dict[str
         for column in usable:
             reason = identifier_reason(column, first=column is table.columns[0])
             if reason and not column.kept:
-                left_out[column.name] = f"an identifier: {reason}"
+                left_out[column.name] = (
+                    _DATES if holds_dates(column) else f"an identifier: {reason}"
+                )
     inputs = [column for column in usable if column.name not in left_out]
     if not inputs:
         fix = "Check `separator`, or `keep` a column that was left out."
+        if _DATES in left_out.values():
+            fix = (
+                "To predict a series, add columns of numbers to learn from, such as the month, the "
+                "weekday or the values of the rows before."
+            )
         raise HookpropError(
             f"No column is left to learn from. {description.reasons(left_out)}{fix}"
         )

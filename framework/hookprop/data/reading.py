@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def read_table(source: object, **options: Unpack[ReadOptions]) -> Table:
-    """Read a path (CSV, TSV, space-aligned text, xlsx, NPZ) or a pandas or polars data frame.
+    """Read a path (CSV, TSV, space-aligned text, xlsx, xls, ARFF, NPZ) or a data frame.
 
     Whatever `options` leave open is guessed, and `Table.settings` shows the guesses.
     """
@@ -24,7 +24,8 @@ def read_table(source: object, **options: Unpack[ReadOptions]) -> Table:
 
     options = checked(options)
     with errors_naming(source):
-        grid = read_grid(source, options).trimmed().without_total()
+        grid = read_grid(source, options).trimmed()
+        grid = grid if options.get("every_row") else grid.without_total()
         return typed_table(source_name(source), grid, options)
 
 
@@ -54,10 +55,14 @@ def read_grid(source: object, options: ReadOptions) -> "Grid":
         from hookprop.data.readers.arrays import read_npz
 
         return read_npz(path)
-    if path.suffix.lower() in (".xlsx", ".xlsm"):
+    if path.suffix.lower() in (".xlsx", ".xlsm", ".xls"):
         from hookprop.data.readers.workbook import read_workbook
 
         return read_workbook(path, options)
+    if path.suffix.lower() == ".arff":
+        from hookprop.data.readers.arff import read_arff
+
+        return read_arff(path, options)
     from hookprop.data.readers.text import read_text
 
     return read_text(path, options)

@@ -3,6 +3,13 @@
 import re
 import unicodedata
 
+_QUANTITY_WORDS = {
+    "age", "amount", "cost", "count", "date", "days", "duration", "height", "hours", "income",
+    "length", "mass", "minutes", "population", "price", "quantity", "revenue", "rings", "salary",
+    "sales", "score", "size", "time", "timestamp", "total", "value", "volume", "weight", "year",
+    "years",
+}  # fmt: skip
+
 
 def name_words(name: str) -> list[str]:
     """The words of a column's name: `PassengerId` and `passenger_id` give the same."""
@@ -14,10 +21,22 @@ def name_key(name: str) -> str:
     return "".join(name_words(name))
 
 
+def names_quantity(name: str) -> bool:
+    return not _QUANTITY_WORDS.isdisjoint(name_words(name))
+
+
 def category_key(text: str) -> str:
     """The same for `Male`, `male` and `MALE.`, but not for codes such as `Aa` and `AA`."""
     word = unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
     return word if len(word) > 2 or word == "no" else text
+
+
+def merging_key(text: str) -> str:
+    """As `category_key`, but only for words. In a symbol such as `mPa` or `Mg/l`, case matters."""
+    words = re.findall(r"[^\W\d_]+", text)
+    is_plain = all(word in (word.lower(), word.upper(), word.capitalize()) for word in words)
+    has_word = any(len(word) > 2 or word.lower() == "no" for word in words)
+    return category_key(text) if is_plain and has_word else text
 
 
 def number_text(number: float) -> str:

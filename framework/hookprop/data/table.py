@@ -1,7 +1,7 @@
 """A table whose columns have been given their kinds."""
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import attrs
@@ -19,7 +19,8 @@ ColumnRef = str | int
 class Column:
     """Numbers are float64, NaN if missing. Categories are indices into `categories`, -1 if missing.
 
-    A `kept` column is learned from even if it looks like an identifier.
+    A `kept` column is learned from even if it looks like an identifier. `long_integers` says
+    that the source stores it as integers, some of which are too long for float64.
     """
 
     name: str
@@ -27,6 +28,7 @@ class Column:
     values: NDArray[Any] = attrs.field(repr=False)
     categories: tuple[str, ...] = attrs.field(default=(), repr=False)
     kept: bool = False
+    long_integers: bool = False
 
     @property
     def missing(self) -> NDArray[np.bool_]:
@@ -44,7 +46,8 @@ class Table:
     """Every column of a source, in its order.
 
     `settings` holds the options of `read_table` that were given or guessed, and `notes` says in
-    words what else was done on the way.
+    words what else was done on the way. `as_spelt` gives the column at an index as a target needs
+    it: as categories, spelt as in the source.
     """
 
     source: str
@@ -52,6 +55,7 @@ class Table:
     columns: tuple[Column, ...] = attrs.field(repr=lambda columns: f"<{len(columns)}>")
     settings: dict[str, Any] = attrs.field(factory=dict)
     notes: tuple[str, ...] = ()
+    as_spelt: Callable[[int], Column] | None = attrs.field(default=None, repr=False)
 
     @property
     def names(self) -> list[str]:

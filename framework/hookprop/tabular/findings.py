@@ -1,9 +1,11 @@
 """The report on a table: the test score beside that of guessing."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from hookprop.components.settings import as_text
-from hookprop.data.spelling import counted, quoted
+from hookprop.data.spelling import counted, listed, quoted
 from hookprop.display.figures import Plot
 from hookprop.display.spread import Spread
 from hookprop.engine.network import Array
@@ -25,9 +27,7 @@ def report_on(parts: Parts, result: Result, kept_best: bool) -> Report:
         report.findings.append(f"Epochs trained: {epochs}.{kept}")
         report.plots["learning-curves"] = Plot("learning_curves", result)
     if diverged := int(result.diverged.sum()):
-        report.findings.append(
-            f"{diverged} of {counted(len(result.seeds), 'seed')} diverged. Try a smaller lr."
-        )
+        report.findings.append(f"{diverged} of {counted(len(result.seeds), 'seed')} diverged.")
     if parts.test:
         _add_test(report, parts, result.predict(parts.test.x), ~result.diverged)
     else:
@@ -53,6 +53,9 @@ def _add_test(report: Report, parts: Parts, outputs: Array, sound: Array) -> Non
         f"test_{metric}": scores,
         f"baseline_{metric}": np.full_like(scores, baseline),
     }
+    if problem.labels:
+        recalls = _recalls(problem.answers[rows], outputs, sound)
+        report.results["test_balanced_accuracy"] = np.mean(list(recalls.values()), axis=0)
     if not sound.any():
         return
 
@@ -61,24 +64,60 @@ def _add_test(report: Report, parts: Parts, outputs: Array, sound: Array) -> Non
     else:
         show, guess, sign = _four_digits, "the mean", 1
         title = f"Test RMSE, in the units of {quoted(problem.target)}"
-    spread = Spread.of(sign * scores)  # A seed that diverged counts as the worst.
-    if sign < 0:
-        spread = Spread(-spread.high, -spread.median, -spread.low, spread.missing, spread.count)
-    described = spread.describe(lambda v: show(v) if np.isfinite(v) else "diverged", "diverged")
+    spread = _spread(scores, sign)
+    described = _described(spread, show)
     sentences = [f"{title}: {described}. Always guessing {guess} gives {show(baseline)}."]
     together = outputs[sound].mean(axis=0, dtype=float)
     if sound.sum() > 1:
         score = show(float(fitted.score(together, problem, rows)))
         sentences.append(f"The mean of the seeds' outputs, which `predict` uses, gives {score}.")
     if not sign * spread.median < sign * baseline:
-        sentences.append("The median network does no better than guessing.")
+        by = " in accuracy" if problem.labels else ""
+        sentences.append(f"The median network does no better than guessing{by}.")
     if parts.has_other_past:
         sentences.append(
             "The first weights were trained on another table or split. If that held any of these "
             "test rows, the score is too good."
         )
     report.findings.append(" ".join(sentences))
+    if problem.labels:
+        report.findings.append(_by_class(parts, recalls, report.results["test_balanced_accuracy"]))
     report.plots["test"] = _plot(parts, together)
+
+
+def _spread(scores: Array, sign: int) -> Spread:
+    """`sign` is -1 where higher is better. A seed that diverged counts as the worst."""
+    spread = Spread.of(sign * scores)
+    if sign > 0:
+        return spread
+    return Spread(-spread.high, -spread.median, -spread.low, spread.missing, spread.count)
+
+
+def _described(spread: Spread, show: Callable[[float], str]) -> str:
+    return spread.describe(lambda v: show(v) if np.isfinite(v) else "diverged", "diverged")
+
+
+def _recalls(true: Array, outputs: Array, sound: Array) -> dict[int, Array]:
+    """For each class among the rows, the share of its rows that each seed gets right."""
+    is_right = np.where(sound[:, None], outputs.argmax(axis=-1) == true, np.nan)
+    return {int(index): is_right[:, true == index].mean(axis=1) for index in np.unique(true)}
+
+
+def _by_class(parts: Parts, recalls: dict[int, Array], balanced: Array) -> str:
+    """Accuracy can be high while a rare class is never found."""
+    labels, counts = parts.problem.labels, np.bincount(parts.problem.answers[parts.split.test])
+    medians = {index: _spread(recall, -1).median for index, recall in recalls.items()}
+    each = [
+        f"{labels[index]!r} {_percent(medians[index]) if medians[index] >= 0 else 'diverged'} "
+        f"of {counted(counts[index], 'row')}"
+        for index in sorted(medians, key=medians.__getitem__)
+    ]
+    untested = [repr(label) for index, label in enumerate(labels) if index not in recalls]
+    return (
+        f"Balanced accuracy, the mean of the classes' recalls: "
+        f"{_described(_spread(balanced, -1), _percent)}. Always guessing one class gives "
+        f"{_percent(1 / len(recalls))}. Median recall, lowest first: {listed(each)}."
+    ) + (f" No test row is of {listed(untested)}." if untested else "")
 
 
 def _percent(number: float) -> str:

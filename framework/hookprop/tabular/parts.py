@@ -1,8 +1,12 @@
 """A table's rows, split into parts and made into arrays."""
 
+import json
+import zlib
+from pathlib import Path
 from typing import Any
 
 import attrs
+import numpy as np
 
 from hookprop.data import Preprocessing, Problem, Split, read_table
 from hookprop.errors import HookpropError
@@ -34,7 +38,10 @@ class Parts:
     ) -> "Parts":
         """`inherited` is the preprocessing of networks that are trained already."""
         task: Any = settings.task
-        problem = Problem.from_table(read_table(source, **reading), target, task)
+        table = read_table(source, **reading)
+        # A report gets passed on, and is the same from wherever the table is read.
+        table = attrs.evolve(table, source=Path(table.source).name)
+        problem = Problem.from_table(table, target, task)
         shares = settings.validation, settings.test
         splitter = problem.splitter(*shares, group_identical=settings.group_identical)
         split = splitter.split(settings.split_seed)
@@ -58,6 +65,19 @@ class Parts:
     def checksum(self) -> int:
         parts = filter(None, [self.train, self.validation, self.test])
         return checksum(*(array for data in parts for array in (data.x, data.y)))
+
+    @property
+    def contents(self) -> dict[str, int]:
+        """A checksum of each thing that encoding and scaling hide, under the words for it."""
+        problem = self.problem
+        texts = {
+            "column names": [problem.target, *(column.name for column in problem.inputs)],
+            "classes": problem.labels,
+            "categories": [column.categories for column in problem.inputs],
+        }
+        sums = {name: zlib.crc32(json.dumps(each).encode()) for name, each in texts.items()}
+        numbers = np.nan_to_num(problem.numbers, nan=np.inf), problem.answers.astype(float)
+        return sums | {"numbers": checksum(*numbers)}
 
     def describe(self) -> list[str]:
         train, validation, test = map(len, self.split)

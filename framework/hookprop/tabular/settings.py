@@ -5,6 +5,7 @@ from typing import Any
 
 import attrs
 
+from hookprop.components.choice import split_list
 from hookprop.components.records import Activation, Initializer, Loss, Optimizer
 from hookprop.components.settings import read_settings, setting
 from hookprop.errors import HookpropError, suggest
@@ -57,12 +58,25 @@ def reading_options(values: Mapping[str, Any]) -> dict[str, Any]:
     parsed = read_settings("Reading a table", Reading, typed)
     options = {name: v for name, v in values.items() if not isinstance(v, str)}
     options |= {name: getattr(parsed, name) for name in typed}
+    if typed.get("missing", "none") != "none":
+        options["missing"] = _marks(typed["missing"])
     if parsed.kinds is not None:
         pairs = (text.rpartition(":") for text in parsed.kinds)
         options["kinds"] = {column.strip(): kind.strip() for column, _, kind in pairs}
         if "" in options["kinds"]:
             raise HookpropError("Write kinds as COLUMN:KIND, such as kinds=zip:category.")
     return options
+
+
+def _marks(text: str) -> list[str]:
+    """Brackets around one mark are part of it, as in the (X) and [x] of official statistics."""
+    marks = split_list(text)
+    if len(marks) == 1 and text[0] + text[-1] in ("[]", "()"):
+        inner = split_list(text[1:-1])
+        if len(inner) != 1:
+            return inner
+        return marks + inner if text[0] == "[" else marks  # [x] may also be a list of one.
+    return marks
 
 
 def divide(values: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -18,7 +18,7 @@ from hookprop.lab.report import Report
 from hookprop.lab.running import Lab, prepare
 from hookprop.store import files
 from hookprop.store.results import AbsentRows
-from hookprop.store.runs import DESCRIPTION, SavedRun, preprocessing_of
+from hookprop.store.runs import DESCRIPTION, SavedRun, preprocessing_of, read_description
 from hookprop.store.weights import SavedWeights, read_weights
 from hookprop.tabular.findings import report_on
 from hookprop.tabular.parts import Parts
@@ -82,6 +82,7 @@ def table_job(
         "target": parts.problem.target,
         "reading": json.loads(json.dumps(reading, default=list)),
         "checksum": parts.checksum,
+        "contents": parts.contents,
     }
     scenario = Scenario(
         lambda lab, settings: _learn(parts, lab, settings),
@@ -100,6 +101,17 @@ def _file_of(table: Mapping[str, Any]) -> str:
     return str(table["file"])
 
 
+def _require_same_table(before: Mapping[str, Any], now: Mapping[str, Any]) -> None:
+    """`contents` is optional in a saved run."""
+    changed = [name for name, n in before.get("contents", {}).items() if now["contents"][name] != n]
+    what = "rows" if before["checksum"] != now["checksum"] else " and ".join(changed)
+    if what:
+        raise HookpropError(
+            f"{now['file'] or 'The data frame'} has changed since the run was started: it has "
+            f"other {what}. Give the table as it was, or start a new run."
+        )
+
+
 def resumed_job(run: Interrupted, folder: Path, source: Path | None = None) -> Job:
     with files.reading(folder / DESCRIPTION):
         table = run.description["table"]
@@ -110,6 +122,8 @@ def resumed_job(run: Interrupted, folder: Path, source: Path | None = None) -> J
     except HookpropError as error:
         error.add_note("If the table has moved, give its place with --file.")
         raise
+    with files.reading(folder / DESCRIPTION):
+        _require_same_table(table, job.table or {})
     job.scenario = Scenario(job.scenario.function, name=run.description["scenario"])
     return job
 
@@ -125,8 +139,8 @@ def rows_of(saved: SavedRun) -> dict[str, Any]:
             parts = Parts.read(
                 table["file"], table["target"], table["reading"], settings, saved.preprocessing
             )
-            if parts.checksum != table["checksum"]:
-                raise HookpropError(f"{table['file']} has changed since the run.")
+            now = {"checksum": parts.checksum, "contents": parts.contents}
+            _require_same_table(table, table | now)
         except HookpropError as error:
             absent = AbsentRows(f"The figure needs the table that was trained on. {error}")
             return {"data": absent, "validation": absent}
@@ -152,4 +166,8 @@ def train_table(
     """
     lab = Lab(read_seeds(seeds), Registry(plugins), thread_count(threads))
     job = table_job(source, target, settings, lab, Drawing(), read_weights(weights))
+    if resume and out and ((folder := Path(out).expanduser()) / DESCRIPTION).exists():
+        with files.reading(folder / DESCRIPTION):
+            if before := read_description(folder)["table"]:
+                _require_same_table(before, job.table or {})
     return job.run(out, resume)

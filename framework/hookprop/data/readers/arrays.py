@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hookprop.data import limits
-from hookprop.data.readers.grid import Grid, array_cells, check_unpacked_size
+from hookprop.data.readers.grid import Grid, array_cells, check_unpacked_size, has_long_integers
 from hookprop.data.spelling import listed, quoted
 from hookprop.data.targets import is_one_hot
 from hookprop.errors import HookpropError
@@ -31,7 +31,12 @@ def read_npz(path: Path) -> Grid:
     rows = max(lengths, default=0)
     limits.check_shape(rows, sum(math.prod(array.shape[1:]) for array in arrays.values()))
     columns = [column for item in arrays.items() if rows for column in _columns(*item)]
-    return Grid([name for name, _ in columns], [c for _, c in columns], range(1, rows + 1))
+    return Grid(
+        [name for name, _ in columns],
+        [array_cells(array) for _, array in columns],
+        range(1, rows + 1),
+        long_integers=frozenset(i for i, (_, a) in enumerate(columns) if has_long_integers(a)),
+    )
 
 
 def _load(path: Path) -> dict[str, NDArray[Any]]:
@@ -49,14 +54,14 @@ def _load(path: Path) -> dict[str, NDArray[Any]]:
         ) from None
 
 
-def _columns(name: str, array: NDArray[Any]) -> list[tuple[str, Any]]:
+def _columns(name: str, array: NDArray[Any]) -> list[tuple[str, NDArray[Any]]]:
     flat = array.reshape(len(array), -1)
     if array.dtype.names:
         return [column for field in array.dtype.names for column in _columns(field, array[field])]
     if array.dtype.kind not in "biufUSM":
         raise HookpropError(f"Array {quoted(name)} holds {array.dtype}. Use real numbers or text.")
     if flat.shape[1] == 1:
-        return [(name, array_cells(flat[:, 0]))]
+        return [(name, flat[:, 0])]
     if name.lower() in _LABEL_NAMES and is_one_hot(flat):
-        return [(name, array_cells(flat.argmax(axis=1)))]
-    return [(f"{name}_{n}", array_cells(cells)) for n, cells in enumerate(flat.T.copy(), 1)]
+        return [(name, flat.argmax(axis=1))]
+    return [(f"{name}_{n}", cells) for n, cells in enumerate(flat.T.copy(), 1)]

@@ -1,5 +1,6 @@
 """Splitting well-formed lines with pyarrow, several times sooner than the csv module can."""
 
+import csv
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ import pyarrow.csv
 
 from hookprop.data import limits
 from hookprop.data.readers.dialect import Dialect
-from hookprop.data.readers.grid import Cells
+from hookprop.data.readers.grid import Cells, text_cells
 
 _BLOCK_CHARACTERS = 2**22  # smaller cuts a wide table into slivers; larger falls out of cache
 _NO_MARK = "\x01"  # a character that no text file holds
@@ -23,25 +24,37 @@ class Parsing(NamedTuple):
     missing: frozenset[str] = frozenset()
 
 
-def split_blocks(
-    lines: list[str], start: int, dialect: Dialect, parsing: Parsing
-) -> tuple[list[Cells], list[int]] | None:
-    """Columns and line numbers, if each line is one well-formed row.
+def split_blocks(rows: list[str], dialect: Dialect, parsing: Parsing) -> list[Cells] | None:
+    """The columns, if each line is one well-formed row.
 
     Otherwise None: pyarrow knows no line numbers and lets an open quote swallow rows. Columns
     marked `numeric` are parsed on the way, unless one of them turns out to hold other text.
     """
     numeric = parsing.numeric
-    blank = f"{dialect.separator}{dialect.quote} \t\u00a0"
-    numbers = [n for n, line in enumerate(lines[start:], start + 1) if line.strip(blank)]
-    limits.check_shape(len(numbers), len(numeric))
-    rows = [lines[number - 1] for number in numbers]
-    if not rows or any(_has_loose_quotes(row, dialect) for row in rows if dialect.quote in row):
+    limits.check_shape(len(rows), len(numeric))
+    if not rows or not all(rows):
+        return None
+    if any(_has_loose_quotes(row, dialect) for row in rows if dialect.quote in row):
         return None
     columns = _columns(rows, dialect, parsing)
     if columns is None and any(numeric):
         columns = _columns(rows, dialect, Parsing([False] * len(numeric)))
-    return None if columns is None else (columns, numbers)
+    return columns
+
+
+def column_text(rows: list[str], dialect: Dialect, width: int, index: int) -> Cells:
+    """One column of rows that `split_blocks` took. Each is split from its nearer end."""
+    separator, quote = dialect
+    after = width - 1 - index
+
+    def cell(row: str) -> str:
+        if quote in row:
+            return next(csv.reader([row], delimiter=separator, quotechar=quote))[index]
+        if index <= after:
+            return row.split(separator, index + 1)[index]
+        return row.rsplit(separator, after + 1)[1]
+
+    return text_cells([cell(row) for row in rows])
 
 
 def _has_loose_quotes(row: str, dialect: Dialect) -> bool:

@@ -3,11 +3,13 @@
 import io
 import itertools
 import re
+from pathlib import Path
 from typing import NamedTuple
 
 import clevercsv
 from bs4 import UnicodeDammit
 
+from hookprop.data import limits
 from hookprop.errors import HookpropError
 
 _ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
@@ -23,8 +25,11 @@ class Dialect(NamedTuple):
     quote: str = '"'
 
 
-def decode_lines(content: bytes, encoding: str | None) -> tuple[list[str], str]:
+def read_lines(path: Path, encoding: str | None) -> tuple[list[str], str]:
     """The lines of a file, whichever way they end, and its encoding."""
+    with path.open("rb") as file:
+        content = file.read(limits.MAX_BYTES + 1)  # a pipe has no size to check beforehand
+    limits.check_bytes(len(content))
     if not content:
         raise HookpropError("It is empty.")
     # A byte-order mark decides, or else the first encoding that fits. Statistical detectors take

@@ -31,11 +31,18 @@ def read_frame(source: Any, options: ReadOptions) -> Grid:
         categorical=frozenset(
             i for i, column in enumerate(series) if column.dtype in (nw.Categorical, nw.Enum)
         ),
+        long_integers=frozenset(i for i, column in enumerate(series) if _is_long(column)),
     )
 
 
+def _is_long(series: nw.Series[Any]) -> bool:
+    if not series.dtype.is_integer():
+        return False
+    return bool((series.cast(nw.Float64).abs() >= limits.MAX_EXACT_INTEGER).any())
+
+
 def _cells(series: nw.Series[Any], decimal: str) -> Cells:
-    if series.dtype.is_numeric():
+    if series.dtype.is_numeric() and not _is_long(series):
         return np.array(series.cast(nw.Float64).to_numpy(), np.float64)
     cells = zip(series.to_list(), series.is_null().to_list(), strict=True)
     return text_cells(["" if absent else cell_text(value, decimal) for value, absent in cells])

@@ -4,7 +4,7 @@ import itertools
 import unicodedata
 import zipfile
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import attrs
@@ -24,7 +24,7 @@ _TOTALS = ("total", "totals", "grand total", "sum")
 
 
 class Record(NamedTuple):
-    """A row that is not empty, and the line on which it starts."""
+    """A row, and the line on which it starts."""
 
     line: int
     cells: list[str]
@@ -41,6 +41,8 @@ class Grid:
     settings: dict[str, Any] = attrs.field(factory=dict)
     categorical: frozenset[int] = frozenset()  # columns that the source itself calls categories
     notes: tuple[str, ...] = ()
+    long_integers: frozenset[int] = frozenset()  # integers kept as text: float64 would round them
+    text_of: Callable[[int], Cells] | None = None  # for a column that was parsed as it was split
 
     def __attrs_post_init__(self) -> None:
         if not self.columns or not self.lines:
@@ -56,22 +58,31 @@ class Grid:
             width -= 1
         return attrs.evolve(self, names=self.names[:width], columns=self.columns[:width])
 
-    def without_total(self, categories: Collection[str] = ()) -> "Grid":
-        """Without a last row that sums up the others, as spreadsheets often have.
-
-        A label that stands further up, or is one of `categories`, is data.
-        """
-        first = self.columns[0]
-        if isinstance(first, np.ndarray) or len(first) < 3:
-            return self
-        label = first[-1].as_py()
-        if label.strip(" :").casefold() not in _TOTALS or label.strip() in categories:
-            return self
-        if label in first[:-1].unique().to_pylist():
+    def without_total(self) -> "Grid":
+        """Without a last row that sums up the others, as spreadsheets often have."""
+        if (label := self._total_label()) is None:
             return self
         note = f"Left out {self.place(-1)}, which is labelled {quoted(label)}."
         columns = [cells[:-1] for cells in self.columns]
         return attrs.evolve(self, columns=columns, lines=self.lines[:-1], notes=(*self.notes, note))
+
+    def with_total_unlabelled(self, categories: Collection[str]) -> "Grid":
+        """With such a row's label as a missing cell, unless it is one of `categories`."""
+        if (label := self._total_label()) is None or label in categories:
+            return self
+        note = f"The last answer is for {self.place(-1)}, which is labelled {quoted(label)}."
+        first = pa.chunked_array([*self.columns[0][:-1].chunks, from_texts([""])])
+        return attrs.evolve(self, columns=[first, *self.columns[1:]], notes=(*self.notes, note))
+
+    def _total_label(self) -> str | None:
+        """A label that also stands further up is data."""
+        first = self.columns[0]
+        if isinstance(first, np.ndarray) or len(first) < 3:
+            return None
+        label: str = first[-1].as_py()
+        if label.strip(" :").casefold() not in _TOTALS or label in first[:-1].unique().to_pylist():
+            return None
+        return label.strip()
 
     def full_names(self) -> list[str]:
         names = [
@@ -102,8 +113,13 @@ def text_cells(texts: Sequence[str]) -> Cells:
     return pa.chunked_array([from_texts(texts)])
 
 
+def has_long_integers(array: NDArray[Any]) -> bool:
+    most = limits.MAX_EXACT_INTEGER
+    return array.dtype.kind in "iu" and bool(array.max() >= most or array.min() <= -most)
+
+
 def array_cells(array: NDArray[Any]) -> Cells:
-    if array.dtype.kind in "iuf":
+    if array.dtype.kind in "iuf" and not has_long_integers(array):
         return array.astype(np.float64)
     return text_cells(array.astype(str).tolist())
 

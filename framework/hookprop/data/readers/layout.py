@@ -7,8 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from hookprop.data import limits
+from hookprop.data.options import ReadOptions
 from hookprop.data.readers.grid import Record, ragged
-from hookprop.data.readers.numerals import MISSING_NUMBER, looks_numeric
+from hookprop.data.readers.numerals import ERRORS, MISSING_NUMBER, looks_numeric
+from hookprop.data.readers.units import is_measure, looks_like_unit
+from hookprop.data.spelling import listed, quoted
 from hookprop.errors import HookpropError
 
 SAMPLE_ROWS = 100
@@ -21,18 +24,18 @@ class Layout(NamedTuple):
     header: bool
     skip: int  # lines above the table
     first_data: int  # an index into the records
+    data_line: int  # where the rows begin, which may be with empty ones
     notes: tuple[str, ...]
 
 
-def find_layout(records: list[Record], header: bool | None, *, titles: bool) -> Layout:
-    """`titles` says whether rows at the top may be passed over."""
+def find_layout(records: list[Record], options: ReadOptions) -> Layout:
     if not records:
         raise HookpropError("It is empty.")
-    body = _Body(records)
+    body = _Body(records, MISSING_NUMBER.union(ERRORS, options.get("missing") or ()))
     limits.check_shape(len(records), body.width)
-    start = _first_row(records, body) if titles else 0
+    start = 0 if "skip" in options else _first_row(records, body)
     first = records[start]
-    if header is None:
+    if (header := options.get("header")) is None:
         header = body.is_header(first)
     names = [cell.strip() for cell in first.cells] if header else []
     if header and (len(names) < body.used_width or any(names[body.width :])):
@@ -45,14 +48,22 @@ def find_layout(records: list[Record], header: bool | None, *, titles: bool) -> 
         if _DASHES.fullmatch("".join(below.cells)):
             first_data += 1
             notes.append("Left out the row of dashes below the header.")
-    return Layout(names, header, first.line - 1, first_data, tuple(notes))
+        elif units := body.units_in(below):
+            first_data += 1
+            notes.append(f"Left out the row of units below the header: {listed(units, 5)}.")
+    if first_data > start:
+        above = records[first_data - 1]
+        data_line = above.line + "".join(above.cells).count("\n") + 1
+    else:
+        data_line = first.line if start else (options.get("skip") or 0) + 1
+    return Layout(names, header, first.line - 1, first_data, data_line, tuple(notes))
 
 
 class _Body:
     """What the rows of data look like, judged from the lower half of the sample."""
 
-    def __init__(self, records: list[Record]) -> None:
-        self.records = records
+    def __init__(self, records: list[Record], missing: frozenset[str]) -> None:
+        self.records, self.missing = records, missing
         lower = [record.cells for record in records[len(records) // 2 :]]
         votes = Counter(len(record.cells) for record in records if len(record.cells) > 1)
         if 2 * sum(len(cells) == 1 for cells in lower) > len(lower) + (len(records) < 4):
@@ -65,7 +76,7 @@ class _Body:
         self.numeric: list[int] = []
         self.textual: list[int] = []
         for index in sorted({*self.used[:half], *self.used[-half:]}):
-            if cells := _present([row[index] for row in self.rows]):
+            if cells := self._present([row[index] for row in self.rows]):
                 mostly_numbers = 2 * sum(map(looks_numeric, cells)) >= len(cells)
                 (self.numeric if mostly_numbers else self.textual).append(index)
 
@@ -76,8 +87,25 @@ class _Body:
         return all(cells[index].strip() for index in self.used if index > 0)
 
     def has_names_over_numbers(self, cells: list[str]) -> bool:
-        above = _present([cells[index] for index in self.numeric if index < len(cells)])
+        above = self._present([cells[index] for index in self.numeric if index < len(cells)])
         return 2 * sum(map(looks_numeric, above)) < len(above)
+
+    def units_in(self, record: Record) -> list[str]:
+        """A row's units, if it has such words over the numbers and nothing that data has."""
+        cells = record.cells + [""] * self.width
+        words = self._present([cells[index] for index in self.numeric])
+        below = [r.cells for r in self.records if r.line > record.line]
+        recurs = any(
+            row[index : index + 1] == [cells[index]]
+            for index in self.textual
+            if self._present([cells[index]])
+            for row in below
+        )
+        if recurs or any(map(looks_numeric, words)):
+            return []
+        return (
+            list(map(quoted, words)) if 2 * sum(map(looks_like_unit, words)) >= len(words) else []
+        )
 
     def is_header(self, record: Record) -> bool:
         cells = record.cells + [""] * self.width
@@ -86,7 +114,10 @@ class _Body:
         if not below:
             return not any(map(looks_numeric, cells))
         values = [[row[index].strip() for row in below] for index in self.textual]
-        recurs = [cells[i].strip() in seen for i, seen in zip(self.textual, values, strict=True)]
+        recurs = [
+            cells[i].strip() in seen or (is_measure(cells[i].strip()) and is_measure(seen[-1]))
+            for i, seen in zip(self.textual, values, strict=True)
+        ]
         if not self.numeric:
             return 2 * sum(recurs) < len(recurs)
         if self.has_names_over_numbers(cells):
@@ -95,7 +126,7 @@ class _Body:
         if self._counts_up(cells) and not any(map(self._counts_up, self.rows)):
             return True
         few_values = any(10 * len(set(seen)) <= len(seen) for seen in values)
-        if few_values and not any(recurs) and _present([cells[i] for i in self.textual]):
+        if few_values and not any(recurs) and self._present([cells[i] for i in self.textual]):
             raise HookpropError(
                 f"line {record.line} could be a header or data: it has numbers, but its text "
                 "is not found in the rows below. Set `header` to true or false."
@@ -110,9 +141,8 @@ class _Body:
             return False
         return bool(np.all(np.diff(numbers) == 1))
 
-
-def _present(cells: list[str]) -> list[str]:
-    return [text for cell in cells if (text := cell.strip()) not in MISSING_NUMBER]
+    def _present(self, cells: list[str]) -> list[str]:
+        return [text for cell in cells if (text := cell.strip()) not in self.missing]
 
 
 def _first_row(records: list[Record], body: _Body) -> int:

@@ -16,6 +16,8 @@ from hookprop.errors import HookpropError
 MISSING = frozenset(["", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"])
 # Among words these could be categories; among numbers they cannot.
 MISSING_NUMBER = MISSING | {"na", "NAN", "Null", "None", "none", "-", "--", "–", "."}
+# A spreadsheet's failed formulas. They are missing too, but the user is told.
+ERRORS = frozenset(["#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!"])
 
 OTHER_MARK = {".": ",", ",": "."}
 _SWAP_MARKS = bytes.maketrans(b",.", b".,")
@@ -36,8 +38,12 @@ _NUMBER = {
 _FITS = {mark: re.compile(pattern).fullmatch for mark, pattern in _NUMBER.items()}
 # Wider than what is read, so that "$12" and "5%" are reported and do not become categories.
 NUMBER_LIKE = rf"^[-(]?[$€£¥]? ?(?:{_NUMBER['.']}|{_NUMBER[',']}|-?[Ii]nf) ?[%$€£¥)]?$"
-WITH_UNIT = rf"^(?:{_NUMBER['.']}|{_NUMBER[',']}) ?[A-Za-zµ°/²³]{{1,5}}$"
+GAP = "[ \u00a0\u202f]?"
+_UNIT = "[A-Za-zµμΩ°][A-Za-zµμΩ°/²³]{0,7}"
+WITH_UNIT = rf"^(?:{_NUMBER['.']}|{_NUMBER[',']}){GAP}({_UNIT})$"
+_TRAILING_UNIT = re.compile(f"{GAP}{_UNIT}$")
 _NUMBER_LIKE = re.compile(NUMBER_LIKE)
+_CODE = re.compile(r"\s*(0\d+|\d{16,})\s*")
 
 
 def missing_marks(added: Sequence[str] | None, usual: frozenset[str]) -> frozenset[str]:
@@ -49,13 +55,24 @@ def looks_numeric(cell: str) -> bool:
     return _NUMBER_LIKE.match(cell.strip()) is not None
 
 
+def looks_like_code(cell: str) -> bool:
+    """Digits that a number would not keep: zeros in front, or more than float64 holds."""
+    return _CODE.fullmatch(cell) is not None
+
+
+def possible_marks(cell: str) -> list[str]:
+    """The decimal marks with which a cell is a number, with or without a unit."""
+    number = _TRAILING_UNIT.sub("", cell) if cell[:1].isdigit() and not cell[-1].isdigit() else cell
+    return [mark for mark, fits in _FITS.items() if fits(number)]
+
+
 def guess_decimal(cells: Iterable[tuple[str, str]], separator: str | None) -> str:
     """The decimal mark of a sample of cells, each given with its column's name."""
     votes = {".": 0, ",": 0}
     expected = "," if separator == ";" else "."
     unexpected, doubtful, seen_expected = OTHER_MARK[expected], None, False
     for name, cell in cells:
-        marks = [mark for mark, fits in _FITS.items() if fits(cell)]
+        marks = possible_marks(cell)
         if len(marks) == 1:
             votes[marks[0]] += 1
         elif marks and unexpected in cell:
@@ -98,17 +115,14 @@ def matching(texts: Any, pattern: str) -> NDArray[np.bool_]:
     return to_flags(pc.match_substring_regex(texts, pattern))
 
 
-def parse_numbers(texts: Any, mark: str, *, stated: bool) -> tuple[NDArray[Any], NDArray[Any]]:
+def parse_numbers(texts: Any, mark: str, *, may_group: bool) -> tuple[NDArray[Any], NDArray[Any]]:
     """The value of each text, and which texts are not numbers. Nulls become NaN.
 
-    The other mark groups thousands only if `mark` was stated or some text has two marks:
-    otherwise one 1,250 among 1.249 and 1.251 would be read a thousand times too large.
+    `may_group` says whether the other mark groups thousands.
     """
     if (values := cast_numbers(texts, mark)) is not None:
         return values, np.zeros(len(values), bool)
-    other = OTHER_MARK[mark]
-    may_group = stated or matching(texts, f"[{other}].*[.,]").any()
-    spacers = _SPACERS + other * bool(may_group)
+    spacers = _SPACERS + OTHER_MARK[mark] * may_group
     valid = pc.match_substring_regex(texts, f"^(?:{_plain(mark)}|{_grouped(mark, spacers)})$")
     digits = pc.replace_substring_regex(pc.if_else(valid, texts, NO_TEXT), f"[{spacers}]", "")
     digits = pc.replace_substring(pc.replace_substring(digits, mark, "."), "−", "-")

@@ -1,30 +1,32 @@
 """CSV, TSV and space-aligned text."""
 
 import csv
+import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import numpy as np
 
-from hookprop.data import limits
 from hookprop.data.options import ReadOptions
-from hookprop.data.readers.blocks import Parsing, split_blocks
-from hookprop.data.readers.dialect import Dialect, decode_lines, guess_dialect, unaligned
+from hookprop.data.readers.blocks import Parsing, column_text, split_blocks
+from hookprop.data.readers.dialect import Dialect, guess_dialect, read_lines, unaligned
 from hookprop.data.readers.grid import Grid, Record, gather
 from hookprop.data.readers.layout import SAMPLE_ROWS, find_layout
 from hookprop.data.readers.numerals import (
     MISSING_NUMBER,
     guess_decimal,
+    looks_like_code,
     looks_numeric,
     missing_marks,
 )
+from hookprop.data.readers.units import is_measure
 from hookprop.data.spelling import name_key
 from hookprop.errors import HookpropError
 
 
 def read_text(path: Path, options: ReadOptions) -> Grid:
-    lines, encoding = decode_lines(_read_bytes(path), options.get("encoding"))
+    lines, encoding = read_lines(path, options.get("encoding"))
     skip = options.get("skip") or 0
     dialect = guess_dialect(lines[skip:], options.get("separator"))
     settings = {"encoding": encoding, "separator": dialect.separator}
@@ -33,27 +35,50 @@ def read_text(path: Path, options: ReadOptions) -> Grid:
         dialect = dialect._replace(separator=separator)
 
     sample = list(itertools.islice(_records(lines, skip, dialect), SAMPLE_ROWS))
-    layout = find_layout(sample, options.get("header"), titles="skip" not in options)
-    width = len(layout.names)
-    start = sample[layout.first_data].line - 1 if layout.first_data < len(sample) else len(lines)
+    layout = find_layout(sample, options)
+    width, start = len(layout.names), layout.data_line - 1
     parsing = _plan_parsing(sample[layout.first_data :], layout.names, dialect.separator, options)
-    columns, numbers = split_blocks(lines, start, dialect, parsing) or gather(
-        _records(lines, start, dialect), width, "line"
-    )
+    blank = f"{dialect.separator}{dialect.quote} \t\u00a0"
+    numbers = [n for n, line in enumerate(lines[start:], start + 1) if line.strip(blank)]
+    empty: set[int] = set()
+    if options.get("every_row"):
+        empty = _empty_rows(lines, start, numbers, dialect, width)
+        numbers = sorted([*numbers, *empty])
+    rows = [lines[number - 1] for number in numbers]
+    if (columns := split_blocks(rows, dialect, parsing)) is None:
+        columns, numbers = gather(_records(lines, start, dialect, empty, width), width, "line")
     if parsing.decimal and any(isinstance(cells, np.ndarray) for cells in columns):
         settings["decimal"] = parsing.decimal
     found = {"header": layout.header, "skip": layout.skip}
-    return Grid(layout.names, columns, numbers, "line", settings | found, notes=layout.notes)
+    text_of = functools.partial(column_text, rows, dialect, width)
+    return Grid(
+        layout.names,
+        columns,
+        numbers,
+        "line",
+        settings | found,
+        notes=layout.notes,
+        text_of=text_of,
+    )
 
 
-def _read_bytes(path: Path) -> bytes:
-    with path.open("rb") as file:
-        content = file.read(limits.MAX_BYTES + 1)  # a pipe has no size to check beforehand
-    limits.check_bytes(len(content))
-    return content
+def _empty_rows(
+    lines: list[str], start: int, filled: list[int], dialect: Dialect, width: int
+) -> set[int]:
+    """The lines such as `,,` or `""`. A blank line is a row only amid those of a single column."""
+    others = set(range(start + 1, len(lines) + 1)).difference(filled)
+    marked = {n for n in others if any(mark in lines[n - 1] for mark in dialect)}
+    is_double_spaced = len(filled) > 2 and bool(np.all(np.diff(filled) > 1))
+    if width > 1 or is_double_spaced:
+        return marked
+    last = max([*filled[-1:], *marked], default=0)
+    return {n for n in others if n <= last}
 
 
-def _records(lines: list[str], start: int, dialect: Dialect) -> Iterator[Record]:
+def _records(
+    lines: list[str], start: int, dialect: Dialect, empty: Collection[int] = (), width: int = 0
+) -> Iterator[Record]:
+    """Rows that hold something, and one of `width` empty cells for each line in `empty`."""
     reader = csv.reader(
         (line + "\n" for line in itertools.islice(lines, start, None)),
         delimiter=dialect.separator,
@@ -66,6 +91,8 @@ def _records(lines: list[str], start: int, dialect: Dialect) -> Iterator[Record]
         for cells in reader:
             if any(map(str.strip, cells)):
                 yield Record(line, cells)
+            elif line in empty:
+                yield Record(line, [""] * width)
             line = start + reader.line_num + 1
     except csv.Error as error:
         raise HookpropError(
@@ -86,12 +113,17 @@ def _plan_parsing(
     missing = missing_marks(options.get("missing"), MISSING_NUMBER)
     columns = [{*column} - missing for column in zip(*rows, strict=True)]
     numeric = [
-        bool(cells) and not is_category and all(map(looks_numeric, cells))
+        bool(cells)
+        and not is_category
+        and all(map(looks_numeric, cells))
+        and not any(map(looks_like_code, cells))
         for cells, is_category in zip(columns, _may_be_categories(names, options), strict=True)
     ]
     if decimal := options.get("decimal"):
         return Parsing(numeric, decimal, missing)
-    cells = [cell.strip() for column in itertools.compress(columns, numeric) for cell in column]
+    measures = (column for column in columns if all(map(is_measure, column)))
+    voting = [*itertools.compress(columns, numeric), *measures]
+    cells = [cell.strip() for column in voting for cell in column]
     if separator == ";" and not any("." in cell or "," in cell for cell in cells):
         return Parsing(numeric, None, missing)  # A point further down may group thousands.
     try:

@@ -1,5 +1,6 @@
 """Excel workbooks."""
 
+import itertools
 import re
 import zipfile
 import zlib
@@ -16,11 +17,13 @@ from hookprop.data.table import find_name
 from hookprop.errors import HookpropError
 
 _LAST_CELL = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,7})"')
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^<>]*><(?:v|is|f)\b')
 
 
 def read_workbook(path: Path, options: ReadOptions) -> Grid:
     try:
-        _check_size(path)
+        if zipfile.is_zipfile(path):  # The older xls ends at 65,536 rows of 256 cells.
+            _check_size(path)
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         names = _candidates(book, options.get("sheet"))
@@ -29,7 +32,7 @@ def read_workbook(path: Path, options: ReadOptions) -> Grid:
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise HookpropError(
-            f"It is not a readable xlsx workbook ({error}). Save it again, without a password."
+            f"It is not a readable workbook ({error}). Save it as xlsx or CSV, without a password."
         ) from None
 
     decimal = options.get("decimal") or "."
@@ -38,13 +41,16 @@ def read_workbook(path: Path, options: ReadOptions) -> Grid:
         [each.value if isinstance(each, CellError) else cell_text(each, decimal) for each in row]
         for row in sheet.to_python(preserve_errors=True)
     )
-    records = [
-        Record(number, cells)
-        for number, cells in enumerate(rows, first_row)
-        if number > (options.get("skip") or 0) and any(map(str.strip, cells))
+    records = list(itertools.starmap(Record, enumerate(rows, first_row)))
+    filled = [
+        record
+        for record in records
+        if record.line > (options.get("skip") or 0) and any(map(str.strip, record.cells))
     ]
-    layout = find_layout(records[:SAMPLE_ROWS], options.get("header"), titles="skip" not in options)
-    columns, numbers = gather(records[layout.first_data :], len(layout.names), "row")
+    layout = find_layout(filled[:SAMPLE_ROWS], options)
+    kept = records if options.get("every_row") else filled
+    data = (record for record in kept if record.line >= layout.data_line)
+    columns, numbers = gather(data, len(layout.names), "row")
     settings = {"sheet": sheet.name, "header": layout.header, "skip": layout.skip}
     return Grid(layout.names, columns, numbers, "row", settings, notes=layout.notes)
 
@@ -55,10 +61,20 @@ def _check_size(path: Path) -> None:
         check_unpacked_size(archive)
         for member in archive.namelist():
             with archive.open(member) as part:
-                if last := _LAST_CELL.search(part.read(4096)):
-                    letters = enumerate(reversed(last[1]))
-                    columns = sum((letter - ord("@")) * 26**place for place, letter in letters)
-                    limits.check_shape(int(last[2]), columns)
+                last = _LAST_CELL.search(part.read(4096))
+            if last and not limits.is_within(int(last[2]), _column_number(last[1])):
+                # The stated size also counts cells that are only formatted, which are not loaded.
+                rows, letters = 0, set[bytes]()
+                for cell in _FILLED_CELL.finditer(archive.read(member)):
+                    rows = max(rows, int(cell[2]))
+                    letters.add(cell[1])
+                if not letters:  # They are written some other way.
+                    rows, letters = int(last[2]), {last[1]}
+                limits.check_shape(rows, max(map(_column_number, letters)))
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
 def _candidates(book: CalamineWorkbook, wanted: str | int | None) -> list[str]:

@@ -1,0 +1,45 @@
+"""Units, after each number of a column or in a row below the header."""
+
+import re
+from typing import Any
+
+import pyarrow.compute as pc
+
+from hookprop.data.readers import numerals
+
+MOST_NUMBERED_CATEGORIES = 20
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|\D{1,3}|(?:1/|\D)\S*[/%°²³^·]\S*"
+    r"|(?:kilo|centi|milli)?(?:gram|meter|metre|liter|litre|second|volt)s?"
+    r"|(?:year|month|week|day|hour|minute|degree|pound|mile|dollar|euro|count|unit)s?"
+    r"|percent|inch|inches|feet|kcal|mmhg|deg ?[cf]",
+    re.IGNORECASE,
+)
+
+
+def looks_like_unit(cell: str) -> bool:
+    return _UNIT.fullmatch(cell) is not None
+
+
+def is_measure(cell: str) -> bool:
+    return re.match(numerals.WITH_UNIT, cell) is not None
+
+
+def shared_unit(texts: Any, *, stated: bool) -> str | None:
+    """The one unit after the numbers of a column, given its distinct texts.
+
+    Unless the column is `stated` to hold numbers, a few such as 3G and 4G are categories.
+    """
+    measured = texts.filter(pc.match_substring_regex(texts, numerals.WITH_UNIT))
+    bare = numerals.matching(texts, numerals.NUMBER_LIKE).sum()
+    if bare >= len(measured):
+        return None
+    units = pc.replace_substring_regex(measured, numerals.WITH_UNIT, r"\1").unique().to_pylist()
+    is_clear = (
+        len(measured) > MOST_NUMBERED_CATEGORIES or numerals.matching(measured, "[ .,]").any()
+    )
+    return units[0] if len(units) == 1 and (stated or is_clear) else None
+
+
+def without_unit(texts: Any, unit: str) -> Any:
+    return pc.replace_substring_regex(texts, rf"([0-9.,]){numerals.GAP}\Q{unit}\E$", r"\1")
