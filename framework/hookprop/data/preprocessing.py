@@ -1,5 +1,6 @@
 """From rows to a network's inputs and from its outputs to answers, as fitted on training rows."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any, Unpack
 
@@ -208,6 +209,7 @@ def _categorical(problem: Problem, rows: Rows) -> list[Column]:
     return [column.take(rows) for column in problem.inputs if column.kind == "category"]
 
 
+@functools.cache
 def _converter() -> Any:
     from cattrs.preconf.json import make_converter
 
