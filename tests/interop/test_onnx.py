@@ -118,12 +118,26 @@ def test_the_logarithm_of_a_tail(formula, x, expected):
 @pytest.mark.parametrize("options", [{}, {"merge_spellings": False}, {"missing": ["unknown"]}])
 def test_categories_are_spelt_as_predict_takes_them(options):
     seen = ["Male", "male", "Male", "Female", "female", "Straße", "café", "Aa", "AA", "no", ""]
-    seen += ["a+b (c)", "unknown"]
+    seen += ["a+b (c)", "unknown", "MPa", "NA"]
     frame = pd.DataFrame({"word": seen * 8, "y": np.arange(len(seen) * 8) % len(seen) * 1.5})
-    report = hookprop.train_table(frame, "y", seeds=1, epochs=3, **options)
+    report = hookprop.train_table(frame, "y", seeds=1, epochs=3, validation=0, test=0, **options)
     new = [*seen, "mALE", " Male ", "MALE.", "male..", "\uff2dale", "STRASSE", "CAFE\u0301", "aa"]
-    new += ["No.", "NA", "?", " ", "A+B (C)", "aab (c)", "other", "fe\nmale", "Unknown"]
+    new += [
+        "No.",
+        "NA",
+        "?",
+        " ",
+        "A+B (C)",
+        "aab (c)",
+        "other",
+        "fe\nmale",
+        "Unknown",
+        "mPa",
+        "#REF!",
+    ]
     session = session_of(hookprop.export_onnx(report.result, "model.onnx"))
     (outputs,) = session.run(None, {"categories": np.array(new, object)[:, None]})
     expected = report.predict(pd.DataFrame({"word": new, "row": range(len(new))}))
     np.testing.assert_allclose(outputs[:, 0], expected, rtol=1e-5)
+    answers = dict(zip(new, expected, strict=True))
+    assert answers["MALE."] != answers["other"] == answers["mPa"] != answers["MPa"]

@@ -69,7 +69,7 @@ def test_a_scaled_target_comes_back_in_its_units():
     np.testing.assert_allclose(exported(report.result, data.x)[0], outputs, rtol=1e-5)
 
 
-def test_pictures_and_the_weather_are_given_raw():
+def test_pictures_and_the_weather_are_given_raw(write):
     digits = hookprop.Registry().find(hookprop.Dataset, "digits")()
     report = hookprop.run("digits", seeds=1, epochs=5)
     seen = report.result.predict(report.result.data.x[:1])[0]
@@ -79,6 +79,8 @@ def test_pictures_and_the_weather_are_given_raw():
     np.testing.assert_allclose(report.predict([[16, 74, 1011]])[0], forecast)
     with pytest.raises(hookprop.HookpropError, match="missing values"):
         report.predict([[16, np.nan, 1011]])
+    with pytest.raises(hookprop.HookpropError, match="no missing cells"):
+        report.predict(write("rows.csv", "16,74,1011\n,,\n3,60,990\n"))
 
 
 def test_a_table_s_result_keeps_its_preprocessing():

@@ -7,27 +7,42 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hookprop.data.limits import MAX_CATEGORIES
-from hookprop.data.spelling import category_key
+from hookprop.data.spelling import category_key, merging_key
 from hookprop.data.table import Column
 
 
 @attrs.frozen
 class OneHot:
-    """The categories of the training rows, with None for missing if they had any such cell."""
+    """The categories of the training rows, with None for missing if they had any such cell.
+
+    Another spelling of a word stands for it, but `symbols` such as `MPa` must match exactly.
+    """
 
     name: str
     categories: tuple[str | None, ...]
+    symbols: tuple[str, ...] = attrs.field(default=(), eq=False)
 
     @classmethod
     def fit(cls, column: Column) -> "OneHot":
         codes, counts = np.unique(column.values, return_counts=True)
         commonest = np.sort(codes[np.argsort(-counts, kind="stable")[:MAX_CATEGORIES]])
-        return cls(column.name, tuple(column.categories[c] if c >= 0 else None for c in commonest))
+        texts = tuple(column.categories[code] if code >= 0 else None for code in commonest)
+        symbols = tuple(text for text in texts if text and merging_key(text) != category_key(text))
+        return cls(column.name, texts, symbols)
+
+    @property
+    def alike(self) -> dict[str, int]:
+        """The input for each `category_key`."""
+        return {
+            category_key(text): index
+            for index, text in enumerate(self.categories)
+            if text is not None and text not in self.symbols
+        }
 
     def positions(self, column: Column) -> NDArray[Any]:
         """Which input each row turns on, or -1 for none."""
         exact = {category: index for index, category in enumerate(self.categories)}
-        alike = {category_key(text): index for text, index in exact.items() if text is not None}
+        alike = self.alike
         found = [exact.get(text, alike.get(category_key(text), -1)) for text in column.categories]
         # A missing cell's code is -1, which picks the last entry.
         return np.asarray(np.array([*found, exact.get(None, -1)])[column.values])

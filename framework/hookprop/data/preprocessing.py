@@ -89,6 +89,12 @@ class Preprocessing:
         return [*self.numbers, *flags]
 
     @property
+    def known_texts(self) -> list[Any]:
+        """Training's labels and categories, which in new rows are no marks for missing."""
+        categories = (text for column in self.categories for text in column.categories)
+        return [*getattr(self.answers, "labels", ()), *categories]
+
+    @property
     def metric(self) -> str:
         """What `score` and `baseline` measure: "accuracy" or "rmse"."""
         return self._target.metric
@@ -109,9 +115,7 @@ class Preprocessing:
         layouts = [list(self.columns), without_target, [n for n in self.columns if n in kinds]]
         if options.get("missing") is None:
             options["missing"] = self.missing
-        known = [*getattr(self.answers, "labels", ())]
-        known += [text for column in self.categories for text in column.categories]
-        return read_matching(source, kinds, layouts, known, options)
+        return read_matching(source, kinds, layouts, self.known_texts, options)
 
     def inputs(self, data: object, dtype: DTypeLike = "float32") -> NDArray[Any]:
         """x for a new path, frame, table or array. A category not seen in training is all zeros."""

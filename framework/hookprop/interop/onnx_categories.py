@@ -11,6 +11,7 @@ import numpy as np
 from onnx import TensorProto
 
 from hookprop.data.one_hot import OneHot
+from hookprop.data.preprocessing import Preprocessing
 from hookprop.data.readers import numerals
 from hookprop.data.spelling import category_key
 from hookprop.interop.onnx_formulas import Graph
@@ -52,29 +53,31 @@ def _in_any_case(key: str) -> str:
     return pattern
 
 
-def _patterns(column: OneHot, missing: Sequence[str] | None) -> list[tuple[str, int]]:
+def _patterns(column: OneHot, fitted: Preprocessing) -> list[tuple[str, int]]:
     """Patterns and the inputs that they turn on, or -1 for none. The first that matches counts."""
     texts = {text: index for index, text in enumerate(column.categories) if text is not None}
-    marks = (
-        numerals.missing_marks(None if missing is None else list(missing), numerals.MISSING)
-        - texts.keys()
-    )
+    usual = (numerals.MISSING | numerals.ERRORS).difference(fitted.known_texts)
+    marks = numerals.missing_marks(None if fitted.missing is None else list(fitted.missing), usual)
+    # The key of a code such as `Aa` is the code itself, and has no other spellings.
+    words = {key: i for key, i in column.alike.items() if category_key(f"{key.upper()}.") == key}
+    exact = {text: i for text, i in texts.items() if words.get(category_key(text)) != i}
     of_missing = column.categories.index(None) if None in column.categories else -1
-    alike = {category_key(text): index for text, index in texts.items()}
-    patterns = [(_any_of([text]), index) for text, index in texts.items()]
-    patterns.append((_any_of(sorted(marks)), of_missing))
-    for key, index in alike.items():
-        if category_key(f"{key.upper()}.") == key:  # Not so for a code, whose case matters.
-            patterns.append((f"{_in_any_case(key)}{_in_any_case('.')}?", index))
-    return patterns
+    return [
+        (_any_of(sorted(marks)), of_missing),
+        *((_any_of([text]), index) for text, index in exact.items()),
+        *((f"{_in_any_case(key)}{_in_any_case('.')}?", index) for key, index in words.items()),
+        ("(?s:.*)", -1),
+    ]
 
 
-def one_hot(graph: Graph, texts: str, column: OneHot, missing: Sequence[str] | None) -> str:
-    """From `texts`, of shape (rows, 1), to (rows, categories)."""
-    patterns, positions = zip(*_patterns(column, missing), ("(?s:.*)", -1), strict=True)
-    matches = [graph.node("RegexFullMatch", texts, pattern=_SPACE + p + _SPACE) for p in patterns]
-    flags = graph.node("Cast", graph.node("Concat", *matches, axis=1), to=TensorProto.FLOAT)
-    first = graph.node("ArgMax", flags, axis=1)
+def one_hot(graph: Graph, texts: str, column: OneHot, fitted: Preprocessing) -> str:
+    """From `texts`, of shape (rows, 1), to (rows, categories). Equal texts are matched once."""
+    patterns, positions = zip(*_patterns(column, fitted), strict=True)
+    distinct, places = graph.distinct(texts)
+    distinct = graph.node("Unsqueeze", distinct, graph.constant([1], np.int64))
+    hits = [graph.node("RegexFullMatch", distinct, pattern=_SPACE + p + _SPACE) for p in patterns]
+    flags = graph.node("Cast", graph.node("Concat", *hits, axis=1), to=TensorProto.FLOAT)
+    first = graph.node("Gather", graph.node("ArgMax", flags, axis=1), places)
     position = graph.node("Gather", graph.constant(positions, np.int64), first)
     inputs = graph.constant(range(len(column.categories)), np.int64)
     return graph.node("Cast", graph.node("Equal", position, inputs), to=TensorProto.FLOAT)

@@ -43,7 +43,7 @@ def _encoded_inputs(graph: Graph, fitted: Preprocessing) -> str:
     parts = [_scaled_numbers(graph, fitted)] if fitted.numbers else []
     for index, column in enumerate(fitted.categories):
         texts = graph.node("Gather", "categories", graph.constant([index], np.int64), axis=1)
-        parts.append(one_hot(graph, texts, column, fitted.missing))
+        parts.append(one_hot(graph, texts, column, fitted))
     return graph.node("Concat", *parts, axis=1)
 
 

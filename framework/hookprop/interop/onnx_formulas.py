@@ -45,6 +45,12 @@ class Graph:
         self.nodes.append(helper.make_node(operator, inputs, [name], **attributes))
         return name
 
+    def distinct(self, values: str) -> tuple[str, str]:
+        """The distinct values, and the place among them of each one given."""
+        names = [f"{part}_{len(self.nodes)}" for part in ("distinct", "firsts", "places")]
+        self.nodes.append(helper.make_node("Unique", [values], names))
+        return names[0], names[2]
+
     def formula(self, formula: Expr, variables: Mapping[str, Any]) -> str:
         """Each variable is given as a node's name or as numbers."""
         names: dict[str, str] = {}

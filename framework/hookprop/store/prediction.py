@@ -21,7 +21,7 @@ log = logging.getLogger("hookprop")
 
 
 def _noted(table: Table) -> Table:
-    """A row that was left out gets no answer, which must not pass in silence."""
+    """What was changed in reading, such as a skipped row of units, must not pass in silence."""
     for note in table.notes:
         log.warning("%s", note)
     return table
@@ -85,7 +85,7 @@ class Predictor:
         if isinstance(rows, np.ndarray | list):
             require_finite("x", numbers := as_rows("x", rows, np.dtype(float), 1, width))
             return numbers
-        table = _noted(read_table(rows, **reading))
+        table = _noted(read_table(rows, **reading | {"every_row": True}))
         columns = [column for column in table.columns if column.kind != "ignored"]
         by_name = {name_key(column.name): column for column in columns}
         if len(by_name.keys() & set(map(name_key, names))) == width:

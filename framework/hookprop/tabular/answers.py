@@ -43,9 +43,8 @@ def as_json_object(
     saved: SavedRun, outputs: Array, columns: dict[str, list[Any]] | None
 ) -> dict[str, Any]:
     fitted = saved.preprocessing
-    found: dict[str, Any] = {
-        "predictions": (fitted.decode(outputs) if fitted else outputs).tolist()
-    }
+    answers = fitted.decode(outputs) if fitted else outputs
+    found: dict[str, Any] = {"predictions": answers.tolist()}
     if fitted and isinstance(fitted.answers, Outputs) and fitted.answers.labels:
         found["classes"] = fitted.answers.labels
     return found | ({"columns": columns} if columns else {})
