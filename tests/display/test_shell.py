@@ -8,7 +8,8 @@ from hookprop.commands import command_line
 
 WORDS = [
     "runs/xor-1", r"runs\xor-1", "my runs\\", "activation=x*tanh(x)", "where(x>0,x,x^2)", "a&b|c",
-    "it's", 'path="my file.csv"', 'a\\"b & c', "%PATH%", "20%", "a\\%b", "$HOME", "hidden=8,8", "",
+    "it's", 'path="my file.csv"', 'a\\"b & c', "%PATH%", "20%", "a %OS% & b", "$HOME",
+    "hidden=8,8", "a\\%b", "",
 ]  # fmt: skip
 
 
@@ -24,9 +25,9 @@ def test_the_shell_hands_on_each_word_unchanged(tmp_path):
     [
         (r"runs\xor-1", r"runs\xor-1"),
         ("activation=x^2", '"activation=x^2"'),
-        ("my runs\\", '"my runs"\\'),
+        ("my runs\\", r'"my runs\\"'),
         ('say "a&b"', '"say ""a&b"""'),
-        ("%PATH%", '^%"PATH"^%'),
+        ("%PATH%", '%"PATH"%'),
     ],
 )
 def test_on_windows_words_are_quoted_for_cmd(monkeypatch, word, quoted):

@@ -18,12 +18,10 @@ def _quote_for_cmd(word: str) -> str:
     """
     if re.fullmatch(r"[\w./\\:=+-]+", word):
         return word
-    # cmd.exe expands %NAME% even between quotes, so each % is escaped outside them.
-    return "^%".join(_in_quotes(part) if part else "" for part in word.split("%")) or '""'
+    # cmd.exe expands %NAME% even between quotes, but no variable has quotes in its name.
+    return "%".join(_in_quotes(part) if part else "" for part in word.split("%")) or '""'
 
 
 def _in_quotes(text: str) -> str:
-    # A backslash would escape a quote after it: so it is doubled, or put after the closing one.
-    body = text.rstrip("\\")
-    escaped = re.sub(r'(\\*)"', r'\1\1""', body)
-    return f'"{escaped}"{text[len(body) :]}'
+    text = re.sub(r'(\\+)(?="|\Z)', r"\1\1", text)  # A backslash would escape the quote after it.
+    return '"' + text.replace('"', '""') + '"'
