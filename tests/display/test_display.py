@@ -147,12 +147,19 @@ def labelled(figure, label):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("ending", ["png", "svg", "pdf"])
-def test_a_character_that_the_usual_font_lacks_comes_from_another(ending):
+def test_a_character_that_the_usual_font_lacks_comes_from_another(ending, caplog):
     hookprop.Plot(labelled, "の").save(f"figure.{ending}")  # Matplotlib's STIX fonts have it.
-    assert Path(f"figure.{ending}").stat().st_size
+    with hookprop.Plot(labelled, "の").drawn() as figure:
+        assert len(figure.axes[0].get_xticklabels()[0].get_fontfamily()) == 2
+    assert "No installed font" not in caplog.text
 
 
-def test_characters_that_no_font_has_get_one_plain_warning():
-    with pytest.warns(UserWarning, match="No installed font") as caught:
-        hookprop.Plot(labelled, "\U000e0fff\U000e0ffe").png()
-    assert len(caught) == 1
+def test_characters_that_no_font_has_get_one_plain_message(python, write):
+    program = r"""
+        import hookprop
+
+        for label in "\U0010fff0\U0010fff1", "\U0010fff2":
+            hookprop.Plot(lambda figure: figure.suptitle(label)).png()
+    """
+    (line,) = python(write("draw.py", program)).stderr.splitlines()
+    assert line.startswith("No installed font")
