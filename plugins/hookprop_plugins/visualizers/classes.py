@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 import hookprop
-from hookprop_plugins.visualizers.common import loss_of
 
 UNDECIDED = -1
 
@@ -29,13 +28,20 @@ def true_classes(y: Any) -> Any:
     return y.argmax(axis=1) if y.shape[1] > 1 else (y[:, 0] > 0).astype(int)
 
 
+def _gives_logits(result: hookprop.Result) -> bool:
+    """Whether the run's accuracy takes a single output between 0 and 0.5 for a yes."""
+    probe, x = result.copy(0), np.zeros((1, result.sizes[0]))
+    for array in (*probe.weights, *probe.biases):
+        array[...] = 0
+    probe.biases[-1][...] = 0.25
+    return bool(probe.predict(x).item() < 0.5 and probe.evaluate(x, [[1]]).get("accuracy") == 1)
+
+
 def class_scores(result: hookprop.Result, outputs: Any) -> Any:
     """A column for each class. A single output is set against the threshold that it must reach."""
     if outputs.shape[1] > 1:
         return outputs
-    loss = loss_of(result)
-    are_logits = loss is not None and loss.from_logits not in (None, result.activations[-1].name)
-    threshold = 0 if are_logits or result.data.y.min() < 0 else 0.5
+    threshold = 0 if result.data.y.min() < 0 or _gives_logits(result) else 0.5
     return np.column_stack([2 * threshold - outputs, outputs])
 
 
