@@ -85,7 +85,8 @@ class Predictor:
         if isinstance(rows, np.ndarray | list):
             require_finite("x", numbers := as_rows("x", rows, np.dtype(float), 1, width))
             return numbers
-        table = _noted(read_table(rows, **reading | {"every_row": True}))
+        reading = {**reading, "every_row": True}
+        table = _noted(read_table(rows, **reading))
         columns = [column for column in table.columns if column.kind != "ignored"]
         by_name = {name_key(column.name): column for column in columns}
         if len(by_name.keys() & set(map(name_key, names))) == width:
