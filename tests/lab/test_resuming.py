@@ -1,5 +1,6 @@
 import itertools
 import json
+import random
 import time
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pytest
 
 import hookprop
 from hookprop.lab.folders import locked
-from hookprop.store import checkpoints
+from hookprop.store import checkpoints, files
 from support import assert_same, problem
 
 X, Y = problem(3, 2)
@@ -158,3 +159,103 @@ def test_a_folder_that_is_being_filled_is_not_shared(tmp_path):
     with locked(folder), pytest.raises(hookprop.HookpropError, match="Another process"):
         hookprop.run(TWICE, out=folder)
     assert folder.exists()
+
+
+class Shake:
+    """Moves the weights by whatever `draw` gives."""
+
+    def __init__(self, draw):
+        self.draw = draw
+
+    @hookprop.hookimpl
+    def epoch_end(self, run):
+        run.weights[0] += 0.01 * self.draw()
+
+
+def seeded(module):
+    module.seed(0)
+    return lambda: module.random()
+
+
+def assert_resumes_as(whole, plugin, epochs_left):
+    resumed = hookprop.run(TWICE, plugins=[plugin, watch := Watch()], out="run", resume=True)
+    assert_same(resumed.result, whole.result)
+    assert watch.epochs == epochs_left
+
+
+@pytest.mark.parametrize("has_checkpoints", [True, False])
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: seeded(np.random),
+        lambda: seeded(random),
+        lambda: np.random.default_rng(0).normal,
+        lambda: np.random.Generator(np.random.Philox(0)).normal,
+        lambda: np.random.RandomState(0).normal,
+        lambda: random.Random(0).random,
+    ],
+)
+def test_a_hook_draws_the_same_random_numbers(make, has_checkpoints, monkeypatch):
+    whole = hookprop.run(TWICE, plugins=[Shake(make())])
+    if not has_checkpoints:
+        monkeypatch.setenv("HOOKPROP_CHECKPOINT_SECONDS", "1e9")
+        monkeypatch.setattr(checkpoints, "SECONDS_WORTH_SAVING", 1e9)
+    interrupt(EPOCHS + 5, [shake := Shake(make())])
+    shake.draw()
+    assert_resumes_as(whole, shake, EPOCHS - 5 if has_checkpoints else 2 * EPOCHS)
+
+
+def test_a_plugin_with_other_values_gets_no_checkpoint(caplog):
+    def shake(size):
+        return Shake(lambda: size)
+
+    interrupt(5, [shake(1)])
+    assert_resumes_as(hookprop.run(TWICE, plugins=[shake(2)]), shake(2), 2 * EPOCHS)
+    assert "Shake starts with other values" in caplog.text
+
+
+def test_a_plugin_that_remembers_the_first_attempt_is_refused():
+    def shake():
+        sizes = list(range(2 * EPOCHS))
+        return Shake(lambda: sizes.pop())
+
+    interrupt(5, [used := shake()])
+    with pytest.raises(hookprop.HookpropError, match="Shake still remembers"):
+        hookprop.run(TWICE, plugins=[used], out="run", resume=True)
+    assert_resumes_as(hookprop.run(TWICE, plugins=[shake()]), shake(), 2 * EPOCHS)
+
+
+def test_a_file_that_a_hook_read_must_be_the_same(write):
+    shake = Shake(lambda: float(Path("size").read_text()))
+    write("size", "1")
+    interrupt(5, [shake])
+    write("size", "2")
+    with pytest.raises(hookprop.HookpropError, match="size has changed"):
+        hookprop.run(TWICE, plugins=[shake], out="run", resume=True)
+    write("size", "1")
+    assert_resumes_as(hookprop.run(TWICE, plugins=[shake]), shake, 2 * EPOCHS - 5)
+
+
+def test_a_memory_in_a_file_is_noticed(caplog):
+    class Tally(Shake):
+        @hookprop.hookimpl
+        def run_start(self):
+            Path("tally").write_text("")
+
+    tally = Tally(lambda: Path("tally").write_text(Path("tally").read_text() + "I"))
+    interrupt(5, [tally])
+    assert "both reads and writes tally" in caplog.text
+    assert_resumes_as(hookprop.run(TWICE, plugins=[tally]), tally, 2 * EPOCHS)
+
+
+def test_another_version_of_a_library_is_refused():
+    interrupt(5)
+    arrays, facts = files.read_arrays(path := Path("run/checkpoints/training-1.safetensors"))
+    facts["inputs"]["version"]["numpy"] = "1.0"
+    files.write_arrays(path, arrays, facts)
+    with pytest.raises(hookprop.HookpropError, match=r"numpy \(1.0 then\) has changed"):
+        hookprop.run(TWICE, out="run", resume=True)
+
+    del facts["inputs"]  # As the first release wrote it.
+    files.write_arrays(path, arrays, facts)
+    assert_same(hookprop.run(TWICE, out="run", resume=True).result, hookprop.run(TWICE).result)

@@ -1,3 +1,6 @@
+import itertools
+import types
+
 import attrs
 import numpy as np
 import pytest
@@ -22,7 +25,14 @@ class Slotted:
     [
         ([], lambda memory: memory.append(1)),
         ({"a": [np.zeros(3)]}, lambda memory: memory["a"][0].fill(1)),
-        (np.random.default_rng(0), lambda memory: memory.random()),
+        (
+            [np.random.default_rng(0)],
+            lambda memory: memory.__setitem__(0, np.random.default_rng(1)),
+        ),
+        (np.array(["a"], object), lambda memory: memory.fill("b")),
+        (bytearray(1), lambda memory: memory.append(1)),
+        (type("Tally", (), {})(), lambda memory: setattr(type(memory), "count", 1)),
+        (types.ModuleType("helper"), lambda memory: setattr(memory, "count", 1)),
         (Slotted(0, None), lambda memory: setattr(memory, "memory", 1)),
     ],
 )
@@ -30,6 +40,13 @@ def test_a_changed_attribute_shows(memory, change):
     plugin = Plugin.of(Slotted(memory, change))
     before = footprint(plugin)
     assert footprint(plugin) == before
+    plugin.source.epoch_end()
+    assert footprint(plugin) != before
+
+
+def test_an_iterator_counts_as_a_memory():
+    plugin = Plugin.of(Slotted(itertools.cycle([0.1, 0.2]), next))
+    before = footprint(plugin)
     plugin.source.epoch_end()
     assert footprint(plugin) != before
 

@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 import hookprop
+from hookprop.store.fingerprints import fingerprint
 from hookprop.study import exports
-from hookprop.study.fingerprints import fingerprint
 from hookprop.study.store import open_store
 from hookprop.study.workbench import Workbench
 

@@ -2,15 +2,19 @@
 
 A plugin's footprint sums up its attributes and the variables that its hooks close over or name.
 While it stays as `run_start` left it, a new instance of the plugin is as good as the old one.
+Drawing from a random generator leaves it unchanged, since a checkpoint holds their states.
 """
 
+import array
 import collections
 import inspect
+import io
+import itertools
 import logging
 import numbers
-import random
 import types
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -18,10 +22,20 @@ import numpy as np
 from hookprop.components.plugins import Plugin
 from hookprop.components.registry import Registry
 from hookprop.kernel.state import Run
+from hookprop.store.generators import global_generators, is_generator
+from hookprop.store.libraries import is_library
 from hookprop.store.provenance import checksum, names_in
+from hookprop.store.weights import SavedWeights
 
-DEEPEST = 7
-_NOT_MEMORY = (types.ModuleType, Run, Registry, logging.Logger)
+DEEPEST = 10
+_NOT_MEMORY = (logging.Logger, io.IOBase)
+_UNEQUAL = itertools.count()
+
+
+def is_hookprops(value: Any) -> bool:
+    """Whether it belongs to the run and not to a plugin, though a plugin may refer to it."""
+    is_lab = type(value).__module__ == "hookprop.lab.running"  # Which imports this module.
+    return is_lab or isinstance(value, Run | Registry | SavedWeights)
 
 
 def _parts(value: Any) -> Iterable[Any]:
@@ -29,6 +43,10 @@ def _parts(value: Any) -> Iterable[Any]:
         return [*value, *value.values()]
     if isinstance(value, list | tuple | set | collections.deque):
         return list(value)
+    if isinstance(value, np.ndarray | array.array):
+        return [value.tolist()]
+    if inspect.isbuiltin(value):
+        return [value.__self__]
     if inspect.ismethod(value):
         return value.__self__, value.__func__
     if inspect.isfunction(value):
@@ -39,7 +57,9 @@ def _parts(value: Any) -> Iterable[Any]:
             return [value.cell_contents]
         except ValueError:  # Not assigned yet.
             return []
-    if inspect.isclass(value):
+    if inspect.ismodule(value) or inspect.isclass(value):
+        if is_library(value.__name__ if inspect.ismodule(value) else value.__module__):
+            return []
         return [each for name, each in vars(value).items() if not name.startswith("__")]
     slots = [
         getattr(value, name, None)
@@ -47,27 +67,37 @@ def _parts(value: Any) -> Iterable[Any]:
         for name, member in vars(kind).items()
         if isinstance(member, types.MemberDescriptorType)
     ]
-    return [*getattr(value, "__dict__", {}).values(), *slots]
+    return [*getattr(value, "__dict__", {}).values(), *slots, type(value)]
 
 
 def _marks(value: Any, depth: int, seen: dict[int, Any]) -> Iterator[Any]:
-    if isinstance(value, str | bytes | numbers.Number | np.generic | None):
+    if isinstance(value, str | bytes | bytearray | PurePath | numbers.Number | np.generic | None):
         yield repr(value)
     elif isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
         yield checksum(value)
-    elif isinstance(value, np.random.Generator):
-        yield repr(value.bit_generator.state)
-    elif isinstance(value, np.random.RandomState):
-        yield from _marks(value.get_state(), 2, seen)
-    elif type(value) is random.Random:
-        yield value.getstate()
+    elif is_generator(value):
+        yield value
+    elif is_hookprops(value):
+        return
     elif depth and id(value) not in seen and not isinstance(value, _NOT_MEMORY):
         seen[id(value)] = value
         yield type(value)
+        if isinstance(value, Iterator) and not hasattr(value, "__dict__"):
+            yield next(_UNEQUAL)  # Its position is hidden, so it may always have moved.
         for part in _parts(value):
             yield from _marks(part, depth - 1, seen)
 
 
-def footprint(plugin: Plugin) -> int:
+def _marks_of(plugin: Plugin) -> Iterator[Any]:
     hooks = [hook.function for hook in plugin.hooks if not hook.name.startswith("register_")]
-    return hash(tuple(_marks([plugin.source, *hooks], DEEPEST, {})))
+    return _marks(hooks, DEEPEST, {})
+
+
+def footprint(plugin: Plugin) -> int:
+    return hash(tuple(_marks_of(plugin)))
+
+
+def generators_of(plugins: Sequence[Plugin]) -> list[Any]:
+    """Every random generator that their hooks may draw from."""
+    own = [mark for plugin in plugins for mark in _marks_of(plugin) if is_generator(mark)]
+    return [*global_generators(), *own] if plugins else []

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
+from hookprop.display.spread import Spread
 from hookprop.engine.network import Array
 from hookprop.study.cells import Arrays, Failure
 from hookprop.study.execution import Execution
@@ -108,7 +109,7 @@ class Analysis:
             low,
             high,
             error=tasks[0].error_at(middle) if is_task else np.nan,
-            lr=float(np.quantile(rates, 0.5, method="inverted_cdf")) if is_task else np.nan,
+            lr=float(Spread.median_of(rates.ravel())) if is_task else np.nan,
             lr_sensitivity=float(np.mean(curves.max(axis=1, keepdims=True) - curves)),
             dead_units=_mean_of_known(dead),
             seconds=_mean_of_known(seconds),

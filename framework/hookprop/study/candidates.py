@@ -23,7 +23,7 @@ from hookprop.components.tracing import trace_activation, trace_optimizer, trace
 from hookprop.engine.network import Array, Nonlinearity
 from hookprop.errors import HookpropError, suggest
 from hookprop.kernel.randomness import Random
-from hookprop.study.fingerprints import fingerprint
+from hookprop.store.fingerprints import fingerprint
 
 MOST_CANDIDATES = 50
 KINDS: dict[str, type[Component]] = {k.kind: k for k in (Activation, Initializer, Loss, Optimizer)}

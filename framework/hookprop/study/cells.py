@@ -1,7 +1,8 @@
 """A cell is the unit of a study's work: it is computed, stored and reused as a whole."""
 
+import contextlib
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import attrs
 from hookprop.engine.network import Array
 from hookprop.errors import HookpropError
 from hookprop.lab.folders import keeping_working_folder
+from hookprop.store.inputs import FileWatcher, Inputs
 from hookprop.study.workbench import Workbench
 
 Arrays = dict[str, Array]
@@ -17,12 +19,16 @@ Arrays = dict[str, Array]
 
 @attrs.frozen(eq=False)
 class Cell:
-    """`key` is a digest of all that the result depends on. Cells of one `family` train together."""
+    """`key` is a digest of what the result depends on. Cells of one `family` train together.
+
+    Only files and libraries are not in the key. `paths` are the texts that may name a file.
+    """
 
     key: str
     label: str
     work: Any
     family: str | None = None
+    paths: frozenset[str] = frozenset()
 
 
 @attrs.frozen
@@ -43,10 +49,22 @@ Outcome = Arrays | Failure
 Compute = Callable[[Workbench, Sequence[Any]], list[Arrays]]
 
 
-def attempt(compute: Compute, bench: Workbench, works: Sequence[Any]) -> Sequence[Outcome] | None:
-    """An outcome for each cell, or None if several failed together and must be tried singly."""
-    try:
-        with keeping_working_folder():
-            return compute(bench, works)
-    except (Exception, SystemExit) as error:
-        return [Failure.of(error)] if len(works) == 1 else None
+def attempt(
+    compute: Compute, bench: Workbench, works: Sequence[Any], paths: Collection[str] | None
+) -> tuple[Sequence[Outcome] | None, Inputs]:
+    """An outcome for each cell, or None if several failed together and must be tried singly.
+
+    With it come the files and libraries that were used, unless `paths` is None.
+    """
+    outcomes: Sequence[Outcome] | None
+    with contextlib.nullcontext() if paths is None else FileWatcher(paths) as watcher:
+        try:
+            with keeping_working_folder():
+                outcomes = compute(bench, works)
+        except (Exception, SystemExit) as error:
+            outcomes = [Failure.of(error)] if len(works) == 1 else None
+    return outcomes, watcher.inputs() if watcher else {}
+
+
+def paths_of(cells: Sequence[Cell]) -> set[str]:
+    return {path for cell in cells for path in cell.paths}

@@ -1,5 +1,6 @@
 """Computing cells on Dask distributed. Only the process that asked writes any file."""
 
+import functools
 import pickle
 import sys
 from collections.abc import Generator, Iterator, Sequence
@@ -7,7 +8,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from hookprop.errors import HookpropError
-from hookprop.study.cells import Cell, Compute, Failure, Outcome, attempt
+from hookprop.store.inputs import Inputs, changed
+from hookprop.study.cells import Cell, Compute, Failure, Outcome, attempt, paths_of
+from hookprop.study.store import Store
 from hookprop.study.workbench import Parcel, Workbench
 
 SECONDS_TO_CONNECT = 10
@@ -36,13 +39,29 @@ def connected(client: Any) -> Iterator[Any]:
         yield opened
 
 
-def _on_worker(parcel: Parcel, compute: Compute, pickled: bytes) -> Sequence[Outcome] | None:
+def announce_wait(client: Any) -> None:
+    if not client.nthreads():
+        print("The scheduler has no workers yet. Waiting for one.", file=sys.stderr)
+
+
+def changed_on_worker(client: Any, inputs: Inputs) -> Any:
+    """The files and libraries that count are the workers'."""
+    return client.submit(functools.partial(changed, inputs), pure=False).result()
+
+
+def _on_worker(
+    parcel: Parcel, compute: Compute, pickled: bytes
+) -> tuple[Sequence[Outcome] | None, Inputs]:
     with parcel.unpacked() as bench:
-        return attempt(compute, bench, pickle.loads(pickled))
+        return attempt(compute, bench, *pickle.loads(pickled))
 
 
 def on_cluster(
-    client: Any, compute: Compute, bench: Workbench, jobs: Sequence[Sequence[Cell]]
+    client: Any,
+    compute: Compute,
+    bench: Workbench,
+    jobs: Sequence[Sequence[Cell]],
+    store: Store | None,
 ) -> Generator[tuple[Cell, Outcome]]:
     """Outcomes as they arrive. Dask itself repeats the work of a worker that dies."""
     import cloudpickle  # type: ignore[import-untyped]
@@ -52,13 +71,11 @@ def on_cluster(
 
     def submit(job: Sequence[Cell]) -> None:
         # As bytes, so that Dask neither searches the work for tasks nor opens it on the scheduler.
-        pickled = cloudpickle.dumps([cell.work for cell in job])
+        pickled = cloudpickle.dumps(([cell.work for cell in job], paths_of(job) if store else None))
         future = client.submit(_on_worker, parcel, compute, pickled, pure=False)
         waiting[future] = job
         arrivals.add(future)
 
-    if not client.nthreads():
-        print("The scheduler has no workers yet. Waiting for one.", file=sys.stderr)
     try:
         for job in jobs:
             submit(job)
@@ -69,7 +86,9 @@ def on_cluster(
                     "The scheduler dropped the study. Start it again: stored cells are reused."
                 )
             try:
-                outcomes = future.result()
+                outcomes, inputs = future.result()
+                if store:
+                    store.note(inputs)
             except Exception as error:  # such as a cell that kills every worker it is given to
                 outcomes = [Failure.of(error)] if len(job) == 1 else None
             if outcomes is None:

@@ -14,11 +14,12 @@ from hookprop.display.figures import check_format
 from hookprop.errors import HookpropError
 from hookprop.kernel.options import read_seeds
 from hookprop.lab.folders import keeping_working_folder
+from hookprop.store.fingerprints import fingerprint
 from hookprop.study.candidates import KINDS, Candidate, gain_factor, read_candidates
 from hookprop.study.cells import Cell
+from hookprop.study.cluster import connected
 from hookprop.study.compared import Comparison
 from hookprop.study.execution import execute
-from hookprop.study.fingerprints import fingerprint
 from hookprop.study.store import default_folder, open_store
 from hookprop.study.tasks import Settings, Task, read_tasks
 from hookprop.study.trials import SEARCH_SEEDS, Trial, matches_gain, run_trials, splits_at_once
@@ -72,8 +73,10 @@ def compare(
     chosen = {
         n: as_text(v) for n, v in attrs.asdict(shared, recurse=False).items() if v is not None
     }
-    with open_store(folder) if folder else nullcontext() as store:
-        execution = execute(cells, run_trials, bench, store=store, client=client, progress=progress)
+    with connected(client) as cluster, open_store(folder) if folder else nullcontext() as store:
+        execution = execute(
+            cells, run_trials, bench, store=store, cluster=cluster, progress=progress
+        )
         comparison = Comparison(
             title=f"{rivals[0].name} against {', '.join(each.name for each in rivals[1:])}",
             seeds=numbers,
@@ -151,7 +154,7 @@ def _plan(
 ) -> list[Cell]:
     common = fingerprint(bench.fingerprint(), settings)
     identities = [each.fingerprint(bench.registry) for each in rivals]
-    cells = []
+    cells, paths = [], bench.paths([each.choice for each in rivals])
     for task in tasks:
         data, size = task.fingerprint(), min(SEEDS_IN_A_CELL, splits_at_once(task))
         for index, (rival, identity) in enumerate(zip(rivals, identities, strict=True)):
@@ -159,5 +162,6 @@ def _plan(
             for some in (seeds[at : at + size] for at in range(0, len(seeds), size)):
                 trial = Trial(task, rival, settings, tuple(seed + offset for seed in some))
                 label = f"{rival.name} on {task.name}, seeds {some[0]} to {some[-1]}"
-                cells.append(Cell(fingerprint(common, data, identity, trial.seeds), label, trial))
+                key = fingerprint(common, data, identity, trial.seeds)
+                cells.append(Cell(key, label, trial, paths=paths))
     return cells

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hookprop.display.spread import Spread
 from hookprop.study.analysis import OVERALL, Analysis
 from hookprop.study.search import FIRST, RATES
 
@@ -97,12 +98,15 @@ def skill(figure: Figure, analysis: Analysis) -> None:
 
 
 def learning_curves(figure: Figure, analysis: Analysis) -> None:
+    """A curve ends when a plugin first stops a seed. Diverged seeds rank last."""
     title = "Validation error of the final runs: the median and the middle half of seeds"
     for axes, task, candidate in _panels(figure, analysis, title):
-        errors = task.error_at(task.skill(analysis.runs[task.name, candidate]["curve"]))
-        low, median, high = np.quantile(errors, [0.25, 0.5, 0.75], axis=0)
+        errors = analysis.runs[task.name, candidate]["curve"]
+        levels = np.array([Spread.median_of(errors), *Spread.bounds(errors, percent=50)])
+        is_measured = np.isfinite(levels) & ~np.isnan(errors).any(axis=0)
+        median, low, high = np.where(is_measured, levels, np.nan)
         epochs, look = np.arange(1, task.epochs + 1), _look(analysis, candidate)
-        axes.plot(epochs, median, markevery=[-1], **look)
+        axes.plot(epochs, median, markevery=np.flatnonzero(is_measured[0])[-1:].tolist(), **look)
         axes.fill_between(epochs, low, high, color=look["color"], alpha=0.15, linewidth=0)
         axes.set(xlabel="epoch", ylabel=task.metric)
         axes.locator_params(axis="x", integer=True, nbins=5)

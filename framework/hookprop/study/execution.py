@@ -1,14 +1,16 @@
 """Getting an outcome for every cell: from the store, from this process or from a cluster."""
 
 import contextlib
+import functools
 import itertools
 from collections.abc import Callable, Generator, Sequence
 from typing import Any
 
 import attrs
 
-from hookprop.study.cells import Arrays, Cell, Compute, Failure, Outcome, attempt
-from hookprop.study.cluster import connected, on_cluster
+from hookprop.store.inputs import changed
+from hookprop.study.cells import Arrays, Cell, Compute, Failure, Outcome, attempt, paths_of
+from hookprop.study.cluster import announce_wait, changed_on_worker, on_cluster
 from hookprop.study.progress import showing_progress
 from hookprop.study.store import Store
 from hookprop.study.workbench import Workbench
@@ -33,12 +35,15 @@ def _jobs(cells: Sequence[Cell], largest: int) -> list[list[Cell]]:
 
 
 def _here(
-    compute: Compute, bench: Workbench, jobs: Sequence[Sequence[Cell]]
+    compute: Compute, bench: Workbench, jobs: Sequence[Sequence[Cell]], store: Store | None
 ) -> Generator[tuple[Cell, Outcome]]:
     for job in jobs:
-        outcomes = attempt(compute, bench, [cell.work for cell in job])
+        works = [cell.work for cell in job]
+        outcomes, inputs = attempt(compute, bench, works, paths_of(job) if store else None)
+        if store:
+            store.note(inputs)
         if outcomes is None:
-            yield from _here(compute, bench, [[cell] for cell in job])
+            yield from _here(compute, bench, [[cell] for cell in job], store)
         else:
             yield from zip(job, outcomes, strict=True)
 
@@ -49,7 +54,7 @@ def execute(
     bench: Workbench,
     *,
     store: Store | None,
-    client: Any,
+    cluster: Any,
     progress: bool,
     largest_job: int = 1,
     check_first: Callable[[Arrays], None] | None = None,
@@ -58,13 +63,14 @@ def execute(
 
     `check_first` sees the first result, and may refuse to go on.
     """
-    with connected(client) as cluster, contextlib.ExitStack() as stack:
-        known: dict[Cell, Outcome] = {
-            cell: arrays for cell in cells if store and (arrays := store.load(cell)) is not None
-        }
+    with contextlib.ExitStack() as stack:
+        if cluster:
+            announce_wait(cluster)
+        check = functools.partial(changed_on_worker, cluster) if cluster else changed
+        known: dict[Cell, Outcome] = dict(store.load(cells, check)) if store else {}
         reused, jobs = len(known), _jobs([cell for cell in cells if cell not in known], largest_job)
         advance = stack.enter_context(showing_progress(reused, len(cells))) if progress else None
-        work = compute, bench, jobs
+        work = compute, bench, jobs, store
         arriving = on_cluster(cluster, *work) if cluster else _here(*work)
         stack.enter_context(contextlib.closing(arriving))
         for cell, outcome in itertools.chain(list(known.items()), arriving):

@@ -1,18 +1,20 @@
 """A study's folder: its finished cells, and the files of its report. Nothing in it is lost."""
 
 import contextlib
+import functools
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from hookprop.errors import HookpropError
 from hookprop.lab.folders import RUNS, check_folder, create_folder, locked
 from hookprop.lab.publishing import publishing
 from hookprop.store import files
+from hookprop.store.fingerprints import fingerprint
+from hookprop.store.inputs import CONTENT, LISTING, Inputs
 from hookprop.store.runs import STUDY
 from hookprop.study.cells import Arrays, Cell
-from hookprop.study.fingerprints import fingerprint
 
 FORMAT = 1
 
@@ -49,20 +51,41 @@ class Store:
     """A study's folder, while `open_store` holds its lock."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self._cells = folder, folder / "cells"
-        with files.writing(self._cells):
+        self.folder, self._cells, self._lists = folder, folder / "cells", folder / "cell-inputs"
+        self._inputs: Inputs = {}
+        self._list: str | None = None  # The name of their file, once it is written.
+        with files.writing(folder):
             self._cells.mkdir(exist_ok=True)
+            self._lists.mkdir(exist_ok=True)
 
-    def load(self, cell: Cell) -> Arrays | None:
-        """None if the cell is missing or damaged, and so must be computed."""
-        with contextlib.suppress(HookpropError, KeyError):
-            arrays, facts = files.read_arrays(self._cells / f"{cell.key}.safetensors")
-            return {name: arrays[str(index)] for index, name in enumerate(facts["names"])}
-        return None
+    def load(
+        self, cells: Sequence[Cell], changed: Callable[[Inputs], Sequence[str]]
+    ) -> Iterator[tuple[Cell, Arrays]]:
+        """The cells that are stored whole, and none of whose inputs has `changed`."""
+
+        @functools.cache
+        def is_current(name: str) -> bool:
+            return not changed(files.read_json(self._lists / f"{name}.json")["inputs"])
+
+        for cell in cells:
+            with contextlib.suppress(HookpropError, KeyError):
+                arrays, facts = files.read_arrays(self._cells / f"{cell.key}.safetensors")
+                if is_current(facts["inputs"]):
+                    yield cell, {name: arrays[str(at)] for at, name in enumerate(facts["names"])}
+
+    def note(self, inputs: Inputs) -> None:
+        """The inputs of the cells to be saved next. What earlier ones read may still be in use."""
+        earlier = {kind: self._inputs.get(kind, {}) for kind in (CONTENT, LISTING)}
+        merged = {kind: earlier.get(kind, {}) | stamps for kind, stamps in inputs.items()}
+        if merged != self._inputs:
+            self._inputs, self._list = merged, None
 
     def save(self, cell: Cell, arrays: Arrays) -> None:
+        if not self._list:
+            self._list = fingerprint(json.dumps(self._inputs))
+            files.write_json(self._lists / f"{self._list}.json", {"inputs": self._inputs})
         numbered = {str(index): array for index, array in enumerate(arrays.values())}
-        facts = {"label": cell.label, "names": list(arrays)}
+        facts = {"label": cell.label, "names": list(arrays), "inputs": self._list}
         files.write_arrays(self._cells / f"{cell.key}.safetensors", numbered, facts)
 
     @contextlib.contextmanager

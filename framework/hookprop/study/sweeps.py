@@ -1,23 +1,25 @@
 """`sweep`: plan the cells of a sweep, and have them computed."""
 
+import contextlib
 import functools
 import os
 from collections.abc import Iterable, Mapping
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, Literal
 
 import attrs
 
+from hookprop.components.choice import parse_choice
 from hookprop.components.records import Scenario
 from hookprop.components.settings import as_text
 from hookprop.display.figures import check_format
 from hookprop.errors import HookpropError
 from hookprop.kernel.options import read_seeds, whole_number
 from hookprop.lab.running import prepare
+from hookprop.store.fingerprints import fingerprint
 from hookprop.study.cells import Cell
+from hookprop.study.cluster import connected
 from hookprop.study.execution import execute
-from hookprop.study.fingerprints import fingerprint
 from hookprop.study.grids import read_plan, read_points
 from hookprop.study.populations import Visit, run_visits
 from hookprop.study.store import default_folder, open_store
@@ -68,23 +70,28 @@ def sweep(
         raise HookpropError(f"A sweep may have {MOST_RUNS:,} runs. Use fewer cells or seeds.")
 
     common, cells = fingerprint(bench.fingerprint(), plan["scenario"], numbers), {}
+    named = bench.paths(found.function)
     for point in points:
         values = attrs.asdict(prepare(bench.registry, found, plan["set"] | point)[1], recurse=False)
+        paths = named | _texts_in(list(values.values()))
         rate = values.get("lr")
-        family = fingerprint(common, values | {"lr": None}, _files_named(values))
+        family = fingerprint(common, values | {"lr": None})
         key = fingerprint(family, rate)
         label = ", ".join(f"{name}={as_text(values[name])}" for name in point)
         visit = Visit(plan["scenario"], values, numbers)
-        cells[key] = Cell(key, label, visit, family if isinstance(rate, float) else None)
+        cells[key] = Cell(key, label, visit, family if isinstance(rate, float) else None, paths)
     folder = default_folder(f"sweep {found.name}", [*cells.values()]) if out is True else out
     fixed = {name: shown(value) for name, value in values.items() if name not in points[0]}
-    with open_store(folder) if folder else nullcontext() as store:
+    with (
+        connected(client) as cluster,
+        open_store(folder) if folder else contextlib.nullcontext() as store,
+    ):
         execution = execute(
             [*cells.values()],
             run_visits,
             bench,
             store=store,
-            client=client,
+            cluster=cluster,
             progress=progress,
             check_first=functools.partial(require_result, goal) if goal else None,
             largest_job=min(MOST_RATES_AT_ONCE, max(1, LARGEST_POPULATION // len(numbers))),
@@ -128,8 +135,12 @@ def _plain_keys(source: Mapping[str, Any], table: str) -> dict[str, Any]:
     return {name.replace("-", "_"): value for name, value in source.get(table, {}).items()}
 
 
-def _files_named(values: Mapping[str, Any]) -> list[tuple[str, int, int]]:
-    """Where a setting is the path of some data, new data must make new cells."""
-    texts = [v for v in values.values() if isinstance(v, str) and os.access(v, os.F_OK)]
-    files = [file for text in texts for file in (Path(text), *sorted(Path(text).rglob("*")))]
-    return [(str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in files if f.is_file()]
+def _texts_in(value: Any) -> set[str]:
+    """Any of them may be a path, also within a choice such as "mnist(path='m.npz')"."""
+    if isinstance(value, list | tuple):
+        return {text for each in value for text in _texts_in(each)}
+    if not value or not isinstance(value, str | Path):
+        return set()
+    with contextlib.suppress(HookpropError):
+        return {str(value)} | _texts_in(list(parse_choice(str(value))[1].values()))
+    return {str(value)}

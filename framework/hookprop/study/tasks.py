@@ -19,7 +19,7 @@ from hookprop.engine.network import Array
 from hookprop.errors import HookpropError
 from hookprop.kernel.data import Data
 from hookprop.kernel.options import MOST_EPOCHS
-from hookprop.study.fingerprints import fingerprint
+from hookprop.store.fingerprints import fingerprint
 
 HELD_OUT = 0.2  # For validation, and again for the test.
 USUAL_HIDDEN, USUAL_STEPS, USUAL_EPOCHS = (32, 32), 1000, (3, 100)
@@ -92,9 +92,10 @@ class Task:
         return len(Preprocessing.fit(self.problem, np.arange(self.problem.rows)).input_names)
 
     def fingerprint(self) -> str:
-        columns = [column.values for column in self.problem.inputs]
-        kinds = [column.kind for column in self.problem.inputs]
-        return fingerprint(columns, kinds, self.problem.answers, self.hidden, self.epochs)
+        problem = self.problem
+        return fingerprint(
+            problem.inputs, problem.answers, problem.labels, self.hidden, self.epochs
+        )
 
 
 def _from_data(data: Any, name: str) -> Problem:

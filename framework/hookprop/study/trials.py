@@ -134,12 +134,11 @@ class Replicates:
         }
 
     def _curves(self, result: Result) -> Array:
-        """Validation errors. A seed that a plugin stopped keeps its last; a diverged one, none."""
-        errors = self._errors(result.history, np.arange(len(result.seeds)), "val_")
-        errors = np.pad(errors, ((0, 0), (0, 1)), constant_values=np.nan)
-        last = np.where(result.diverged, result.epochs_run, result.epochs_run - 1)
-        epochs = np.minimum(np.arange(self._task.epochs), last[:, None])
-        return np.take_along_axis(errors, epochs, axis=1)
+        """Validation errors: NaN after a plugin stopped the seed, infinite after it diverged."""
+        measured = self._errors(result.history, np.arange(len(result.seeds)), "val_")
+        errors = np.full((len(measured), self._task.epochs), np.nan)
+        errors[:, : measured.shape[1]] = measured
+        return np.where(result.diverged[:, None] & np.isnan(errors), np.inf, errors)
 
 
 def _stacked(pairs: Sequence[tuple[Array, Array]], inputs: int) -> tuple[Array, Array]:

@@ -1,5 +1,6 @@
 """The user's plugins, in a form that can travel to a worker."""
 
+import inspect
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ from hookprop.components.plugins import names_a_file
 from hookprop.components.registry import Registry
 from hookprop.engine.threads import thread_count
 from hookprop.errors import HookpropError
-from hookprop.study.fingerprints import fingerprint, installed_code
+from hookprop.store.fingerprints import file_names, fingerprint, installed_code
 
 
 @attrs.frozen
@@ -49,6 +50,13 @@ class Workbench:
     def fingerprint(self) -> str:
         loaded = [plugin.source for plugin in self.registry.attached]
         return fingerprint(installed_code(), self.plugins, loaded)
+
+    def paths(self, *code: Any) -> frozenset[str]:
+        """The files that the plugins and further `code` name, here or beside a plugin's file."""
+        loaded = [plugin.source for plugin in self.registry.attached]
+        modules = [each for each in loaded if inspect.ismodule(each) and each.__file__]
+        folders = {Path(), *(Path(str(module.__file__)).parent for module in modules)}
+        return frozenset(str(at / name) for name in file_names(loaded, code) for at in folders)
 
 
 @attrs.frozen(eq=False)

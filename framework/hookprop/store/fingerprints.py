@@ -1,4 +1,4 @@
-"""Digests of code and data, so that a stored cell is reused only for the very same work.
+"""Digests of code and data, so that a stored result is reused only for the very same work.
 
 When in doubt, a digest differs: that costs a recomputation, and the opposite a wrong result.
 """
@@ -6,13 +6,13 @@ When in doubt, a digest differs: that costs a recomputation, and the opposite a 
 import contextlib
 import dis
 import functools
+import gc
 import hashlib
-import importlib.util
+import os
 import pickle
-import sys
-import sysconfig
+import re
 import types
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -20,19 +20,27 @@ import attrs
 import numpy as np
 
 from hookprop.components.registry import Registry, installed
+from hookprop.store.libraries import is_library, location
 from hookprop.store.provenance import names_in
 
-_LIBRARIES = {Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")}
+_FILE_NAME = re.compile(r"[^\n\0]{1,500}\.[A-Za-z]\w{0,11}")
 _PLAIN = (str, bytes, int, float, complex, type(None), Path, range, np.generic, np.ufunc)
+Skip = Callable[[Any], bool]
 
 
-def fingerprint(*values: Any) -> str:
+def fingerprint(*values: Any, skip: Skip = lambda value: False) -> str:
     """Follows functions into their code and the variables they use, and objects into theirs."""
     digest = hashlib.sha256()
-    for piece in _pieces(values, {}):
+    for piece in _pieces(values, skip):
         digest.update(piece if isinstance(piece, bytes) else ascii(piece).encode())
         digest.update(b"\0")
     return digest.hexdigest()[:32]
+
+
+def file_names(*values: Any) -> set[str]:
+    """The text in some code and its variables that looks like a file's name."""
+    texts = (str(each) for each in _pieces(values, lambda _: False) if isinstance(each, str | Path))
+    return set(filter(_FILE_NAME.fullmatch, texts))
 
 
 @functools.cache
@@ -43,34 +51,20 @@ def installed_code() -> str:
     return fingerprint(np.__version__, [_source_of(package) for package in packages])
 
 
-def _location(module: str) -> Path | None:
-    """The file or folder of a module's top package, found without importing it."""
-    try:
-        spec = importlib.util.find_spec(module.partition(".")[0])
-    except (ImportError, ValueError):  # __main__, a plugin file or a relative import
-        return None
-    if spec and spec.submodule_search_locations:
-        return Path(next(iter(spec.submodule_search_locations)))
-    return Path(spec.origin) if spec and spec.origin else None
-
-
 def _source_of(module: str) -> list[bytes]:
-    place = _location(module)
+    place = location(module)
     files = sorted(place.rglob("*.py")) if place and place.is_dir() else [place]
     return [file.read_bytes() for file in files if file and file.is_file()]
 
 
-@functools.cache
-def _is_library(module: str) -> bool:
-    package = module.partition(".")[0]
-    if package == "hookprop" or package in sys.stdlib_module_names:
-        return True
-    place = _location(package)
-    return place is not None and any(place.is_relative_to(folder) for folder in _LIBRARIES)
-
-
 def _attributes(value: Any) -> dict[str, Any]:
     return {name: each for name, each in vars(value).items() if not name.startswith("__")}
+
+
+def _environment(code: types.CodeType) -> list[str | None]:
+    if {"environ", "getenv"}.isdisjoint(code.co_names):
+        return []
+    return [os.environ.get(each) for each in code.co_consts if isinstance(each, str)]
 
 
 def _parts(value: Any) -> Any:
@@ -87,17 +81,22 @@ def _parts(value: Any) -> Any:
             return str(value.dtype), value.shape, content
         case types.CodeType():
             imports = [i.argval for i in dis.get_instructions(value) if i.opname == "IMPORT_NAME"]
-            sources = [_source_of(name) for name in imports if not _is_library(name)]
-            return value.co_code, value.co_consts, value.co_names, value.co_varnames, sources
+            sources = [_source_of(name) for name in imports if not is_library(name)]
+            names = value.co_names, value.co_varnames
+            return value.co_code, value.co_consts, names, sources, _environment(value)
         case types.FunctionType():
             cells = [c.cell_contents for c in value.__closure__ or () if c != types.CellType()]
-            if _is_library(value.__module__ or "__main__"):
+            if is_library(value.__module__ or "__main__"):
                 return value.__module__, value.__qualname__, cells
             used = [value.__globals__.get(name) for name in names_in(value.__code__)]
             defaults = value.__defaults__, value.__kwdefaults__
             return value.__code__, defaults, vars(value), cells, used
         case types.MethodType():
             return value.__func__, value.__self__
+        case types.BuiltinMethodType():
+            return value.__name__, value.__self__
+        case functools._lru_cache_wrapper() if not is_library(value.__module__):
+            return [value.__wrapped__, *_cached_by(value)]
         case functools.partial():
             return value.func, value.args, value.keywords
         case property():
@@ -105,11 +104,11 @@ def _parts(value: Any) -> Any:
         case staticmethod() | classmethod():
             return [value.__func__]
         case types.ModuleType():
-            if _is_library(value.__name__):
+            if is_library(value.__name__):
                 return value.__name__, str(vars(value).get("__version__"))
             return _source_of(value.__name__), _attributes(value)
         case type():
-            if _is_library(value.__module__):
+            if is_library(value.__module__):
                 return value.__module__, value.__qualname__
             special = [vars(value).get(name) for name in ("__call__", "__attrs_post_init__")]
             written = None if attrs.has(value) else vars(value).get("__init__")
@@ -120,11 +119,16 @@ def _parts(value: Any) -> Any:
             return [value.bit_generator.state]
     if attrs.has(type(value)):
         return type(value), attrs.asdict(value, recurse=False)
-    if _is_library(type(value).__module__):
+    if is_library(type(value).__module__):
         with contextlib.suppress(Exception):  # A data frame's repr shows only some of its cells.
             if not callable(value) and not isinstance(value, types.SimpleNamespace):
                 return [pickle.dumps(value)]
     return type(value), getattr(value, "__dict__", None) or _described(value)
+
+
+def _cached_by(function: Any) -> list[Any]:
+    """What a cached function will answer without reading its files again."""
+    return gc.get_referents(function) if function.cache_info().currsize else []
 
 
 def _described(value: Any) -> str:
@@ -133,15 +137,17 @@ def _described(value: Any) -> str:
     return "" if is_bare else repr(value)
 
 
-def _pieces(value: Any, seen: dict[int, Any]) -> Iterator[Any]:
-    if isinstance(value, _PLAIN):
-        yield value
-    elif id(value) in seen:
-        yield "again", list(seen).index(id(value))
-    else:
-        if not isinstance(value, tuple):  # Python shares equal tuples as it sees fit.
-            seen[id(value)] = value  # Holding it keeps its id from being reused.
-        parts = _parts(value)
-        yield type(value).__name__, len(parts)
-        for part in parts:
-            yield from _pieces(part, seen)
+def _pieces(root: Any, skip: Skip) -> Iterator[Any]:
+    waiting, seen = [root], dict[int, tuple[int, Any]]()
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, _PLAIN):
+            yield value
+        elif id(value) in seen:
+            yield "again", seen[id(value)][0]
+        else:
+            if not isinstance(value, tuple):  # Python shares equal tuples as it sees fit.
+                seen[id(value)] = len(seen), value  # Holding it keeps its id from being reused.
+            parts = () if skip(value) else _parts(value)
+            yield type(value).__name__, len(parts)
+            waiting.extend(reversed(parts))
