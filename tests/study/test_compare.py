@@ -186,3 +186,19 @@ def test_bad_input_is_refused_before_any_work(cli, arguments, message):
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
     assert not list(Path().iterdir())
+
+
+def test_learning_curves_end_where_the_measurements_do():
+    @hookprop.hookimpl
+    def epoch_end(run):
+        if run.epoch == 2:
+            run.stop()
+
+    options = {"on": "circles(rows=100)", "hidden": 8, "epochs": 5, "seeds": 4}
+    study = hookprop.compare("relu", "tanh", plugins=[epoch_end], **options)
+    with study.plots["learning-curves"].drawn() as figure:
+        for line in figure.axes[0].lines:
+            assert np.isfinite(line.get_ydata()).tolist() == [True] * 2 + [False] * 3
+    rates = [run["lr"] for run in study.runs if run["candidate"] == "relu"]
+    score = next(each for each in study.scores if each["task"] != "overall")
+    assert score["lr"] == pytest.approx(np.median(rates))

@@ -20,6 +20,8 @@ import attrs
 import numpy as np
 
 from hookprop.components.registry import Registry, installed
+from hookprop.kernel.networks import Networks
+from hookprop.kernel.result import Result
 from hookprop.store.libraries import is_library, location
 from hookprop.store.provenance import names_in
 
@@ -115,6 +117,9 @@ def _parts(value: Any) -> Any:
             return value.__bases__, _attributes(value), special, written
         case Registry():
             return []
+        case Networks():  # Without the number of threads, which changes no result.
+            rest = [getattr(value, name, None) for name in Result.__slots__]
+            return value.arrays, value.activations, rest
         case np.random.Generator():
             return [value.bit_generator.state]
     if attrs.has(type(value)):
