@@ -164,6 +164,7 @@ def test_header_guesses(save, text, first_name, rows):
         ("a;b\n1;1.250\n2;2.500\n", r"could be a decimal mark"),
         ("a;b\n" + "1;999\n" * 30 + "2;1.000\n", r"could be a decimal mark"),
         ("a;b\n" + "1;2,5\n" * 30 + "2;1.250\n", r"line 32, column .b.: .1.250."),
+        ("name,age\nBob,tbd\nAnn,3\nEve,4\n", r"line 2, column 'age': 'tbd'"),
         (CLEAN + HEAD, r"line 7, column 'length': 'length'"),
         (CLEAN.replace("32", "inf"), r"line 4, column 'mass': inf is too large"),
         (CLEAN.replace("6.5", '"6,500"'), r"line 5, column 'length': '6,500'.*`decimal`"),

@@ -103,9 +103,9 @@ class _Body:
         )
         if recurs or any(map(looks_numeric, words)):
             return []
-        return (
-            list(map(quoted, words)) if 2 * sum(map(looks_like_unit, words)) >= len(words) else []
-        )
+        filled = self._present(cells)
+        are_units = 2 * sum(map(looks_like_unit, filled)) > len(filled)
+        return list(map(quoted, words)) if are_units else []
 
     def is_header(self, record: Record) -> bool:
         cells = record.cells + [""] * self.width

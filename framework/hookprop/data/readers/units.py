@@ -9,7 +9,9 @@ from hookprop.data.readers import numerals
 
 MOST_NUMBERED_CATEGORIES = 20
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|\D{1,3}|(?:1/|\D)\S*[/%°²³^·]\S*"
+    r"[(\[].*[)\]]|(?:1/|\D)?\D*[/%°²³^·$€£]\S*"
+    r"|[kcdmµμunpg]?(?:[mgslavwjnkcfth]|pa|hz|wh|mol|bar|ohm|ev|b)"
+    r"|min|sec|hr?s?|yr?s?|d|ft|in|mi|lbs?|oz|pp[mb]|rpm|mph|psi|ph|eur|usd|gbp"
     r"|(?:kilo|centi|milli)?(?:gram|meter|metre|liter|litre|second|volt)s?"
     r"|(?:year|month|week|day|hour|minute|degree|pound|mile|dollar|euro|count|unit)s?"
     r"|percent|inch|inches|feet|kcal|mmhg|deg ?[cf]",
