@@ -3,6 +3,7 @@ from pathlib import Path
 
 import attrs
 import numpy as np
+import pandas as pd
 import pytest
 
 import hookprop
@@ -202,3 +203,10 @@ def test_learning_curves_end_where_the_measurements_do():
     rates = [run["lr"] for run in study.runs if run["candidate"] == "relu"]
     score = next(each for each in study.scores if each["task"] != "overall")
     assert score["lr"] == pytest.approx(np.median(rates))
+
+
+def test_whole_numbers_can_be_regressed_on():
+    amounts = np.tile([-2, 2, *[0] * 6], 10)  # Standardising leaves them as they are.
+    table = {"x": np.arange(80) / 7, "amount": amounts}
+    options = {"target": "amount", "task": "regression", "hidden": 8, "epochs": 1, "seeds": 3}
+    assert not hookprop.compare("relu", "tanh", on=pd.DataFrame(table), **options).failures

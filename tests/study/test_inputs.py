@@ -136,3 +136,9 @@ def test_a_comparison_notices_its_data_and_what_a_hook_reads(write):
     assert reused() == 0
     data(1)
     assert reused() == 0
+
+
+def test_a_study_may_share_its_name_with_a_setting(line):
+    for reused in (0, 2):
+        done = hookprop.sweep("line", {"epochs": [1, 2]}, plugins=[line], out="plain")
+        assert done.execution.reused == reused

@@ -50,7 +50,8 @@ def _content(path: Path) -> str | None:
     if not path.is_file():  # Reading a pipe would empty it.
         return None
     status = path.stat()
-    is_settled = time.time() - max(status.st_mtime, status.st_ctime) > SECONDS_TO_SETTLE
+    # Any change moves ctime, but on Windows that is the time of creation.
+    is_settled = sys.platform != "win32" and time.time() - status.st_ctime > SECONDS_TO_SETTLE
     digest = _digest if is_settled else _digest.__wrapped__
     return digest(path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 

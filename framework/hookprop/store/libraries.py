@@ -31,6 +31,8 @@ def is_library_file(path: Path) -> bool:
 
 @functools.cache
 def is_library(module: str) -> bool:
+    if module == "__main__":  # The user's, though `python -m` lends it a library's place.
+        return False
     if module.partition(".")[0] in sys.stdlib_module_names:
         return True
     place = location(module)

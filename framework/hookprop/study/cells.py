@@ -64,7 +64,3 @@ def attempt(
         except (Exception, SystemExit) as error:
             outcomes = [Failure.of(error)] if len(works) == 1 else None
     return outcomes, watcher.inputs() if watcher else {}
-
-
-def paths_of(cells: Sequence[Cell]) -> set[str]:
-    return {path for cell in cells for path in cell.paths}

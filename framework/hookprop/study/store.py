@@ -73,6 +73,12 @@ class Store:
                 if is_current(facts["inputs"]):
                     yield cell, {name: arrays[str(at)] for at, name in enumerate(facts["names"])}
 
+    def paths_in(self, cells: Sequence[Cell]) -> list[str]:
+        """Those that they may read. A setting such as "digits" may by chance name this folder."""
+        own = {self.folder.absolute(), *self.folder.absolute().parents}
+        paths = {path for cell in cells for path in cell.paths}
+        return sorted(path for path in paths if Path(path).absolute() not in own)
+
     def note(self, inputs: Inputs) -> None:
         """The inputs of the cells to be saved next. What earlier ones read may still be in use."""
         earlier = {kind: self._inputs.get(kind, {}) for kind in (CONTENT, LISTING)}
