@@ -1,5 +1,6 @@
 import csv
 import json
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -94,7 +95,10 @@ def test_curves_and_dots_are_drawn(sweep, over):
         (["--over", "lr=1", "--over", "lr=2"], "twice"),
         (["--over", "lr=1", "--set", "lr=2"], "both swept and set"),
         (["--over", "lr=0..1:1000", "--over", "epochs=1..1000:1000"], "the limit is"),
-        (["--over", "lr=1", "--scheduler", "nonsense://"], "Dask scheduler"),
+        (
+            ["--over", "lr=1", "--scheduler", "nonsense://"],
+            "Dask scheduler" if find_spec("distributed") else "needs Dask",
+        ),
     ],
 )
 def test_bad_sweeps_are_refused_before_any_work(cli, line, arguments, message):

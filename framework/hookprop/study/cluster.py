@@ -9,7 +9,7 @@ from typing import Any
 
 from hookprop.errors import HookpropError
 from hookprop.store.inputs import Inputs, changed
-from hookprop.study.cells import Cell, Compute, Failure, Outcome, attempt, paths_of
+from hookprop.study.cells import Cell, Compute, Failure, Outcome, attempt
 from hookprop.study.store import Store
 from hookprop.study.workbench import Parcel, Workbench
 
@@ -71,7 +71,9 @@ def on_cluster(
 
     def submit(job: Sequence[Cell]) -> None:
         # As bytes, so that Dask neither searches the work for tasks nor opens it on the scheduler.
-        pickled = cloudpickle.dumps(([cell.work for cell in job], paths_of(job) if store else None))
+        pickled = cloudpickle.dumps(
+            ([cell.work for cell in job], store.paths_in(job) if store else None)
+        )
         future = client.submit(_on_worker, parcel, compute, pickled, pure=False)
         waiting[future] = job
         arrivals.add(future)

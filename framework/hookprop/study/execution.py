@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 
 from hookprop.store.inputs import changed
-from hookprop.study.cells import Arrays, Cell, Compute, Failure, Outcome, attempt, paths_of
+from hookprop.study.cells import Arrays, Cell, Compute, Failure, Outcome, attempt
 from hookprop.study.cluster import announce_wait, changed_on_worker, on_cluster
 from hookprop.study.progress import showing_progress
 from hookprop.study.store import Store
@@ -39,7 +39,7 @@ def _here(
 ) -> Generator[tuple[Cell, Outcome]]:
     for job in jobs:
         works = [cell.work for cell in job]
-        outcomes, inputs = attempt(compute, bench, works, paths_of(job) if store else None)
+        outcomes, inputs = attempt(compute, bench, works, store.paths_in(job) if store else None)
         if store:
             store.note(inputs)
         if outcomes is None:

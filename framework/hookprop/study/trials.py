@@ -151,6 +151,8 @@ def _options(bench: Workbench, trial: Trial) -> dict[str, Any]:
     task, settings, kind = trial.task, trial.settings, trial.candidate.kind
     component = trial.candidate.component(bench.registry)
     chosen = {name: value for name in KINDS if (value := getattr(settings, name)) is not None}
+    if not task.has_classes:  # Even if its standardised targets look like labels.
+        chosen.setdefault("loss", "mse")
     if matches_gain(kind, settings):
         component, chosen["initializer"] = with_matched_gain(component), matched_weights
     return chosen | {
