@@ -3,9 +3,13 @@
 No key can name them beforehand, so they are noted as Python opens them, through an audit hook.
 """
 
+# This runs for each of a folder's images, where pathlib's cost shows.
+# ruff: noqa: PTH100, PTH109, PTH112, PTH116, PTH117, PTH118, PTH123, PTH208
+
 import functools
 import hashlib
 import os
+import stat
 import sys
 import time
 from collections.abc import Callable, Iterable
@@ -41,39 +45,39 @@ _HOUSEKEEPING = (
 
 
 @functools.lru_cache(maxsize=2**16)
-def _digest(path: Path, *identity: int) -> str:
-    with path.open("rb") as file:
+def _digest(path: str, *identity: int) -> str:
+    with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 
 
-def _content(path: Path) -> str | None:
-    if not path.is_file():  # Reading a pipe would empty it.
+def _content(path: str) -> str | None:
+    status = os.stat(path)
+    if not stat.S_ISREG(status.st_mode):  # Reading a pipe would empty it.
         return None
-    status = path.stat()
     # Any change moves ctime, but on Windows that is the time of creation.
     is_settled = sys.platform != "win32" and time.time() - status.st_ctime > SECONDS_TO_SETTLE
     digest = _digest if is_settled else _digest.__wrapped__
     return digest(path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
-def _listing(path: Path) -> str:
-    names = sorted(entry.name for entry in path.iterdir())
+def _listing(path: str) -> str:
+    names = sorted(os.listdir(path))
     return hashlib.sha256(ascii(names).encode()).hexdigest()[:32]
 
 
-def _size_and_time(path: Path) -> str:
-    status = path.stat()
+def _size_and_time(path: str) -> str:
+    status = os.stat(path)
     return f"{status.st_size} {status.st_mtime_ns}"
 
 
-_STAMPS: dict[str, Callable[[Path], str | None]] = {
+_STAMPS: dict[str, Callable[[str], str | None]] = {
     CONTENT: _content,
     LISTING: _listing,
     SIZE_AND_TIME: _size_and_time,
 }
 
 
-def _stamp(kind: str, path: Path) -> str | None:
+def _stamp(kind: str, path: str) -> str | None:
     with suppress(OSError, ValueError):
         return _STAMPS[kind](path)
     return None
@@ -86,7 +90,7 @@ def changed(inputs: Inputs, home: Path = Path()) -> list[str]:
     found = [f"the library {name} ({then[name]} then)" for name in now if now[name] != then[name]]
     for kind in _STAMPS:
         stamps = inputs.get(kind, {})
-        found += [name for name in stamps if _stamp(kind, home / name) != stamps[name]]
+        found += [name for name in stamps if _stamp(kind, os.path.join(home, name)) != stamps[name]]
     return found
 
 
@@ -103,9 +107,10 @@ class FileWatcher:
         self._written: set[str] = set()
         for suspect in suspects:
             self._note(SIZE_AND_TIME, suspect)
-            with suppress(OSError, ValueError):
-                for path in Path(suspect).rglob("*"):
-                    self._note(SIZE_AND_TIME, path)
+            for folder, _, names in os.walk(suspect) if os.path.isdir(suspect) else ():
+                self._note(SIZE_AND_TIME, folder)
+                for name in names:
+                    self._note(SIZE_AND_TIME, os.path.join(folder, name))
 
     def __enter__(self) -> Self:
         _install_audit_hook()
@@ -125,7 +130,7 @@ class FileWatcher:
             name: stamp
             for name, stamp in self._stamps[SIZE_AND_TIME].copy().items()
             if name not in read and name not in self._written
-            if _stamp(SIZE_AND_TIME, self.home / name) == stamp
+            if _stamp(SIZE_AND_TIME, os.path.join(self.home, name)) == stamp
         }
         listed = {
             name: stamp
@@ -139,28 +144,35 @@ class FileWatcher:
         """The files that were both read and written, and so may serve as a memory."""
         return sorted(self._written.intersection(self._stamps[CONTENT]))
 
-    def _name(self, path: str | Path) -> str:
+    def _name(self, path: str) -> str:
         """A relative path stays so, for the work may be repeated in another folder."""
         with suppress(ValueError, OSError):  # On another drive.
-            if not Path(path).is_absolute():
+            if not os.path.isabs(path) and os.getcwd() != str(self.home):
                 return os.path.relpath(path, self.home)
-        return str(Path(path).absolute())
+            return os.path.normpath(path)
+        return os.path.abspath(path)
 
-    def _note(self, kind: str, path: str | Path) -> None:
+    def _note(self, kind: str, path: str) -> None:
         if (name := self._name(path)) not in self._stamps[kind]:
-            self._stamps[kind][name] = _stamp(kind, self.home / name)
+            self._stamps[kind][name] = _stamp(kind, path)
 
     def _hear(self, event: str, path: str, arguments: tuple[Any, ...]) -> None:
         flags = arguments[2] if event == "open" else os.O_RDONLY
         if flags & (os.O_WRONLY | os.O_RDWR):
             self._written.add(self._name(path))
         if event in ("os.listdir", "os.scandir"):
-            self._note(LISTING, path)
-            with suppress(OSError, ValueError):
-                for file in filter(Path.is_file, Path(path).iterdir()):
-                    self._note(SIZE_AND_TIME, file)
+            self._note_folder(path)
+        elif event == "sqlite3.connect":  # Which may as well be for writing.
+            self._note(SIZE_AND_TIME, path)
         elif not flags & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL):
             self._note(CONTENT, path)
+
+    def _note_folder(self, path: str) -> None:
+        if self._name(path) not in self._stamps[LISTING]:
+            self._note(LISTING, path)
+            with suppress(OSError, ValueError), os.scandir(path) as entries:
+                for file in filter(os.DirEntry.is_file, entries):
+                    self._note(SIZE_AND_TIME, file.path)
 
 
 _watchers: list[FileWatcher] = []
