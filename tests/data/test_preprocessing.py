@@ -112,6 +112,14 @@ def test_json_round_trip(y):
     assert repr(loaded) == repr(fitted)
 
 
+def test_new_rows_in_another_unit_are_refused(save):
+    problem = Problem.from_table(read_table(save("a,y\n1 mm,p\n3 mm,q\n2 mm,p\n")), "y")
+    fitted = Preprocessing.from_json(Preprocessing.fit(problem, TRAIN).to_json())
+    assert fitted.inputs(save("a,b\n2 mm,1\n")) == fitted.inputs(save("a,b\n2,1\n")) == 0
+    with pytest.raises(HookpropError, match="is in 'cm', but was trained on 'mm'"):
+        fitted.inputs(save("a,b\n2 cm,1\n"))
+
+
 def test_damaged_or_newer_json(birds):
     saved = birds[1].to_json()
     assert Preprocessing.from_json(saved) == birds[1]

@@ -38,6 +38,9 @@ class Preprocessing:
     target: str
     answers: Classes | Quantities | Outputs
     missing: tuple[str, ...] | None = None  # the reading option, which new files need too
+    units: tuple[
+        tuple[str, str], ...
+    ] = ()  # each column that had a unit in its cells, and the unit
 
     @classmethod
     def fit(cls, problem: Problem, rows: Rows) -> "Preprocessing":
@@ -55,6 +58,7 @@ class Preprocessing:
             if problem.labels
             else Quantities(Scaler.fit(answers)),
             None if missing is None else tuple(missing),
+            tuple((column.name, column.unit) for column in problem.inputs if column.unit),
         )
 
     @classmethod
@@ -182,6 +186,11 @@ class Preprocessing:
                 raise HookpropError(
                     f"Column {quoted(column.name)} was read as {column.kind}, but trained on as "
                     f"{kind}. Read the table with Preprocessing.read."
+                )
+            if column.unit not in ("", unit := dict(self.units).get(names[index], "")):
+                raise HookpropError(
+                    f"Column {quoted(column.name)} is in {quoted(column.unit)}, but was trained on "
+                    f"{quoted(unit) if unit else 'plain numbers'}. Convert it."
                 )
         return columns
 

@@ -29,6 +29,7 @@ class Column:
     categories: tuple[str, ...] = attrs.field(default=(), repr=False)
     kept: bool = False
     long_integers: bool = False
+    unit: str = ""  # that stood after its numbers
 
     @property
     def missing(self) -> NDArray[np.bool_]:

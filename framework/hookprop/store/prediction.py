@@ -86,6 +86,7 @@ class Predictor:
             require_finite("x", numbers := as_rows("x", rows, np.dtype(float), 1, width))
             return numbers
         reading = {**reading, "every_row": True}
+        reading["every_row"] = True
         table = _noted(read_table(rows, **reading))
         columns = [column for column in table.columns if column.kind != "ignored"]
         by_name = {name_key(column.name): column for column in columns}

@@ -98,30 +98,32 @@ class Task:
         )
 
 
-def _from_data(data: Any, name: str) -> Problem:
+def _from_data(data: Any, name: str, task: Any) -> Problem:
     if not isinstance(data, Data):
         raise HookpropError(f"The data set {name} must return a hookprop.Data.")
-    return Problem.from_arrays(data.x, data.y)
+    return Problem.from_arrays(data.x, data.y, task)
 
 
 def _problem(registry: Registry, source: Any, table: Mapping[str, Any]) -> tuple[str, Problem]:
+    options = dict(table)
+    target, task = options.pop("target", None), options.pop("task", None)
     if isinstance(source, Data | tuple):
         if isinstance(source, tuple) and len(source) != 2:
             raise HookpropError(
                 "A tuple in `on` must be a pair (x, y). Put several tasks in a list."
             )
-        return "data", _from_data(Data(*source) if isinstance(source, tuple) else source, "data")
+        return "data", _from_data(
+            Data(*source) if isinstance(source, tuple) else source, "data", task
+        )
     if isinstance(source, str):
         name = SUITE[source][0] if source in SUITE else source
         is_known = name.partition("(")[0].strip() in registry.names(Dataset)
         is_path = re.search(r"[./]", source.partition("(")[0]) or os.access(source, os.F_OK)
         if is_known or not is_path:
-            return source, _from_data(registry.find(Dataset, name)(), name)
+            return source, _from_data(registry.find(Dataset, name)(), name, task)
     elif callable(source):
         found = registry.find(Dataset, source)
-        return found.label, _from_data(found(), found.label)
-    options = dict(table)
-    target, task = options.pop("target", None), options.pop("task", None)
+        return found.label, _from_data(found(), found.label, task)
     read = read_table(source, **options)
     if target is None:
         raise HookpropError(
@@ -151,6 +153,7 @@ def read_tasks(
             raise HookpropError(f"The target of {name} never varies. Choose another.")
     if not tasks:
         raise HookpropError("There is no task to compare on. Name one, or leave `on` out.")
-    if table and not any(task.is_table for task in tasks):
-        raise HookpropError(f"{next(iter(table))} applies to a table. Name its file with --on.")
+    for_tables = [name for name in table if name != "task"]
+    if for_tables and not any(task.is_table for task in tasks):
+        raise HookpropError(f"{for_tables[0]} applies to a table. Name its file with --on.")
     return tasks

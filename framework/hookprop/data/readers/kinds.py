@@ -123,9 +123,8 @@ class _ColumnReader:
             if values is not None:
                 return self._numbers(name, values)
             texts, codes = _distinct(cells)
-            values = self._parse(name, texts, codes, stated=kind == "number")
-            if values is not None:
-                return self._numbers(name, values[codes])
+            if column := self._parse(name, texts, codes, stated=kind == "number"):
+                return column
             return self._categories(name, texts.to_pylist(), codes)
         return self._categories(name, *self.texts(index))
 
@@ -140,10 +139,8 @@ class _ColumnReader:
         texts, codes = _distinct(cells)
         return texts.to_pylist(), codes
 
-    def _parse(
-        self, name: str, texts: Any, codes: NDArray[Any], *, stated: bool
-    ) -> NDArray[Any] | None:
-        """The value of each distinct text, or None if this is no column of numbers."""
+    def _parse(self, name: str, texts: Any, codes: NDArray[Any], *, stated: bool) -> Column | None:
+        """None if this is no column of numbers."""
         is_mark = pc.is_in(texts, from_texts(self.number_marks))
         marks, texts = texts.filter(is_mark).to_pylist(), pc.if_else(is_mark, NO_TEXT, texts)
         is_graded = len(texts) <= units.MOST_NUMBERED_CATEGORIES and {"none", "None"} & {*marks}
@@ -161,7 +158,7 @@ class _ColumnReader:
         self._note_errors(name, marks)
         if unit:
             self.notes[name].append(f"read the numbers without their unit, {quoted(unit)}")
-        return values
+        return attrs.evolve(self._numbers(name, values[codes]), unit=unit or "")
 
     def _may_group(self, texts: Any) -> bool:
         """Whether the other mark groups thousands, as in 1,250.5 or in 3,750 beside a column of
