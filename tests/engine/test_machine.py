@@ -7,11 +7,13 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import hookprop
+from hookprop.engine import cache, machine
 from hookprop.engine.threads import thread_count
 from support import problem
 
@@ -27,9 +29,9 @@ SCRIPT = """if True:
 """
 
 
-def test_the_cache_survives_races_and_damage(python, tmp_path):
+def test_the_cache_survives_races_damage_and_numba_being_switched_off(python, tmp_path):
     def run():
-        done = python("-c", SCRIPT, HOOKPROP_CACHE_DIR=tmp_path / "cache")
+        done = python("-c", SCRIPT, HOOKPROP_CACHE_DIR=tmp_path / "cache", NUMBA_DISABLE_JIT=1)
         assert done.returncode == 0, done.stderr
         return done
 
@@ -52,13 +54,34 @@ def test_it_runs_where_the_cache_cannot_be_written(monkeypatch, write):
     assert networks.predict([2]).item() == 2.469
 
 
-@pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="needs an x86 processor")
-def test_narrower_vectors_give_the_same_weights(python):
-    avx2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma"}
-    runs = [python("-c", SCRIPT), python("-c", SCRIPT, **avx2)]
+on_x86 = pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="needs x86")
+
+
+@on_x86
+@pytest.mark.parametrize("name, features", [("haswell", "+avx,+avx2,+fma"), ("generic", "")])
+def test_older_processors_give_the_same_weights(python, name, features):
+    if set(features.split(",")) - {"", *machine.processor()[1].split(",")}:
+        pytest.skip("this processor could not run that code")
+    if name == "haswell" and machine.vector_registers()[1] == 32:
+        pytest.skip("that is this processor's own code")
+    older = {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features}
+    runs = [python("-c", SCRIPT), python("-c", SCRIPT, **older)]
     weights = [np.fromstring(done.stdout.split("]")[0][1:], sep=",") for done in runs]
-    assert len(weights[0]) == 5 * 43, runs[0].stderr
+    assert len(weights[1]) == 5 * 43, runs[1].stderr
     np.testing.assert_allclose(*weights, atol=1e-12)
+
+
+@on_x86
+def test_elementary_functions_keep_their_accuracy_without_fused_multiply_adds(python):
+    tests = Path(__file__).with_name("test_elementary.py")
+    done = python("-m", "pytest", "-qx", "-p", "no:cacheprovider", tests, NUMBA_CPU_NAME="generic")
+    assert done.returncode == 0, done.stdout[-3000:]
+
+
+def test_a_cache_that_another_system_shares_is_not_read(monkeypatch):
+    ours = cache._engine_version()
+    monkeypatch.setattr(machine, "triple", lambda: "another-system")
+    assert cache._engine_version.__wrapped__() != ours
 
 
 def test_decayed_moments_are_flushed_rather_than_subnormal():

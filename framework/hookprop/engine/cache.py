@@ -1,9 +1,11 @@
 """Machine code kept on disk, under a digest of everything that went into it.
 
-The digest covers the traced formula, the sizes, the engine's own source, LLVM's version and the
-processor, so an entry cannot go stale. A damaged or unwritable entry only costs a compilation.
+The digest covers the traced formula, the sizes, the engine's own source, LLVM's version, the
+processor and the system, so an entry cannot go stale. A damaged or unwritable entry only costs a
+compilation.
 """
 
+import atexit
 import contextlib
 import functools
 import hashlib
@@ -17,10 +19,24 @@ import llvmlite
 import platformdirs
 
 from hookprop.engine import machine
+from hookprop.engine.pool import undisturbed
 
 _DIGEST_BYTES = 32
 _addresses: dict[str, int] = {}
-_lock = threading.Lock()
+_lock = threading.RLock()
+
+
+@atexit.register
+def _let_llvm_finish() -> None:
+    with _lock:
+        pass
+
+
+# A fork waits for it too, or the child would inherit a lock that nobody will release.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+    )
 
 
 def cache_folder() -> Path:
@@ -30,7 +46,7 @@ def cache_folder() -> Path:
 @functools.cache
 def _engine_version() -> bytes:
     sources = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
-    toolchain = repr((llvmlite.__version__, machine.processor())).encode()
+    toolchain = repr((llvmlite.__version__, machine.triple(), machine.processor())).encode()
     return hashlib.sha256(b"\0".join([*sources, toolchain])).digest()
 
 
@@ -54,8 +70,7 @@ def _write(path: Path, machine_code: bytes) -> None:
         Path(file.name).replace(path)
 
 
-def compiled(description: str, write: Callable[[], tuple[str, str]]) -> int:
-    """The address of a function. If it is not cached, `write` gives its module and its name."""
+def _load(description: str, write: Callable[[], tuple[str, str]]) -> None:
     with _lock:
         if description not in _addresses:
             name = "k" + hashlib.sha256(_engine_version() + description.encode()).hexdigest()[:40]
@@ -65,4 +80,11 @@ def compiled(description: str, write: Callable[[], tuple[str, str]]) -> int:
                 machine_code = machine.to_machine_code(*write(), name)
                 _write(path, machine_code)
             _addresses[description] = machine.load_machine_code(machine_code, name)
-        return _addresses[description]
+
+
+def compiled(description: str, write: Callable[[], tuple[str, str]]) -> int:
+    """The address of a function. If it is not cached, `write` gives its module and its name."""
+    if description not in _addresses:
+        # An interrupt inside llvmlite or numba would leave a lock held, or an object half made.
+        undisturbed(lambda: _load(description, write))
+    return _addresses[description]

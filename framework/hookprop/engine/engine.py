@@ -50,9 +50,7 @@ class Engine:
         # Not a method: in a cycle of references, a finished engine's memory would linger.
         self._cancel = functools.partial(self._job.__setitem__, "cancelled", 1)
         self._program = Program(network, self.layout, task.scores, task.rule, self._cancel)
-        # Functions that run in Python hold the GIL, so more threads would only queue for it.
-        threads = 1 if self._program.calls_python else task.threads
-        self.crew = Crew(network, self.layout, self.parameters.groups, threads)
+        self.crew = Crew(network, self.layout, self.parameters.groups, task.threads)
         self._describe_job()
         self._orders: Orders | None = None
         self._make_room(1)
@@ -68,6 +66,7 @@ class Engine:
             f"with {task.epochs:,} epochs of history,",
             "Use fewer seeds, smaller layers or fewer epochs.",
         )
+        self.parameters.allocate()
         self.history = np.empty(history_shape)
         self.epochs_run = np.zeros(seeds, np.int64)
         self.diverged = np.zeros(seeds, bool)
@@ -158,6 +157,8 @@ class Engine:
     def perform(self, phases: int, steps: int = 1) -> None:
         """Run some phases of one step, or whole steps. FINISH moves the position on."""
         epochs, done = divmod(self.position // self.batch_size + steps, self.steps_per_epoch)
+        if not 0 <= self.epoch < self.task.epochs or self.epoch + epochs > self.task.epochs:
+            raise RuntimeError("These steps would be recorded outside the history's memory.")
         is_paused = phases != WHOLE_STEP and phases != FORWARD_ONLY
         if is_paused != self._is_paused:
             self._choose_workspace(is_paused)
@@ -169,7 +170,7 @@ class Engine:
             clock = self._clock  # Written by position: a watched step passes here several times.
             clock[0], clock[1], clock[2] = phases, steps, self.epoch
             clock[3], clock[4], clock[-2] = self.position, self.step, 0
-            self.crew.work(self._seconds_per_step * steps, self._cancel)
+            self.crew.work(self._seconds_per_step * steps, self._cancel, self)
             if self._program.failure:
                 raise self._program.failure
         if phases & FINISH:
@@ -191,4 +192,5 @@ class Engine:
         self._set(order_per_group=outlive_call)
 
     def close(self) -> None:
+        self._cancel()
         self.crew.dismiss()

@@ -12,6 +12,9 @@ from typing import Any, TypeVar
 import numpy as np
 from llvmlite import ir
 
+from hookprop.engine import machine
+from hookprop.engine.missing_instructions import REPLACEMENTS
+
 INT, INT32, BYTE = ir.IntType(64), ir.IntType(32), ir.IntType(8)
 POINTER = ir.PointerType()
 
@@ -224,6 +227,8 @@ class Code:
         builder = self.builder
         if op in _INSTRUCTIONS:
             return getattr(builder, _INSTRUCTIONS[op])(*args)
+        if op in REPLACEMENTS and not machine.has_fma():
+            return REPLACEMENTS[op](self, *args)
         if op in _INTRINSICS:
             name = f"llvm.{_INTRINSICS[op]}.v{self.lanes}f{8 * self.dtype.itemsize}"
             return self.call(name, self.vector_type, *args)
@@ -233,6 +238,12 @@ class Code:
         if op == "where":
             return builder.select(self._is_true(args[0]), *args[1:])
         return self._apply_to_bits(op, *args)
+
+    def accumulate(self, a: Vector, b: Vector, total: Vector) -> Vector:
+        """`total + a * b` in a matrix product, which can do without the single rounding."""
+        if machine.has_fma():
+            return self.apply("fma", a, b, total)
+        return self.apply("add", total, self.apply("multiply", a, b))
 
     def _is_true(self, value: Vector) -> Any:
         if getattr(value, "opname", None) == "uitofp":

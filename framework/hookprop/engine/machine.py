@@ -18,8 +18,20 @@ def processor() -> tuple[str, str]:
     return name or binding.get_host_cpu_name(), os.environ.get("NUMBA_CPU_FEATURES", features)
 
 
+@functools.cache
+def triple() -> str:
+    """The architecture and the system, which decide how functions are called and loaded."""
+    return str(binding.get_process_triple())
+
+
 def is_x86() -> bool:
-    return bool(binding.get_process_triple().startswith("x86_64"))
+    return triple().startswith("x86_64")
+
+
+@functools.cache
+def has_fma() -> bool:
+    """Whether it has fused multiply-adds. Every processor that does can round vectors too."""
+    return not is_x86() or "+fma" in processor()[1].split(",")
 
 
 @functools.cache
@@ -33,7 +45,7 @@ def vector_registers() -> tuple[int, int]:
 
 def _target_machine() -> Any:
     name, features = processor()
-    target = binding.Target.from_triple(binding.get_process_triple())
+    target = binding.Target.from_triple(triple())
     # Constants lie near their code (see `_loader`), which saves x86 an instruction for each.
     is_near = is_x86() and sys.platform == "linux"
     model = {"reloc": "pic", "codemodel": "small"} if is_near else {"codemodel": "jitdefault"}

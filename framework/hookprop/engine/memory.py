@@ -1,6 +1,5 @@
 """The arenas of one population, and the NumPy views of them that plugins see."""
 
-import functools
 from typing import NamedTuple
 
 import attrs
@@ -40,22 +39,21 @@ class Parameters:
         self.regions = [self.plan.add(each.parameter_rows, each.outputs) for each in network.layers]
         memories = len(rule.state) if rule else 0
         self._state_plan = attrs.evolve(self.plan, size=self.plan.size * memories)
+        self._gradients: Arena | None = None
 
     @property
     def bytes(self) -> int:
         return bytes_of(self.plan, self.groups) + bytes_of(self._state_plan, self.groups)
 
-    @functools.cached_property
-    def values(self) -> Arena:
-        return Arena(self.plan, self.groups)
+    def allocate(self) -> None:
+        self.values = Arena(self.plan, self.groups)
+        self.state = Arena(self._state_plan, self.groups)
 
-    @functools.cached_property
+    @property
     def gradients(self) -> Arena:
-        return Arena(self.plan, self.groups)
-
-    @functools.cached_property
-    def state(self) -> Arena:
-        return Arena(self._state_plan, self.groups)
+        if self._gradients is None:
+            self._gradients = Arena(self.plan, self.groups)
+        return self._gradients
 
     def matrices(self, arena: Arena, part: int = 0) -> list[Array]:
         """Each layer's whole parameter matrix. `part` picks a variable of the optimizer's state."""

@@ -12,9 +12,16 @@ from hookprop.engine import cache
 def _load(module: str, name: str, arguments: int) -> Callable[..., None]:
     def write() -> tuple[str, str]:
         _announce()
-        from hookprop.engine.intrinsics import as_module
+        from numba import config
 
-        return as_module(getattr(importlib.import_module(f"hookprop.engine.{module}"), name))
+        # NUMBA_DISABLE_JIT is for debugging the user's own functions. These have to be compiled.
+        users_choice, config.DISABLE_JIT = config.DISABLE_JIT, False
+        try:
+            from hookprop.engine.intrinsics import as_module
+
+            return as_module(getattr(importlib.import_module(f"hookprop.engine.{module}"), name))
+        finally:
+            config.DISABLE_JIT = users_choice
 
     address = cache.compiled(f"{module}.{name}", write)
     return ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * arguments)(address)  # Releases the GIL.

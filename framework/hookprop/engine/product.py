@@ -61,7 +61,7 @@ def _multiply_tile(
         vector = functools.cache(lambda j: vectors[0, j])
         # Hold the shorter side in registers and stream the longer one past it.
         for i, j in places if height >= width else sorted(places, key=lambda place: place[1]):
-            cells[i, j].store(code.apply("fma", number(i), vector(j), cells[i, j].load()))
+            cells[i, j].store(code.accumulate(number(i), vector(j), cells[i, j].load()))
 
     whole_sets = depth // sets * sets
     unroll = WRITTEN_OUT // (sets * width * code.layout.registers) if code.layout.is_online else 2

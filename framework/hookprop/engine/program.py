@@ -38,7 +38,6 @@ class Program:
         self._callbacks: list[Any] = []
         self.failure: BaseException | None = None
         first, last = network.layers[0], network.layers[-1]
-        self.calls_python = any(layer.nonlinearity.in_python for layer in network.layers)
         # Only products depend on the size of a batch, so other kernels serve all sizes.
         self._any_batch = any_batch = attrs.evolve(layout, usual_rows=0)
         self.kernels = {

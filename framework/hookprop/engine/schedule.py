@@ -47,6 +47,22 @@ def wait_for_team(job: Any, frame: Any) -> None:
 
 
 @jit
+def any_active(job: Any, frame: Any) -> bool:
+    """Whether any seed of the group still trains."""
+    active = 0
+    for lane in range(frame.seeds):
+        active += flags(job.active)[frame.first_seed + lane]
+    if frame.members > 1:
+        # A seed can be stopped at any moment, and a member that saw it late would wait forever.
+        agreed = int64s(frame.barrier + 8)
+        if frame.member == 0:
+            agreed[0] = active
+        wait_for_team(job, frame)
+        active = agreed[0]
+    return active > 0
+
+
+@jit
 def step(job: Any, frame: Any, phases: int, remaining_rows: int) -> None:
     """One batch. A team splits the rows on the way up and down, and then splits the weights."""
     frame.row_count = frame.last_row = min(job.batch_size, remaining_rows)
@@ -135,12 +151,8 @@ def train_group(job: Any, frame: Any, group: int) -> None:
 
     epoch, position = job.epoch, job.position
     for done in range(job.steps):
-        if position == 0 or done == 0:
-            active = 0
-            for lane in range(frame.seeds):
-                active += flags(job.active)[frame.first_seed + lane]
-            if not active:
-                return
+        if (position == 0 or done == 0) and not any_active(job, frame):
+            return
         if peek(frame.job + CANCELLED):
             return
         if position == 0 and job.shuffle and job.phases & LOAD:

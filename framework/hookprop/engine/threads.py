@@ -1,10 +1,11 @@
 """The threads that run a job: how many, what each is given, and how Ctrl-C gets through."""
 
 import ctypes
+import functools
 import os
+import sys
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from hookprop.engine import native
 from hookprop.engine.layout import APART, Layout, aligned_zeros, round_up
 from hookprop.engine.memory import scratch_for
 from hookprop.engine.network import Network
+from hookprop.engine.pool import ThreadPool, next_result
 from hookprop.engine.records import FRAME
 from hookprop.errors import HookpropError
 
@@ -24,7 +26,10 @@ TEAM_WORK = 2_500_000
 TEAM_ROWS = 8  # The fewest rows of a batch that are worth giving to a thread.
 
 # Called from a spinning thread, to hand its core to whoever needs it.
-_relax = ctypes.CFUNCTYPE(None, ctypes.c_int64, ctypes.c_int64)(lambda *_: time.sleep(0))
+if sys.platform == "win32":
+    _relax = ctypes.windll.kernel32.SwitchToThread
+else:
+    _relax = ctypes.CDLL(None).sched_yield
 RELAX = ctypes.cast(_relax, ctypes.c_void_p).value
 
 
@@ -43,20 +48,23 @@ def thread_count(requested: int | None) -> int:
 
 
 class Crew:
-    """One engine's threads. None outlives it, so a later fork is safe.
+    """One engine's threads.
 
     Usually each thread works alone, as a team of one. If the seeds are fewer than the threads
     and the network is large, each seed gets a team of several members.
     """
 
     def __init__(self, network: Network, layout: Layout, groups: int, threads: int) -> None:
+        # Functions that run in Python hold the GIL, so more threads would only queue for it.
+        self._calls_python = any(layer.nonlinearity.in_python for layer in network.layers)
+        threads = 1 if self._calls_python else threads
         self.teams = min(threads, groups)
         useful = min(
             network.parameter_count * layout.usual_rows // TEAM_WORK, layout.usual_rows // TEAM_ROWS
         )
         self.members = 1 if layout.is_narrow else max(1, min(threads // self.teams, useful))
         count, size = self.teams * self.members, round_up(FRAME.itemsize, APART)
-        self._pool = ThreadPoolExecutor(count, thread_name_prefix="hookprop")
+        self._pool, self._at_work = ThreadPool(), set[int]()
         self._barriers = aligned_zeros(self.teams * APART, np.uint8)
         self._scratch = [scratch_for(network, layout) for _ in range(count)]
         memory = aligned_zeros(count * size, np.uint8)
@@ -67,23 +75,34 @@ class Crew:
         frames["barrier"] = self._barriers.ctypes.data + frames["team"] * APART
         frames["scratch"] = [scratch.ctypes.data for scratch in self._scratch]
 
-    def work(self, seconds: float, cancel: Callable[[], None]) -> None:
-        """Do a job of about this length. Over a long one, the calling thread only listens."""
+    def work(self, seconds: float, cancel: Callable[[], None], owner: object) -> None:
+        """Do a job of about this length. Over a long one, the calling thread only listens.
+
+        Each thread holds the `owner` of the memory that it works on, whatever befalls the caller.
+        """
         work, frames = native.work(), self._addresses
-        if seconds < WORTH_A_THREAD and self.members == 1:
+        # An interrupt that lands in a call from compiled code back to Python would be lost.
+        takes_part = seconds < UNINTERRUPTED and not self._calls_python
+        if takes_part and seconds < WORTH_A_THREAD and self.members == 1:
             return work(frames[0])
-        takes_part = seconds < UNINTERRUPTED
+        others = [functools.partial(self._take_part, frame, owner) for frame in frames[takes_part:]]
         try:
-            others = [self._pool.submit(work, frame) for frame in frames[takes_part:]]
+            outcomes = self._pool.submit(others)
             if takes_part:
                 work(frames[0])
-            for other in others:
-                other.result()
+            for _ in others:
+                next_result(outcomes)
         except BaseException:
-            cancel()
-            self.dismiss()
+            cancel()  # A thread that starts after this changes nothing.
+            while self._at_work:
+                time.sleep(1e-4)
             raise
         return None
 
+    def _take_part(self, frame: int, owner: object) -> None:
+        self._at_work.add(frame)
+        native.work()(frame)
+        self._at_work.remove(frame)
+
     def dismiss(self) -> None:
-        self._pool.shutdown()
+        self._pool.close()

@@ -56,7 +56,7 @@ def product_with_rows(
                 for k in code.range(first, last, lanes, unroll=4):
                     factor, strip = left[row, k], right.corner(top, k)
                     for i, cell in enumerate(sums[:height]):
-                        total = code.apply("fma", factor, strip[i, 0], cell.load())
+                        total = code.accumulate(factor, strip[i, 0], cell.load())
                         cell.store(code.first_lanes(last - first, total, cell.load()))
             finish(row, top, _sum_each(code, [cell.load() for cell in sums]))
 
