@@ -23,6 +23,7 @@ from .display.film import Film as Film
 from .display.spread import Spread as Spread
 from .display.tables import Table as Table
 from .engine.expression import stop_gradient as stop_gradient
+from .errors import DivergenceWarning as DivergenceWarning
 from .errors import HookpropError as HookpropError
 from .interop.estimators import HookpropClassifier as HookpropClassifier
 from .interop.estimators import HookpropRegressor as HookpropRegressor

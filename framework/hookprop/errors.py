@@ -1,4 +1,4 @@
-"""The one exception that users are meant to read."""
+"""The exception and the warning that users are meant to read."""
 
 import difflib
 from collections.abc import Iterable
@@ -6,6 +6,10 @@ from collections.abc import Iterable
 
 class HookpropError(ValueError):
     """Something the user gave is wrong. The message names the cause and the fix."""
+
+
+class DivergenceWarning(UserWarning):
+    """Some seeds' loss or weights ceased to be finite. The message names the likeliest cause."""
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

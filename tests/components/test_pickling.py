@@ -14,7 +14,7 @@ FILE = """
     def register_activations():
         return [
             hookprop.Activation(lambda x, a=1.0: np.sin(a * x), name="wave", learn=["a"]),
-            hookprop.Activation(lambda x: np.tanh(np.asarray(x)), name="slow", derivative=np.cos),
+            hookprop.Activation(lambda x: np.sin(np.asarray(x)), name="slow", derivative=np.cos),
         ]
 """
 ELSEWHERE = """

@@ -83,7 +83,7 @@ def sized(size):
         ("loss", lambda o, t: np.sum(o - t) / len(t), "np.mean"),
         ("loss", lambda o, t: np.array([1, 2]) * (o - t), "every unit alike"),
         ("loss", lambda o, t: scipy.special.logsumexp(o), "elementwise functions of scipy"),
-        ("loss", lambda y_true, y_pred: y_true * np.log(y_pred), "Swap its arguments"),
+        ("loss", lambda p, q: p * np.log(q), "Call them outputs and targets"),
         ("optimizer", lambda w, g, lr: w - lr * g, "lacks weight, gradient"),
         ("optimizer", lambda weight, gradient, eta=0.1: weight - gradient, "lacks lr"),
         ("optimizer", lambda weight, gradient, lr, t: weight - lr / t, "is called step"),

@@ -130,6 +130,13 @@ def test_weights_give_the_same_answers_under_another_scaling():
     np.testing.assert_allclose(third.predict(X), first.predict(X), rtol=1e-4)
 
 
+def test_a_table_can_start_from_a_scenario_s_weights():
+    first = hookprop.run(own_scenario(X, Y, lr=0.05), out="first")
+    frame = pd.DataFrame({"a": X[:, 0], "b": X[:, 1], "y": Y})
+    second = hookprop.train_table(frame, "y", weights="first", hidden=32, activation="relu", lr=0)
+    np.testing.assert_allclose(second.predict(X), first.predict(X)[:, 0], rtol=1e-4)
+
+
 def test_weights_that_cannot_follow_are_refused():
     hookprop.run(own_scenario(X, Y, features="ab", output="tanh"), out="first")
     with pytest.raises(hookprop.HookpropError, match="another order"):

@@ -15,6 +15,7 @@ import numpy as np
 
 from hookprop.components.choice import parse_choice
 from hookprop.components.records import Activation
+from hookprop.components.slopes import with_given_slope
 from hookprop.errors import HookpropError, suggest
 
 LONGEST, DEEPEST, LARGEST_EXPONENT = 500, 40, 100
@@ -158,8 +159,7 @@ class _Reader:
                 f"{name} learns {', '.join(activation.learn)}, and a formula learns nothing. "
                 f"Write {name}(x, learn=[]) to hold it still, or write a plugin."
             )
-        slope = activation.given_slope
-        return _with_slope(activation, slope) if slope else activation
+        return with_given_slope(activation)
 
     def _apply(self, node: ast.expr, function: Callable[..., Any], *terms: Term) -> Term:
         if (
@@ -184,10 +184,3 @@ def _compare(tests: list[Callable[..., Any]], *sides: Any) -> Any:
     """1 where each test of a chain such as `0 < x < 1` holds, and 0 elsewhere."""
     holds = (test(a, b) for test, a, b in zip(tests, sides, sides[1:], strict=False))
     return np.where(functools.reduce(np.logical_and, holds), 1.0, 0.0)
-
-
-def _with_slope(activation: Activation, slope: Activation) -> Callable[[Any], Any]:
-    """The same values, spelled so that differentiating them gives the given slope."""
-    from hookprop.engine.expression import stop_gradient as still
-
-    return lambda x: still(activation(x)) + still(slope(x)) * (x - still(x))

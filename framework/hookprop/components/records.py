@@ -1,11 +1,13 @@
 """The kinds of component. Each record says how its function is called."""
 
+import functools
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, Self
 
 import attrs
 import numpy as np
 
+from hookprop.components.argument_order import targets_come_first
 from hookprop.components.component import Component as Component
 from hookprop.errors import HookpropError
 
@@ -22,6 +24,7 @@ class Activation(Component):
 
     The parameters named in `learn` are trained, one value `per` layer or unit. A `derivative`
     takes the same arguments and replaces the derived slope; an untraceable function needs one.
+    It must be the true slope, unless `surrogate` says that it is meant to differ.
     """
 
     kind, plural, _options = "activation", "activations", ("learn", "per")
@@ -29,6 +32,7 @@ class Activation(Component):
     learn: tuple[str, ...] = attrs.field(default=(), converter=_names)
     per: Literal["layer", "unit"] = "layer"
     derivative: Callable[..., Any] | None = None
+    surrogate: bool = False
 
     def __attrs_post_init__(self) -> None:
         if self.per not in ("layer", "unit"):
@@ -55,6 +59,7 @@ class Activation(Component):
 class Loss(Component):
     """`function(outputs, targets, **parameters)` in plain NumPy, written for one row.
 
+    The two arrays are told apart by their names, so `(y_true, y_pred)` serves too.
     It returns one number for the row, or one for each output, which are then averaged. With
     `from_logits="softmax"` it receives the values before that output activation instead.
     """
@@ -69,6 +74,15 @@ class Loss(Component):
                 'from_logits names the output activation, such as "softmax" or "sigmoid", '
                 f"not {self.from_logits!r}."
             )
+
+    @functools.cached_property
+    def targets_first(self) -> bool | None:
+        """Whether the function takes the targets first. None if its names do not say."""
+        return targets_come_first(self.signature)
+
+    def __call__(self, outputs: Any, targets: Any, /, **values: Any) -> Any:
+        arrays = (targets, outputs) if self.targets_first else (outputs, targets)
+        return Component.__call__(self, *arrays, **values)
 
 
 @attrs.frozen

@@ -17,6 +17,7 @@ from hookprop.components.formula import is_formula, read_formula
 from hookprop.components.hookspecs import PROJECT
 from hookprop.components.plugins import Plugin, load_file, names_a_file
 from hookprop.components.records import KINDS, Activation, Callback, Component
+from hookprop.components.slopes import with_given_slope
 from hookprop.errors import HookpropError, suggest
 
 C = TypeVar("C", bound=Component)
@@ -185,4 +186,4 @@ class Registry:
 def activation(choice: str) -> Activation:
     """A registered activation, to call on an array or inside a formula of your own."""
     registry: Registry = current_registry.get() or Registry()
-    return registry.find(Activation, choice)
+    return with_given_slope(registry.find(Activation, choice))

@@ -7,6 +7,8 @@ from typing import Any
 import attrs
 import numpy as np
 
+from hookprop.components.argument_order import argument_names
+from hookprop.components.probing import is_symmetric
 from hookprop.components.records import Activation, Component, Loss, Optimizer
 from hookprop.components.refusals import cannot_compile
 from hookprop.engine.differentiate import derivative
@@ -14,17 +16,15 @@ from hookprop.engine.expression import (
     Expr,
     Untraceable,
     as_expr,
+    constant,
     is_per_row,
     mixes_units,
+    substitute,
     variable,
     variables,
 )
 from hookprop.engine.network import IDENTITY, Array, Learned, Nonlinearity, UpdateRule
 from hookprop.errors import HookpropError
-
-# Keras and scikit-learn have the targets first.
-_TARGETS = {"y_true", "true", "truth", "target", "targets", "label", "labels"}
-_OUTPUTS = {"y_pred", "y_hat", "yhat", "pred", "prediction", "predictions", "output", "outputs"}
 
 
 def _on_arrays(component: Component, *args: Any, **values: Any) -> Exception | None:
@@ -116,17 +116,17 @@ def _in_python(activation: Any, sums: Array) -> tuple[Array, Array]:
 
 def trace_score(score: Loss) -> Expr:
     """A loss or a metric, as one number for a row."""
-    names = list(score.signature.parameters)[:2]
-    if len(names) == 2 and (names[0] in _TARGETS or names[1] in _OUTPUTS):
-        raise HookpropError(
-            f"The loss {score.name!r} takes ({', '.join(names)}), but is given the outputs first "
-            "and then the targets. Swap its arguments."
-        )
     first = variable("logits" if score.from_logits else "outputs")
     try:
         formula = _formula(score, first, variable("targets"))
     except Untraceable as error:
         raise cannot_compile(score, error, " and sums along the last axis") from None
+    if score.targets_first is None and not is_symmetric(score):
+        raise HookpropError(
+            f"The loss {score.name!r} takes ({', '.join(argument_names(score.signature))}), which "
+            "does not say which are the network's outputs, and the order changes its value. Call "
+            "them outputs and targets, or y_pred and y_true, in either order."
+        )
     return formula if is_per_row(formula) else as_expr(formula.mean())
 
 
@@ -159,4 +159,8 @@ def trace_optimizer(optimizer: Optimizer) -> UpdateRule:
     state, needed = dict(zip(memories, updates, strict=True)), variables(weight)
     for _ in memories:
         needed |= variables(*(formula for name, formula in state.items() if name in needed))
-    return UpdateRule(weight, {name: formula for name, formula in state.items() if name in needed})
+    state = {name: formula for name, formula in state.items() if name in needed}
+    later = [
+        substitute(formula, {"step": constant(2**30)}) for formula in (weight, *state.values())
+    ]
+    return UpdateRule(weight, state, uses_lr="lr" in variables(*later))

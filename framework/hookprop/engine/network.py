@@ -74,6 +74,7 @@ class UpdateRule:
 
     weight: Expr
     state: dict[str, Expr]
+    uses_lr: bool = attrs.field(repr=False)  # After the first step.
 
 
 # One number a row, from the variables `logits`, `outputs` and `targets`. The loss comes first.

@@ -1,45 +1,56 @@
 """What hooks receive beside the run: the batch, the gradients and the metrics."""
 
-import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from hookprop.engine.engine import Engine
 from hookprop.engine.network import Array
-from hookprop.kernel.history import History
-from hookprop.kernel.listeners import Listeners
+from hookprop.errors import HookpropError
+from hookprop.kernel.history import RECORDING, History
 from hookprop.kernel.state import Run
-from hookprop.kernel.views import ParameterArrays, copy_into, read_only
+from hookprop.kernel.views import ParameterArrays, Sealed, Signals, copy_into, read_only
 
 
 class Batch:
-    """This step's inputs `x` and targets `y`, each (seeds, rows, columns)."""
+    """This step's inputs `x` and targets `y`, each (seeds, rows, columns).
 
-    __slots__ = ("_engine",)
+    They can be changed in `pre_forward`. After it they have been used, and are only to be read.
+    """
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    __slots__ = ("_engine", "_is_used")
+
+    def __init__(self, engine: Engine, is_used: bool) -> None:
+        self._engine, self._is_used = engine, is_used
+
+    def _view(self, name: str) -> Array:
+        view = self._engine.workspace.views(name, self._engine.batch_rows)[0]
+        return read_only(view) if self._is_used else view
+
+    def _assign(self, name: str, values: Any) -> None:
+        if self._is_used:
+            raise HookpropError(f"batch.{name} has been used. Change it in pre_forward.")
+        copy_into(getattr(self, name), values, f"batch.{name}")
 
     @property
     def x(self) -> Array:
-        return self._engine.workspace.views("inputs", self._engine.batch_rows)[0]
+        return self._view("inputs")
 
     @x.setter
     def x(self, values: Any) -> None:
-        copy_into(self.x, values, "batch.x")
+        self._assign("x", values)
 
     @property
     def y(self) -> Array:
-        return self._engine.workspace.views("targets", self._engine.batch_rows)[0]
+        return self._view("targets")
 
     @y.setter
     def y(self, values: Any) -> None:
-        copy_into(self.y, values, "batch.y")
+        self._assign("y", values)
 
     @property
     def indices(self) -> Array:
         """Which rows of `run.data` these are, (seeds, rows)."""
-        return self._engine.source_rows()
+        return read_only(self._engine.source_rows())
 
 
 class Gradients(ParameterArrays):
@@ -73,45 +84,46 @@ class Metrics(Mapping[str, Array]):
 class Arguments:
     """Builds the arguments of each event, and no array that nobody asks for."""
 
-    def __init__(self, run: Run, engine: Engine, listeners: Listeners) -> None:
+    def __init__(self, run: Run, engine: Engine) -> None:
         self._run, self._engine = run, engine
-        self._common = {"run": run, "batch": Batch(engine)}
-        self._epoch_end: dict[str, Any] = {"outputs": None, "scores": None}
-        self._wanted = [name for name in self._epoch_end if listeners.want("epoch_end", name)]
-        self._epoch_end |= {"run": run, "metrics": Metrics(run._history)}
-
-    @functools.cached_property
-    def _with_gradients(self) -> dict[str, Any]:
-        parameters = self._engine.parameters
-        return {**self._common, "gradients": Gradients(*parameters.views(parameters.gradients))}
+        used = {"run": run, "batch": Batch(engine, is_used=True)}
+        self._of_event: dict[str, dict[str, Any]] = {
+            "pre_forward": {"run": run, "batch": Batch(engine, is_used=False)},
+            "post_update": used,
+        }
+        self.of_epoch_end: dict[str, Any] = {"run": run, "metrics": Metrics(run._history)}
 
     def of_step(self, event: str) -> dict[str, Any]:
+        if event in self._of_event:
+            return self._of_event[event]
+        engine, used = self._engine, self._of_event["post_update"]
         if event == "post_backprop":
-            return self._with_gradients
-        if event != "post_forward":
-            return self._common
+            gradients = Gradients(*engine.parameters.views(engine.parameters.gradients))
+            return self._of_event.setdefault(event, {**used, "gradients": gradients})
         sums, outputs = (
-            [
-                read_only(view)
-                for view in self._engine.workspace.views(name, self._engine.batch_rows)
-            ]
+            Signals(map(read_only, engine.workspace.views(name, engine.batch_rows)))
             for name in ("sums", "outputs")
         )
-        return {**self._common, "pre_activations": sums, "activations": outputs}
+        return {**used, "pre_activations": sums, "activations": outputs}
 
-    def prepare_epoch(self) -> None:
-        """Hand the engine this epoch's rows, with room for what `epoch_end` will want."""
+    def prepare_epoch(self, wanted: Collection[str]) -> None:
+        """Hand the engine this epoch's rows, with room for what `epoch_end` will want of each."""
         run, engine = self._run, self._engine
         if (rows := run._rows()) is not engine.training:
             engine.use(rows)
-        if "outputs" in self._wanted:
+        self.of_epoch_end |= {"outputs": None, "scores": None}
+        if "outputs" in wanted:
             outputs = rows.keep("outputs", len(run.lr), run.sizes[-1])
-            self._epoch_end["outputs"] = read_only(outputs)
-        if "scores" in self._wanted:
+            self.of_epoch_end["outputs"] = read_only(outputs)
+        if "scores" in wanted:
             scores = read_only(rows.keep("scores", len(run.lr), len(engine.task.scores)))
-            self._epoch_end["scores"] = dict(
-                zip(engine.task.scores, scores.transpose(2, 0, 1), strict=True)
-            )
+            by_name = dict(zip(engine.task.scores, scores.transpose(2, 0, 1), strict=True))
+            self.of_epoch_end["scores"] = Sealed(by_name, RECORDING)
 
-    def of_epoch_end(self) -> dict[str, Any]:
-        return self._epoch_end
+    def require_kept(self, wanted: Collection[str]) -> None:
+        for name in wanted:
+            if self._engine.position and self.of_epoch_end[name] is None:
+                raise HookpropError(
+                    f"This epoch's {name} have not been kept, since no hook asked for them when it "
+                    "began. Give the plugin from an epoch's first step on, or to `start`."
+                )

@@ -9,6 +9,8 @@ from hookprop.engine.network import Array
 from hookprop.errors import HookpropError
 from hookprop.kernel.views import copy_into
 
+RECORDING = "To record a number of your own, assign metrics[name] in epoch_end."
+
 
 class History:
     """Each column is (epochs, seeds), so that memory is touched only as epochs pass."""

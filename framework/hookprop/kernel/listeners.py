@@ -5,19 +5,52 @@ import inspect
 import sys
 import time
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Generator, Iterable
 from typing import Any
 
 from hookprop.components.events import EVENTS, STEP_EVENTS
 from hookprop.components.plugins import Hook, Plugin, new_manager
 from hookprop.components.registry import Registry
+from hookprop.errors import HookpropError
+
+_INSTEAD_OF_RETURNING = {
+    "epoch_start": "Assign to run.data or run.lr",
+    "pre_forward": "Assign to batch.x or batch.y",
+    "post_backprop": "Assign the gradients, as in gradients.weights[0] = new",
+    "epoch_end": "Assign to metrics[name] or call run.stop(mask)",
+}
 
 
 class _Holder:
     """Pluggy gets one of these for each hook, so that users' plugins need no identity or hash."""
 
     def __init__(self, hook: Hook) -> None:
-        setattr(self, hook.name, hook.function)
+        setattr(self, hook.name, _without_result(hook))
+
+
+def _without_result(hook: Hook) -> Callable[..., Any]:
+    """The hook's function, for which it is an error to return what nobody would use."""
+    function = hook.function
+
+    def check(result: Any, arguments: tuple[Any, ...]) -> None:
+        if not any(result is argument for argument in arguments):
+            advice = _INSTEAD_OF_RETURNING.get(hook.name, "Assign to run.weights or run.lr")
+            raise HookpropError(
+                f"In the plugin {hook.plugin_name}, {hook.name} returns a {type(result).__name__}, "
+                f"which would have no effect. {advice}, and return nothing."
+            )
+
+    def plain(*arguments: Any) -> None:
+        if (result := function(*arguments)) is not None:
+            check(result, arguments)
+
+    def wrapper(*arguments: Any) -> Generator[None, Any, Any]:
+        result = yield from function(*arguments)
+        if result is not None and not (isinstance(result, list) and not result):
+            check(result, arguments)  # Not the empty list that its `yield` gave it.
+        return []
+
+    return functools.wraps(function)(wrapper if inspect.isgeneratorfunction(function) else plain)
 
 
 def _until_multiple(done: int, every: int) -> int:
@@ -51,6 +84,10 @@ class Listeners:
         self._step_rhythms = {hook.every for event in STEP_EVENTS for hook in self.hooks[event]}
         self._last_call = {hook: time.monotonic() for hook in hooks if hook.seconds is not None}
         self._only = functools.cache(self._caller_of)
+        asked = {
+            n for h in self.hooks["epoch_end"] for n in inspect.signature(h.function).parameters
+        }
+        self.wanted_of_each_row = asked & {"outputs", "scores"}
 
     def joined_by(self, guests: Iterable[Any]) -> "Listeners":
         return Listeners([*self._plugins, *Registry(guests).attached]) if guests else self
@@ -61,9 +98,6 @@ class Listeners:
     def _caller_of(self, event: str, hooks: tuple[Hook, ...]) -> Any:
         others = [holder for hook, holder in self._holders.items() if hook not in hooks]
         return self._manager.subset_hook_caller(event, others)
-
-    def want(self, event: str, argument: str) -> bool:
-        return any(argument in inspect.signature(h.function).parameters for h in self.hooks[event])
 
     def _is_due(self, hook: Hook, number: int) -> bool:
         if hook.seconds is None:
@@ -117,6 +151,11 @@ class Listeners:
             for hook in self._holders:
                 if getattr(inspect.unwrap(hook.function), "__code__", None) is code:
                     error.add_note(f"In {hook.name} of the plugin {hook.plugin_name}.")
+                    if "read-only" in str(error):
+                        error.add_note(
+                            "Hooks can change the weights, run.lr, the batch in pre_forward and "
+                            "the gradients. Other arrays are only to be read: work on a copy."
+                        )
                     return
 
 

@@ -5,14 +5,17 @@ somebody wants to look: a few phases of a step, many steps, or many epochs.
 """
 
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 from hookprop.engine.engine import Engine
 from hookprop.engine.records import BACKWARD, FINISH, FORWARD, LOAD, UPDATE
+from hookprop.errors import HookpropError
 from hookprop.kernel.arguments import Arguments
+from hookprop.kernel.divergence import warn_of_divergence
+from hookprop.kernel.formulas import CompiledFormulas
 from hookprop.kernel.listeners import Listeners
+from hookprop.kernel.options import whole_number
 from hookprop.kernel.result import Result
 from hookprop.kernel.state import Run
 
@@ -32,89 +35,119 @@ class Training:
 
     def __init__(self, run: Run, engine: Engine, listeners: Listeners) -> None:
         self.run, self._engine, self.listeners = run, engine, listeners
-        self._arguments = Arguments(run, engine, listeners)
+        self._arguments = Arguments(run, engine)
+        self._formulas = CompiledFormulas([*run.activations, run._loss, run._optimizer])
+        self._driver: dict[str, object] = {}
         self.finished = False
-        with self._ending_on_error():
-            listeners.emit("run_start", run=run)
-            run._settle()
+        self._drive(self._start_run)
 
     def step(self, count: int = 1, plugins: Iterable[Any] = ()) -> None:
         """Train on `count` more batches. The `plugins` hear these alone, and slow no others."""
-        usual, self.listeners = self.listeners, self.listeners.joined_by(plugins)
-        try:
-            self._advance(self._engine.step + count, NO_LIMIT)
-        finally:
-            self.listeners = usual
+        count = whole_number("The count of steps", count, 0, NO_LIMIT)
+        listeners = self.listeners.joined_by(plugins)
+        self._arguments.require_kept(listeners.wanted_of_each_row)
+        self._drive(lambda: self._advance(listeners, count, NO_LIMIT))
 
     def epoch(self, count: int = 1) -> None:
         """Train until `count` more epochs have ended."""
-        self._advance(NO_LIMIT, self._engine.epoch + count)
+        count = whole_number("The count of epochs", count, 0, NO_LIMIT)
+        self._drive(lambda: self._advance(self.listeners, NO_LIMIT, count))
 
     def finish(self) -> Result:
         """Train to the end."""
-        self._advance(NO_LIMIT, NO_LIMIT)
+        self.epoch(NO_LIMIT)
         return self.run.result()
 
-    def _advance(self, last_step: int, last_epoch: int) -> None:
-        run, engine, listeners = self.run, self._engine, self.listeners
-        last_epoch = min(last_epoch, run.epochs)
-        with self._ending_on_error():
-            while not self.finished and run._goes_on:
-                if engine.step >= last_step or engine.epoch >= last_epoch:
-                    return
-                if engine.position == 0 and not self._start_epoch():
-                    break
-                if steps := min(listeners.quiet_steps(engine.step), last_step - engine.step):
-                    epochs = 1 if run._data_is_replaced else listeners.quiet_epochs(engine.epoch)
-                    engine.advance(steps, min(epochs, last_epoch - engine.epoch))
-                else:
-                    self._watched_step()
-                if engine.position == 0:
-                    self._end_epoch()
-                run._settle()
-        self.close()
+    def close(self, error: BaseException | None = None) -> None:
+        """End the run where it stands. From a hook or another thread, stop all its seeds."""
+        if self._driver:
+            self.run.stop()
+        elif not self.finished:
+            self._drive(lambda: self._end_run(error))
 
-    def _start_epoch(self) -> bool:
+    def _drive(self, work: Callable[[], None]) -> None:
+        """One caller at a time, since a second would move the engine from under the first."""
+        this_call = object()
+        try:
+            # Atomic, and unlike a lock it tells after an interrupt whether this call got it.
+            if self._driver.setdefault("call", this_call) is not this_call:
+                raise HookpropError(
+                    "This training is under way, so a hook or another thread cannot drive it too. "
+                    "To end it from there, call run.stop()."
+                )
+            work()
+        except BaseException as error:
+            if self._driver.get("call") is this_call:
+                self.listeners.name_the_culprit(error)
+                self._end_run(error)
+            raise
+        finally:
+            if self._driver.get("call") is this_call:
+                self._driver.clear()
+
+    def _start_run(self) -> None:
+        self.listeners.emit("run_start", run=self.run)
+        self.run._settle()
+
+    def _advance(self, listeners: Listeners, step_count: int, epoch_count: int) -> None:
+        run, engine = self.run, self._engine
+        last_step = engine.step + step_count
+        last_epoch = min(engine.epoch + epoch_count, run.epochs)
+        while not self.finished and run._goes_on:
+            if engine.step >= last_step or engine.epoch >= last_epoch:
+                return
+            if engine.position == 0 and not self._start_epoch(listeners):
+                break
+            self._formulas.check_if_due(engine.step)
+            if steps := min(listeners.quiet_steps(engine.step), last_step - engine.step):
+                epochs = 1 if run._data_is_replaced else listeners.quiet_epochs(engine.epoch)
+                run._check_rates()
+                engine.advance(steps, min(epochs, last_epoch - engine.epoch))
+            else:
+                self._watched_step(listeners)
+            if engine.position == 0:
+                self._end_epoch(listeners)
+            run._settle()
+        self._end_run(None)
+
+    def _start_epoch(self, listeners: Listeners) -> bool:
         self.run._begin_epoch()
-        if emit := self.listeners.due("epoch_start", self.run.epoch):
+        if emit := listeners.due("epoch_start", self.run.epoch):
             emit(run=self.run)
         self.run._settle()
-        self._arguments.prepare_epoch()
+        self._arguments.prepare_epoch(listeners.wanted_of_each_row)
         return self.run._goes_on
 
-    def _watched_step(self) -> None:
+    def _watched_step(self, listeners: Listeners) -> None:
         """Run the phases in as few calls as the listeners allow."""
         engine, number, phases = self._engine, self._engine.step + 1, 0
         self.run._in_step = True
         for phase, event in STEP:
             phases |= phase
-            if emit := self.listeners.due(event, number):
+            if phase == UPDATE:
+                self.run._check_rates()
+            if emit := listeners.due(event, number):
                 engine.perform(phases)
                 phases = 0
                 emit(**self._arguments.of_step(event))
         self.run._in_step = False
         engine.perform(phases | FINISH)
 
-    def _end_epoch(self) -> None:
-        if self.run._end_epoch() and (emit := self.listeners.due("epoch_end", self.run.epoch)):
-            emit(**self._arguments.of_epoch_end())
+    def _end_epoch(self, listeners: Listeners) -> None:
+        if self.run._end_epoch() and (emit := listeners.due("epoch_end", self.run.epoch)):
+            emit(**self._arguments.of_epoch_end)
 
-    def close(self, error: BaseException | None = None) -> None:
-        """End the run where it stands."""
-        if not self.finished:
-            self.finished = True
-            self._engine.close()
-            self.run._conclude()
-            self.listeners.emit_to_each("run_end", run=self.run, error=error)
-
-    @contextmanager
-    def _ending_on_error(self) -> Iterator[None]:
-        try:
-            yield
-        except BaseException as error:
-            self.listeners.name_the_culprit(error)
-            self.close(error)
-            raise
+    def _end_run(self, error: BaseException | None) -> None:
+        if self.finished:
+            return
+        if error is None:
+            self._formulas.check()
+        self.finished = True
+        self._engine.close()
+        self.run._conclude()
+        self.listeners.emit_to_each("run_end", run=self.run, error=error)
+        if error is None:
+            warn_of_divergence(self.run, self.run._loss)
 
     def __enter__(self) -> Self:
         return self

@@ -7,16 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from hookprop.components.records import Activation, Loss
+from hookprop.components.records import Activation
 from hookprop.components.registry import Registry
-from hookprop.components.tracing import trace_activation, trace_score
+from hookprop.components.tracing import trace_activation
 from hookprop.engine.engine import PREDICTION_BATCH, Engine, Task
-from hookprop.engine.network import Array, Layer, Network, Scores
+from hookprop.engine.network import Array, Layer, Network
 from hookprop.engine.records import FORWARD, FORWARD_ONLY, LOAD
 from hookprop.engine.rows import Rows
 from hookprop.engine.threads import thread_count
 from hookprop.errors import HookpropError
-from hookprop.kernel.data import as_data, as_rows
+from hookprop.kernel.data import as_data, as_rows, require_finite
+from hookprop.kernel.objective import Scores, trace_scores
+from hookprop.kernel.options import read_dtype
 from hookprop.kernel.views import ParameterArrays
 
 
@@ -35,10 +37,6 @@ def trace_network(sizes: Sequence[int], activations: Sequence[Activation], dtype
         )
     layers = map(Layer, sizes[:-1], sizes[1:], (traced[each] for each in activations))
     return Network(tuple(layers), np.dtype(dtype))
-
-
-def trace_scores(registry: Registry, scores: Mapping[str, Any]) -> Scores:
-    return {name: trace_score(registry.find(Loss, score)) for name, score in scores.items()}
 
 
 class Networks(ParameterArrays):
@@ -68,12 +66,17 @@ class Networks(ParameterArrays):
         plugins: Iterable[Any] = (),
     ) -> "Networks":
         """From one matrix, bias vector and activation a layer. The seed axis is optional."""
-        matrices = [np.array(matrix, dtype, ndmin=3) for matrix in weights]
-        vectors = [np.array(vector, dtype, ndmin=2) for vector in biases]
-        seeds, sizes = len(matrices[0]), [matrices[0].shape[1], *(m.shape[2] for m in matrices)]
-        expected: list[tuple[int, ...]] = [(seeds, *pair) for pair in itertools.pairwise(sizes)]
-        expected += [(seeds, size) for size in sizes[1:]]
-        if [a.shape for a in matrices + vectors] != expected or len(activations) != len(matrices):
+        dtype = read_dtype(dtype)
+        try:
+            matrices = [np.array(matrix, dtype, ndmin=3) for matrix in weights]
+            vectors = [np.array(vector, dtype, ndmin=2) for vector in biases]
+            seeds, sizes = len(matrices[0]), [matrices[0].shape[1], *(m.shape[2] for m in matrices)]
+            expected: list[tuple[int, ...]] = [(seeds, *pair) for pair in itertools.pairwise(sizes)]
+            expected += [(seeds, size) for size in sizes[1:]]
+            do_fit = [a.shape for a in matrices + vectors] == expected and min(seeds, *sizes) > 0
+        except (TypeError, ValueError, IndexError):
+            do_fit = False
+        if not do_fit or len(activations) != len(matrices):
             raise HookpropError(
                 "Give each layer an activation, weights (inputs, outputs) and biases (outputs), "
                 "with as many inputs as the layer before it has outputs."
@@ -91,7 +94,7 @@ class Networks(ParameterArrays):
             for layer in network.layers
         ]
         arrays = ParameterArrays(matrices, vectors, learned)
-        return Networks(arrays, chosen, network, {}, thread_count(None))
+        return Networks(arrays, chosen, network, Scores(), thread_count(None))
 
     @property
     def sizes(self) -> list[int]:
@@ -108,7 +111,16 @@ class Networks(ParameterArrays):
 
     def copy(self, which: Any = slice(None)) -> "Networks":
         """Independent networks with these weights. `which` picks by position, slice or mask."""
-        picked = np.atleast_1d(np.arange(len(self.biases[0]))[which])
+        count = len(self.biases[0])
+        try:
+            picked = np.arange(count)[which].reshape(-1)
+        except IndexError:
+            picked = np.arange(0)
+        if not len(picked):
+            raise HookpropError(
+                f"copy needs at least one of the {count:,} networks. Pick by position from 0, by "
+                "a slice, or by a mask with a truth value for each."
+            )
         arrays = ParameterArrays(
             [array[picked] for array in self.weights],
             [array[picked] for array in self.biases],
@@ -139,7 +151,7 @@ class Networks(ParameterArrays):
         """The outputs, (seeds, rows, outputs)."""
         rows = self._without_targets(x)
         outputs = rows.keep("outputs", len(self.biases[0]), self.sizes[-1])
-        self._forward(rows, {})
+        self._forward(rows, Scores())
         return outputs
 
     def evaluate(
@@ -149,13 +161,15 @@ class Networks(ParameterArrays):
         registry = self.activations[0].registry
         scores = self._scores if metrics is None else trace_scores(registry, metrics)
         data = as_data(x, y, self.dtype, len(self.biases[0]), (self.sizes[0], self.sizes[-1]))
+        require_finite("y", data.y)
+        scores.check_targets(data.y, "y")
         engine = self._forward(Rows(data.x, data.y), scores)
         return dict(zip(scores, engine.history[0], strict=True))
 
     def signals(self, x: Any) -> tuple[list[Array], list[Array]]:
         """Each layer's pre-activations and activations, (seeds, rows, units)."""
         rows = self._without_targets(x)
-        with closing(self._loaded(rows, {}, None)) as engine:
+        with closing(self._loaded(rows, Scores(), None)) as engine:
             engine.perform(LOAD | FORWARD)
         sums, outputs = (engine.workspace.views(name, rows.count) for name in ("sums", "outputs"))
         return sums, outputs

@@ -1,20 +1,18 @@
-"""Checks on the options of `train`, and the defaults that depend on the targets."""
+"""Checks on the options of `train`."""
 
+import contextlib
 import numbers
-from collections.abc import Callable, Iterable
-from typing import Any, Literal
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
-from hookprop.components.records import Activation, Loss
+from hookprop.components.records import Activation
 from hookprop.components.registry import Registry
 from hookprop.engine.network import Array
 from hookprop.errors import HookpropError
 
 MOST_SEEDS, MOST_LAYERS, MOST_UNITS, MOST_EPOCHS = 10_000_000, 1000, 1_000_000, 10**9
-Targets = Literal["one-hot", "binary", "signs", "numbers"]
-USUAL_LOSS = {"softmax": "cross_entropy", "sigmoid": "binary_cross_entropy"}
-USUAL_OUTPUT = {"one-hot": "softmax", "binary": "sigmoid"}
 
 
 def whole_number(name: str, value: Any, least: int, most: int) -> int:
@@ -62,9 +60,9 @@ def read_rates(lr: Any, seeds: int) -> Array:
 
 
 def read_dtype(dtype: Any) -> np.dtype[Any]:
-    for known in (np.float32, np.float64):
-        if dtype is known or str(dtype) == known.__name__:
-            return np.dtype(known)
+    with contextlib.suppress(TypeError, ValueError):
+        if dtype is not None and (name := np.dtype(dtype).name) in ("float32", "float64"):
+            return np.dtype(np.float32 if name == "float32" else np.float64)  # In native order.
     raise HookpropError(f"dtype must be 'float32' or 'float64', not {dtype!r}.")
 
 
@@ -77,55 +75,3 @@ def hidden_activations(registry: Registry, choice: Any, layers: int) -> list[Act
             "each, and the last layer's as output=."
         )
     return [registry.find(Activation, each) for each in choice]
-
-
-def kind_of_targets(y: Array) -> Targets:
-    is_one = y == 1
-    if (is_one | (y == 0)).all():
-        return "one-hot" if y.shape[-1] > 1 and (is_one.sum(axis=-1) == 1).all() else "binary"
-    return "signs" if (is_one | (y == -1)).all() else "numbers"
-
-
-def output_and_loss(
-    registry: Registry, output: Any, loss: Any, targets: Targets, y: Array
-) -> tuple[Activation, Loss]:
-    """Whichever of the two is not given follows from the other, or else from the targets."""
-    if loss is not None:
-        loss = registry.find(Loss, loss)
-    if output is None:
-        output = (loss.from_logits if loss else USUAL_OUTPUT.get(targets)) or "identity"
-    output = registry.find(Activation, output)
-    loss = loss or registry.find(Loss, USUAL_LOSS.get(output.name, "mse"))
-    if loss.from_logits and output.name not in (loss.from_logits, "identity"):
-        raise HookpropError(
-            f"The loss {loss.name!r} assumes the output {loss.from_logits!r}, not "
-            f"{output.name!r}. Change one of the two."
-        )
-    if loss.from_logits and not 0 <= y.min() <= y.max() <= 1:
-        raise HookpropError(
-            f"The loss {loss.name!r} needs targets from 0 to 1, but y runs from {y.min():g} to "
-            f"{y.max():g}. Make classes one-hot, or for regression use loss='mse'."
-        )
-    if loss.from_logits == "softmax" and y.shape[-1] == 1:
-        raise HookpropError(
-            f"The loss {loss.name!r} needs one column of y for each class, as "
-            "np.eye(classes)[labels] gives."
-        )
-    return output, loss
-
-
-def accuracy_for(targets: Targets, loss: Loss, output: Activation) -> Callable[..., Any] | None:
-    """Whether a row is classified correctly, for targets that are classes."""
-
-    def largest_is_right(outputs: Any, targets: Any) -> Any:
-        # A tie is wrong, so that a network with constant outputs scores nothing.
-        best = np.max(outputs, axis=-1, keepdims=True)
-        return np.all((outputs == best) == targets, axis=-1)
-
-    def all_on_the_right_side(outputs: Any, targets: Any) -> Any:
-        return np.all(np.where(targets > 0, outputs >= middle, outputs < middle), axis=-1)
-
-    outputs_are_logits = loss.from_logits not in (None, output.name)
-    middle = 0 if targets == "signs" or outputs_are_logits else 0.5
-    rules = {"one-hot": largest_is_right, "numbers": None}
-    return rules.get(targets, all_on_the_right_side)

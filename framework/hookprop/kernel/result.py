@@ -23,7 +23,7 @@ class Result(Networks):
     def __init__(self, run: "Run") -> None:
         super().__init__(run.copy(), run.activations, run._network, run._scores, run._threads)
         self.seeds: Array = run.seeds
-        self.history: dict[str, Array] = run.history
+        self.history: dict[str, Array] = dict(run.history)
         self.epochs_run: Array = run.epochs_run.copy()
         self.diverged: Array = run.diverged.copy()
         self.data, self.validation = run.given_data, run.validation

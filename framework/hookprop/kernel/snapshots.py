@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from hookprop.components.probing import agree, sample_values
 from hookprop.engine.network import Array
 from hookprop.errors import HookpropError
 
@@ -22,11 +23,49 @@ def _live_arrays(run: "Run") -> dict[str, Array]:
     return arrays | {name: getattr(engine, name) for name in names}
 
 
+def _settings(run: "Run") -> dict[str, Array]:
+    """What a run must share with a snapshot, as numbers. Its rows and its length may differ."""
+    task = run._engine.task
+    return {
+        "seeds": run.seeds,
+        "activations": np.concatenate([sample_values(each) for each in run.activations]),
+        "loss": sample_values(run._loss),
+        "optimizer": sample_values(run._optimizer),
+        "lr": run.initial_lr,
+        "batch_size": np.array([task.batch_size or 0]),
+        "shuffle": np.array([task.shuffle]),
+        "dtype": np.array([run.dtype.itemsize]),
+    }
+
+
+def _require_fit(run: "Run", snapshot: Mapping[str, Array]) -> None:
+    for name, own in _settings(run).items():
+        is_same = agree if name in ("activations", "loss", "optimizer") else np.array_equal
+        if not is_same(snapshot.get(f"settings/{name}", own), own):
+            raise HookpropError(
+                f"The snapshot is from a run with another choice of {name}. Use the same "
+                "settings, or take over only the weights with load_weights(path, into=run)."
+            )
+    clock = np.asarray(snapshot.get("clock", ()))
+    if clock.shape != (2,) or not 0 <= clock[0] <= clock[1] < 2**62:
+        raise HookpropError("The snapshot's clock is damaged. Give what run.snapshot() returned.")
+    if clock[0] > run.epochs:
+        raise HookpropError(f"The snapshot is from epoch {clock[0]}. Allow as many.")
+    shapes = {name: array.shape for name, array in _live_arrays(run).items()}
+    history = {f"history/{name}" for name in run._history.columns}
+    history |= {name for name in snapshot if name.startswith("history/")}
+    shapes |= dict.fromkeys(history, (clock[0], len(run.seeds)))
+    for name in shapes.keys() | {name for name in snapshot if name.startswith("parameters/")}:
+        if name not in snapshot or np.shape(snapshot[name]) != shapes.get(name):
+            raise HookpropError(f"The snapshot's {name} does not fit. Use the same settings.")
+
+
 def take(run: "Run") -> dict[str, Array]:
     engine = run._engine
     if run._in_epoch or engine.position:
         raise HookpropError("A snapshot can be taken only between two epochs, as in epoch_end.")
     arrays = _live_arrays(run) | {"clock": np.array([engine.epoch, engine.step])}
+    arrays |= {f"settings/{name}": array for name, array in _settings(run).items()}
     arrays |= {f"history/{name}": run._history.column(name) for name in run._history.columns}
     for owner, state in run._states.items():
         for name, value in state.items():
@@ -49,12 +88,7 @@ def restore(run: "Run", snapshot: Mapping[str, Array]) -> None:
     engine, live = run._engine, _live_arrays(run)
     if run._in_epoch or engine.step:
         raise HookpropError("A snapshot can be restored only before the first step.")
-    for name, array in live.items():
-        if name not in snapshot or snapshot[name].shape != array.shape:
-            raise HookpropError(f"The snapshot's {name} does not fit. Use the same settings.")
-    if snapshot["clock"][0] > run.epochs:
-        raise HookpropError(f"The snapshot is from epoch {snapshot['clock'][0]}. Allow as many.")
-
+    _require_fit(run, snapshot)
     for name, array in live.items():
         array[...] = snapshot[name]
     engine.epoch, engine.step = map(int, snapshot["clock"])
@@ -66,5 +100,7 @@ def restore(run: "Run", snapshot: Mapping[str, Array]) -> None:
         elif section == "state":
             owner, _, name = name.rpartition("/")
             run.state(owner)[name] = array.copy() if array.ndim else array.item()
+    run._rates_seen = engine.rates.tobytes()
     run._any_active = bool(engine.active.any())
-    run._just_stopped, run._stopped = [np.flatnonzero(~engine.active)], []
+    stopped = np.flatnonzero(~engine.active)
+    run._just_stopped, run._stopped = [stopped] if len(stopped) else [], []

@@ -8,18 +8,24 @@ from typing import Any
 import attrs
 import numpy as np
 
-from hookprop.components.records import Activation
+from hookprop.components.records import Activation, Loss, Optimizer
 from hookprop.engine.engine import Engine
 from hookprop.engine.network import Array
 from hookprop.engine.rows import Rows
 from hookprop.errors import HookpropError
 from hookprop.kernel import snapshots
 from hookprop.kernel.data import Data, as_data
-from hookprop.kernel.history import History
+from hookprop.kernel.history import RECORDING, History
 from hookprop.kernel.networks import Networks
+from hookprop.kernel.objective import Scores
 from hookprop.kernel.randomness import Random
 from hookprop.kernel.result import Result
-from hookprop.kernel.views import ParameterArrays, copy_into, read_only
+from hookprop.kernel.views import ParameterArrays, Sealed, copy_into, read_only
+
+FIXED = (
+    "A run's options are fixed when it starts. A hook can set run.lr, run.data and the weights, "
+    "and call run.stop."
+)
 
 
 class Run(Networks):
@@ -28,7 +34,8 @@ class Run(Networks):
     __slots__ = (
         "__weakref__",
         "_any_active", "_data", "_engine", "_given_rows", "_history", "_in_epoch", "_in_step",
-        "_just_stopped", "_plugin_sources", "_states", "_stopped", "_streams",
+        "_just_stopped", "_loss", "_optimizer", "_plugin_sources", "_rates_seen", "_states",
+        "_stopped", "_streams",
         "given_data", "initial_lr", "options", "validation",
     )  # fmt: skip
 
@@ -36,6 +43,9 @@ class Run(Networks):
         self,
         engine: Engine,
         activations: Sequence[Activation],
+        loss: Loss,
+        optimizer: Optimizer,
+        scores: Scores,
         data: Data,
         validation: Data | None,
         options: Mapping[str, Any],
@@ -43,8 +53,9 @@ class Run(Networks):
     ) -> None:
         task, parameters = engine.task, engine.parameters
         arrays = ParameterArrays(*parameters.views(parameters.values))
-        super().__init__(arrays, activations, task.network, task.scores, task.threads)
-        self.given_data, self.validation, self.options = data, validation, options
+        super().__init__(arrays, activations, task.network, scores, task.threads)
+        self._loss, self._optimizer, self._rates_seen = loss, optimizer, engine.rates.tobytes()
+        self.given_data, self.validation, self.options = data, validation, Sealed(options, FIXED)
         self.initial_lr = read_only(engine.rates.copy())
         self._engine, self._history = engine, History(engine)
         self._data, self._given_rows = data, engine.training
@@ -54,6 +65,14 @@ class Run(Networks):
         self._states: dict[str, dict[str, Any]] = {}
         self._just_stopped: list[Array] = []
         self._stopped: list[tuple[Array, Networks]] = []
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name[0] != "_" and name not in ("lr", "data", "weights", "biases"):
+            if name not in dir(Run):
+                raise HookpropError(f"A run has no {name!r}. Keep your own values in run.state.")
+            if hasattr(self, name):
+                raise HookpropError(f"run.{name} cannot be set. {FIXED}")
+        object.__setattr__(self, name, value)
 
     @property
     def seeds(self) -> Array:
@@ -93,7 +112,8 @@ class Run(Networks):
     def history(self) -> dict[str, Array]:
         """Each metric so far, (seeds, epochs)."""
         last = self._engine.epochs_run.max()
-        return {name: self._history.column(name)[:last].T for name in self._history.columns}
+        columns = {name: self._history.column(name)[:last].T for name in self._history.columns}
+        return Sealed(columns, RECORDING)
 
     @property
     def lr(self) -> Array:
@@ -103,6 +123,12 @@ class Run(Networks):
     @lr.setter
     def lr(self, rates: Any) -> None:
         copy_into(self._engine.rates, rates, "run.lr")
+
+    @property
+    def uses_lr(self) -> bool:
+        """Whether the optimizer still reads `lr` after its first step."""
+        rule = self._engine.task.rule
+        return rule is not None and rule.uses_lr
 
     @property
     def data(self) -> Data:
@@ -116,6 +142,7 @@ class Run(Networks):
         data = data if isinstance(data, Data) else Data(*data)
         widths = self.sizes[0], self.sizes[-1]
         checked = as_data(data.x, data.y, self.dtype, len(self.lr), widths, "run.data.")
+        self._scores.check_targets(checked.y, "run.data.y")
         self._data = attrs.evolve(checked, added=data.added)
 
     def stop(self, which: Any = True) -> None:
@@ -173,6 +200,25 @@ class Run(Networks):
     @property
     def _data_is_replaced(self) -> bool:
         return self._data is not self.given_data
+
+    def _check_rates(self) -> None:
+        """Before they are used, since a hook may have written to the array in place."""
+        if (rates := self._engine.rates.tobytes()) == self._rates_seen:
+            return
+        if (is_negative := (self.lr < 0) & self.active).any():
+            raise HookpropError(
+                f"run.lr was set to {self.lr[is_negative][0]:g}, which would make the loss rise. "
+                "Keep it at 0 or above."
+            )
+        if self._engine.step and not self.uses_lr:
+            raise HookpropError(
+                f"run.lr was changed, but the optimizer {self._optimizer.name!r} no longer reads "
+                "it. Leave out the schedule, or choose another optimizer."
+            )
+        self._rates_seen = rates
+
+    def _name_data(self, named: Data) -> None:
+        object.__setattr__(self, "given_data", named)
 
     def _begin_epoch(self) -> None:
         self._in_epoch, self._data = True, self.given_data

@@ -3,10 +3,11 @@
 import functools
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, ParamSpec
+from typing import Any, ParamSpec, TypeVar
 
 from hookprop.components.records import Initializer, Optimizer
 from hookprop.components.registry import Registry
+from hookprop.components.slopes import check_derivative
 from hookprop.components.tracing import trace_optimizer
 from hookprop.engine.engine import Engine, Task
 from hookprop.engine.rows import Rows
@@ -17,13 +18,28 @@ from hookprop.kernel.data import MOST_ROWS, Data, as_data, require_finite
 from hookprop.kernel.initializing import initialize
 from hookprop.kernel.listeners import Listeners
 from hookprop.kernel.loop import Training
-from hookprop.kernel.networks import trace_network, trace_scores
+from hookprop.kernel.networks import trace_network
+from hookprop.kernel.objective import choose_objective
 from hookprop.kernel.result import Result
 from hookprop.kernel.state import Run
 
 P = ParamSpec("P")
+T = TypeVar("T")
 
 
+def _explaining_options(function: Callable[P, T]) -> Callable[P, T]:
+    known = inspect.signature(function).parameters
+
+    @functools.wraps(function)
+    def checked(*args: P.args, **given: P.kwargs) -> T:
+        for name in given.keys() - known.keys():
+            raise HookpropError(f"Training has no option {name!r}. {suggest(name, known)}")
+        return function(*args, **given)
+
+    return checked
+
+
+@_explaining_options
 def start(
     x: Any,
     y: Any,
@@ -62,20 +78,20 @@ def start(
     data, validation = _checked_data(x, y, validation, dtype, len(seeds))
 
     sizes = [data.x.shape[-1], *options.read_hidden(hidden), data.y.shape[-1]]
-    targets = options.kind_of_targets(data.y)
-    output, loss = options.output_and_loss(registry, output, loss, targets, data.y)
+    objective = choose_objective(registry, output, loss, data.y, metrics)
+    output, loss, scores = objective.output, objective.loss, objective.scores
+    if validation:
+        scores.check_targets(validation.y, "validation y")
     activations = [*options.hidden_activations(registry, activation, len(sizes) - 2), output]
+    network = trace_network(sizes, activations, dtype)
+    for each in dict.fromkeys(activations):
+        check_derivative(each)
     initializer = registry.find(Initializer, initializer)
     optimizer = registry.find(Optimizer, optimizer)
     rates = options.read_rates(optimizer.lr if lr is None else lr, len(seeds))
-
-    if any(name == "loss" or name.startswith("val_") for name in metrics or ()):
-        raise HookpropError("A metric cannot be called 'loss' or start with 'val_'. Rename it.")
-    accuracy = options.accuracy_for(targets, loss, output)
-    scores = {"loss": loss, "accuracy": accuracy, **(metrics or {})}
     task = Task(
-        trace_network(sizes, activations, dtype),
-        trace_scores(registry, {name: score for name, score in scores.items() if score}),
+        network,
+        scores,
         trace_optimizer(optimizer),
         seeds,
         batch_size,
@@ -99,7 +115,8 @@ def start(
         "shuffle": bool(shuffle),
         "dtype": dtype.name,
     }
-    run = Run(engine, activations, data, validation, chosen, [p.source for p in registry.attached])
+    sources = [plugin.source for plugin in registry.attached]
+    run = Run(engine, activations, loss, optimizer, scores, data, validation, chosen, sources)
     initialize(run, initializer)
     return Training(run, engine, Listeners(registry.attached))
 
@@ -120,12 +137,8 @@ def _checked_data(x: Any, y: Any, other: Any, dtype: Any, seeds: int) -> tuple[D
 
 
 def _to_the_end(set_up: Callable[P, Training]) -> Callable[P, Result]:
-    known = inspect.signature(set_up).parameters
-
     @functools.wraps(set_up, assigned=("__module__",))
     def train(*args: P.args, **given: P.kwargs) -> Result:
-        for name in given.keys() - known.keys():
-            raise HookpropError(f"train has no option {name!r}. {suggest(name, known)}")
         return set_up(*args, **given).finish()
 
     train.__doc__ = f"Train to the end, with the options of `start`:\n\n{inspect.getdoc(set_up)}"

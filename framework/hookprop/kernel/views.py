@@ -1,17 +1,19 @@
 """Arrays that belong to the engine: assigning to one copies into it, so no write is lost."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
 from hookprop.engine.network import Array
-from hookprop.errors import HookpropError
+from hookprop.errors import HookpropError, suggest
 
 
 def copy_into(target: Array, value: Any, name: str) -> None:
     if value is not target:
         try:
+            if value is None:  # NumPy would write NaN.
+                raise TypeError
             target[...] = value
         except (ValueError, TypeError):
             raise HookpropError(
@@ -24,6 +26,33 @@ def read_only(array: Array) -> Array:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+class Sealed(dict[str, Any]):
+    """A dictionary that is only to be read. A write gets the `advice`, rather than being lost."""
+
+    def __init__(self, items: Mapping[str, Any], advice: str) -> None:
+        super().__init__(items)
+        self._advice = advice
+
+    def __reduce__(self) -> Any:
+        return Sealed, (dict(self), self._advice)
+
+    def _refuse(self, *args: Any, **values: Any) -> NoReturn:
+        raise HookpropError(self._advice)
+
+    __setitem__ = __delitem__ = __ior__ = _refuse
+    update = setdefault = pop = popitem = clear = _refuse
+
+
+class Signals(list[Array]):
+    """Each layer's values in a forward pass, which is over."""
+
+    def __setitem__(self, index: Any, value: Any) -> NoReturn:
+        raise HookpropError(
+            "The forward pass is over, so its values cannot be replaced. Change batch.x in "
+            "pre_forward, or the gradients in post_backprop."
+        )
 
 
 class Layers(Sequence[Array]):
@@ -41,8 +70,11 @@ class Layers(Sequence[Array]):
     def __getitem__(self, index: Any) -> Any:
         return self._arrays[index]
 
-    def __setitem__(self, index: int, value: Any) -> None:
-        copy_into(self._arrays[index], value, f"{self._name}[{index}]")
+    def __setitem__(self, index: int | slice, value: Any) -> None:
+        if isinstance(index, slice):
+            Layers(self._name, self._arrays[index]).assign(value)
+        else:
+            copy_into(self._arrays[index], value, f"{self._name}[{index}]")
 
     def __add__(self, other: Sequence[Array]) -> list[Array]:
         return [*self, *other]
@@ -57,26 +89,19 @@ class Layers(Sequence[Array]):
             self[index] = value
 
 
-class Named(Mapping[str, Array]):
-    """One layer's learned parameters, (seeds, 1) or (seeds, units) each."""
+class Named(Sealed):
+    """Arrays by name."""
 
     def __init__(self, arrays: Mapping[str, Array]) -> None:
-        self._arrays = dict(arrays)
+        super().__init__(arrays, "Assign to one array at a time, as in arrays[name] = values.")
 
-    def __len__(self) -> int:
-        return len(self._arrays)
+    def __reduce__(self) -> Any:
+        return Named, (dict(self),)
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._arrays)
-
-    def __getitem__(self, name: str) -> Array:
-        return self._arrays[name]
-
-    def __setitem__(self, name: str, value: Any) -> None:
-        copy_into(self._arrays[name], value, name)
-
-    def __repr__(self) -> str:
-        return repr(self._arrays)
+    def __setitem__(self, name: str, value: Any) -> None:  # type: ignore[override]
+        if name not in self:
+            raise HookpropError(f"There is no array {name!r} to set. {suggest(name, self)}")
+        copy_into(self[name], value, name)
 
 
 class ParameterArrays:
@@ -114,14 +139,14 @@ class ParameterArrays:
         return self._learned
 
     @property
-    def arrays(self) -> dict[str, Array]:
+    def arrays(self) -> Named:
         """All of them, under names such as "0.weights", "0.biases" and "0.learned.slope"."""
         arrays = {}
         for index, learned in enumerate(self.learned):
             arrays[f"{index}.weights"] = self.weights[index]
             arrays[f"{index}.biases"] = self.biases[index]
             arrays |= {f"{index}.learned.{name}": array for name, array in learned.items()}
-        return arrays
+        return Named(arrays)
 
     def are_finite(self) -> Array:
         """For each seed, whether all its numbers are."""

@@ -64,7 +64,7 @@ class Lab:
         origin = Origin.taken_from(options)
         plugins = [*origin.plugins, *plugins, *self.registry.attached]
         training = start(x, y, plugins=plugins, **self._with_defaults(options))
-        training.run.given_data = origin.named(training.run.given_data)
+        training.run._name_data(origin.named(training.run.given_data))
         return training
 
     def _with_defaults(self, options: Mapping[str, Any]) -> dict[str, Any]:

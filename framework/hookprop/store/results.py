@@ -9,9 +9,9 @@ import numpy as np
 from hookprop.components.records import Loss
 from hookprop.engine.network import Array
 from hookprop.errors import HookpropError
-from hookprop.kernel import options
 from hookprop.kernel.data import Data
-from hookprop.kernel.networks import Networks, trace_scores
+from hookprop.kernel.networks import Networks
+from hookprop.kernel.objective import Scores, choose_objective
 from hookprop.kernel.result import Result
 
 FIELDS = ("seeds", "history", "epochs_run", "diverged", "data", "validation", "options")
@@ -27,14 +27,12 @@ class AbsentRows:
         raise (AttributeError if name.startswith("_") else HookpropError)(self.reason)
 
 
-def _scores(networks: Networks, data: Any, label: str) -> Any:
+def _scores(networks: Networks, data: Any, label: str) -> Scores:
     """The loss and the accuracy, as far as the saved run tells what they were."""
     registry = networks.activations[0].registry
     if not isinstance(data, Data) or label.partition("(")[0] not in registry.names(Loss):
-        return {}
-    loss = registry.find(Loss, label)
-    accuracy = options.accuracy_for(options.kind_of_targets(data.y), loss, networks.activations[-1])
-    return trace_scores(registry, {"loss": loss} | ({"accuracy": accuracy} if accuracy else {}))
+        return Scores()
+    return choose_objective(registry, networks.activations[-1], label, data.y).scores
 
 
 def assemble(networks: Networks, **fields: Any) -> Result:

@@ -53,7 +53,8 @@ def splits_at_once(task: Task) -> int:
 class LinearDecay:
     @hookimpl
     def epoch_start(self, run: "Run") -> None:
-        run.lr = run.initial_lr * (1 - (run.epoch - 1) / run.epochs)
+        if run.uses_lr:
+            run.lr = run.initial_lr * (1 - (run.epoch - 1) / run.epochs)
 
 
 def mean_square(outputs: Any, targets: Any) -> Any:

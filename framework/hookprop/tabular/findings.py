@@ -17,7 +17,6 @@ from hookprop.tabular.parts import Parts
 
 def report_on(parts: Parts, result: Result, kept_best: bool) -> Report:
     report = Report({"epochs": result.epochs_run}, list(parts.describe()), result=result)
-    report.preprocessing = parts.preprocessing
     sizes = dict(zip(parts.split._fields, map(len, parts.split), strict=True))
     report.data = parts.problem.summary() | {"split": sizes}
     report.findings.append(_recipe(result))

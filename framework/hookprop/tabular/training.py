@@ -48,6 +48,7 @@ def _learn(parts: Parts, lab: Lab, settings: Settings) -> Report:
         parts.train.x,
         parts.train.y,
         validation=parts.validation,
+        preprocessing=parts.preprocessing,
         plugins=[stopping] * keeps_best,
         **options,
     )

@@ -61,12 +61,13 @@ def rmsprop(
 
 
 def rprop(
-    weight: Any, gradient: Any, lr: Any, step: Any, size: Any, last_sign: Any,
+    weight: Any, gradient: Any, lr: Any, size: Any, last_sign: Any, first_lr: Any,
     shrink: float = 0.5, grow: float = 1.2, smallest: float = 1e-6, largest: float = 50.0,
 ) -> Any:  # fmt: skip
     """Steps against the gradient's sign, by a size that grows until the sign flips.
 
-    It is meant for full batches, and lr is only the first size. Riedmiller and Braun, 1993.
+    It is meant for full batches. lr is the first size, and a later change of lr scales the steps.
+    Riedmiller and Braun, 1993.
     """
     require_number("rprop's shrink", shrink, above=0, below=1)
     require_number("rprop's grow", grow, above=1)
@@ -74,9 +75,11 @@ def rprop(
     require_number("rprop's largest", largest, at_least=smallest)
     agreement = np.sign(gradient) * last_sign
     factor = np.where(agreement > 0, grow, np.where(agreement < 0, shrink, 1))
-    size = np.clip(np.where(step == 1, lr, size) * factor, smallest, largest)
+    size = np.clip(np.where(first_lr == 0, lr, size) * factor, smallest, largest)
+    first_lr = np.where(first_lr == 0, lr, first_lr)
+    share = np.where(lr == 0, 0, lr / first_lr)
     sign = np.where(agreement < 0, 0, np.sign(gradient))  # After a flip, the weight rests once.
-    return weight - sign * size, size, sign
+    return weight - sign * size * share, size, sign, first_lr
 
 
 OPTIMIZERS = [

@@ -1,0 +1,38 @@
+"""Which of a loss's two arguments is the outputs and which the targets, by their names."""
+
+import inspect
+import re
+
+# How surely a word means the network's outputs (above 0) or the targets (below 0). The weak ones
+# depend on their partner: y is the targets in (y, p) and the outputs in (y, t).
+_WORDS = {
+    3: "pred preds predict predicted prediction predictions ypred yhat yp hat est estimate "
+    "estimates estimated forecast forecasts fitted guess recon reconstruction sim simulated",
+    2: "output outputs out o logit logits prob probs proba probability probabilities score scores "
+    "sums activation activations",
+    1: "p f a z h al input inputs",
+    -1: "y actual actuals real",
+    -2: "label labels",
+    -3: "true truth ytrue yt target targets targ tgt t desired expected observed obs gt gold ref "
+    "reference correct",
+}
+_LEANINGS = {word: leaning for leaning, words in _WORDS.items() for word in words.split()}
+
+
+def _leaning(name: str) -> int:
+    """That of its surest word, so that `true_output` is a target and `pred_label` is not."""
+    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)
+    leanings = [0, *(_LEANINGS.get(word.lower(), 0) for word in words)]
+    high, low = max(leanings), min(leanings)
+    return 0 if high == -low else max(high, low, key=abs)
+
+
+def argument_names(signature: inspect.Signature) -> list[str]:
+    return list(signature.parameters)[:2]
+
+
+def targets_come_first(signature: inspect.Signature) -> bool | None:
+    """None if the names do not settle it."""
+    first, second, *_ = [*map(_leaning, argument_names(signature)), 0, 0]
+    is_sure = max(abs(first), abs(second)) > 1 or first * second < 0
+    return first < second if is_sure and first != second else None

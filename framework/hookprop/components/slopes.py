@@ -1,0 +1,62 @@
+"""A slope that the author gives with `derivative=`: checking it, and using it inside formulas."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+
+from hookprop.components.probing import SUMS, Array, agree, call
+from hookprop.components.records import Activation
+from hookprop.errors import HookpropError
+
+_STEPS = (1e-6, 1e-4, 1e-2)  # The wider ones serve a function that rounds, or uses a table.
+
+
+def check_derivative(activation: Activation) -> None:
+    """Refuse a `derivative=` that is not the function's slope, unless it is meant to differ."""
+    given = activation.given_slope
+    if given is None or activation.surrogate:
+        return
+    # np.vectorize takes its type from its first answer, so several inputs get to come first.
+    orders = [np.roll(SUMS, shift) for shift in range(0, SUMS.size, 8)]
+    differences = [_differences(activation, x) for x in orders]
+    if not any(narrowest.any() for narrowest, *_ in differences):
+        is_elementwise = agree(call(activation, SUMS)[:, ::2], call(activation, SUMS[:, ::2]))
+        if is_elementwise:
+            return  # A staircase has no slope to learn by, so the given one must be a surrogate.
+    for x, candidates in zip(orders, differences, strict=True):
+        slopes = np.broadcast_to(call(given, x), x.shape)
+        measured, is_defined = candidates[0], np.isfinite(candidates).all(axis=0)
+        usual = np.max(abs(measured), initial=0, where=is_defined & (abs(x) < 2))
+        errors = np.min(abs(candidates - slopes), axis=0) - 0.01 * abs(measured) - 0.002 * usual
+        if (is_wrong := is_defined & ~(errors <= 1e-9)).any():
+            at = np.argmin(np.where(is_wrong, abs(abs(x) - 1), np.inf))
+            raise HookpropError(
+                f"At x = {x.flat[at]:.3g}, derivative= of the activation {activation.name!r} gives "
+                f"{slopes.flat[at]:.4g}, but the function's slope is {measured.flat[at]:.4g}. "
+                "Remove derivative= to have the slope derived, or correct it: it is given x and "
+                "not f(x), and np.vectorize needs otypes=[float]. If it is meant to differ, add "
+                "surrogate=True."
+            )
+
+
+def _differences(activation: Activation, x: Array) -> Array:
+    return np.array([(call(activation, x + h) - call(activation, x - h)) / (2 * h) for h in _STEPS])
+
+
+def with_given_slope(activation: Activation) -> Activation:
+    """The same values, spelled so that a formula which calls it is differentiated by that slope."""
+    if (slope := activation.given_slope) is None:
+        return activation
+    from hookprop.engine.expression import Expr, stop_gradient
+
+    def with_slope(x: Any, **values: Any) -> Any:
+        if not isinstance(x, Expr):
+            return activation(x, **values)
+        check_derivative(activation)
+        value, tangent = stop_gradient(activation(x, **values)), stop_gradient(slope(x, **values))
+        return value + tangent * (x - stop_gradient(x))
+
+    with_slope.__signature__ = activation.signature  # type: ignore[attr-defined]
+    with_slope.__doc__ = activation.description
+    return attrs.evolve(activation, function=with_slope)

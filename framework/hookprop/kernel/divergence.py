@@ -1,0 +1,81 @@
+"""Telling the user that seeds diverged, and the likeliest cause."""
+
+import inspect
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+from hookprop.components.probing import call
+from hookprop.components.records import Activation, Loss
+from hookprop.engine.elementwise import evaluate
+from hookprop.engine.network import Array, Nonlinearity
+from hookprop.errors import DivergenceWarning
+from hookprop.kernel.state import Run
+
+ORDINARY_SUMS = np.array([[1, -1, 0, 0.5, -0.5, 2, -2, 4, -4]])
+SURE_SUMS = (20, 120)  # Where a float32 sigmoid first gives exactly 1, and exactly 0.
+LARGE = 1000
+
+
+def _hole_in(activation: Activation, traced: Nonlinearity, x: Array) -> str | None:
+    if traced.mixes_units:
+        return None
+    if traced.in_python:
+        both = list(traced.in_python(x))
+    else:
+        learned = {each.variable: np.full_like(x, each.initial) for each in traced.learned}
+        both = evaluate([traced.value, traced.slope], x=x, **learned)
+    for what, numbers in zip(("value", "slope"), both, strict=True):
+        for at in np.flatnonzero(~np.isfinite(numbers)):
+            return (
+                f"The {what} of the activation {activation.name!r} is {np.ravel(numbers)[at]} at "
+                f"x = {x.flat[at]:g}, which no learning rate mends. Make it finite for every x."
+            )
+    return None
+
+
+def _hole_in_loss(run: Run, loss: Loss) -> str | None:
+    targets = run.given_data.y.reshape(-1, run.sizes[-1])[:1]
+    alternating = (-1.0) ** np.arange(targets.size)[None]
+    for size in (0.5, 2, *SURE_SUMS):
+        for sums in (size * alternating, -size * alternating):
+            outputs = sums if loss.from_logits else call(run.activations[-1], sums)
+            outputs = outputs.astype(run.dtype)
+            # Only a bounded output reaches such sums in a training that is otherwise going well.
+            if size in SURE_SUMS and not abs(outputs).max() <= 1:
+                return None
+            if not np.isfinite(call(loss, outputs, targets)).all():
+                shown = " and ".join(f"{output:.3g}" for output in outputs.flat[:2])
+                return (
+                    f"In {run.dtype}, the loss {loss.name!r} is not finite for outputs such as "
+                    f"{shown}, which no learning rate mends. Keep them within its range (a clip "
+                    "of probabilities needs a margin of 1e-7), or write it with from_logits=."
+                )
+    return None
+
+
+def _cause(run: Run, loss: Loss) -> str:
+    for activation, layer in dict(zip(run.activations, run._network.layers, strict=True)).items():
+        if hole := _hole_in(activation, layer.nonlinearity, ORDINARY_SUMS.astype(run.dtype)):
+            return hole
+    if hole := _hole_in_loss(run, loss):
+        return hole
+    for name, values in (("x", run.given_data.x), ("y", run.given_data.y)):
+        if (largest := max(values.max(), -values.min())) > LARGE:
+            return f"{name} holds numbers as large as {largest:.3g}. Scale it to a size of about 1."
+    if rate := run.initial_lr[run.diverged].min():
+        return f"Try a smaller lr than {rate:g}, or smaller first weights."
+    return "Their lr is 0, so look at the first weights, and at what any hooks write."
+
+
+def warn_of_divergence(run: Run, loss: Loss) -> None:
+    if not (count := int(run.diverged.sum())):
+        return
+    which = "The network" if len(run.seeds) == 1 else f"{count:,} of {len(run.seeds):,} seeds"
+    message = f"{which} diverged: the loss or the weights ceased to be finite. {_cause(run, loss)}"
+    # Attributed to the user's own line, so that Python shows it once for each such line.
+    frame, level, framework = inspect.currentframe(), 1, Path(__file__).parents[1]
+    while frame and Path(frame.f_code.co_filename).is_relative_to(framework):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, DivergenceWarning, stacklevel=level)
