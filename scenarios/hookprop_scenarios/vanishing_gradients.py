@@ -145,18 +145,19 @@ def vanishing_gradients(lab: hookprop.Lab, settings: Settings) -> hookprop.Repor
     stacks = []
     for activation, initializer in itertools.product(settings.activation, settings.initializer):
         probe = FirstStep()
-        result = lab.train(
-            x[:1024],
-            y[:1024],
-            hidden=[settings.width] * settings.depth,
-            activation=activation,
-            initializer=initializer,
-            optimizer="sgd",
-            lr=settings.lr,
-            epochs=settings.epochs,
-            plugins=[probe],
-            title=f"{activation}, {initializer}",
-        )
+        with outcomes.expecting_divergence():
+            result = lab.train(
+                x[:1024],
+                y[:1024],
+                hidden=[settings.width] * settings.depth,
+                activation=activation,
+                initializer=initializer,
+                optimizer="sgd",
+                lr=settings.lr,
+                epochs=settings.epochs,
+                plugins=[probe],
+                title=f"{activation}, {initializer}",
+            )
         outcomes.require_an_epoch(result)
         accuracy = np.where(result.diverged, 0, result.evaluate(x[1024:], y[1024:])["accuracy"])
         names = result.options["activation"][0], result.options["initializer"]

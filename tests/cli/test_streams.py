@@ -104,3 +104,10 @@ def test_a_run_needs_no_standard_error(cli, monkeypatch):
     with contextlib.redirect_stderr(None):
         done = cli("run", "shoes", "--json")
     assert json.loads(done.stdout)["results"]["sum"] == [-1]
+
+
+@pytest.mark.filterwarnings("always")
+def test_divergence_is_one_plain_line_with_its_cause(cli):
+    done = cli("loop", "ocr", "--seeds", 2, "--set", "activation=sqrt(x)")
+    (line,) = (line for line in done.stderr.splitlines() if "Compiling" not in line)
+    assert line.startswith("Warning: 2 of 2 seeds diverged") and "sqrt(x)" in line

@@ -123,6 +123,12 @@ def test_a_surrogate_slope_may_be_excused():
     with pytest.raises(AssertionError, match="surrogate on purpose"):
         testing.assert_passes(spike)
     testing.assert_passes(spike, skip=["slope"])
+    testing.assert_passes(Activation(np.sign, derivative=spike.derivative, surrogate=True))
+
+
+def test_a_trial_that_diverges_is_reported_without_a_warning(recwarn):
+    assert not testing.check(Loss(lambda outputs, targets: -targets * np.log(outputs))).passed
+    assert not recwarn
 
 
 def test_a_component_that_declines_is_neither_accused_nor_passed():

@@ -107,3 +107,8 @@ def test_names_given_to_the_lab_reach_the_figures_and_are_counted():
 def test_bad_settings_are_explained(name, settings, words):
     with pytest.raises(hookprop.HookpropError, match=words):
         hookprop.run(name, **settings)
+
+
+def test_a_lesson_about_exploding_gradients_counts_them_without_a_warning(recwarn):
+    report = hookprop.run("vanishing-gradients", seeds=1, **BRIEF["vanishing-gradients"])
+    assert "diverged in 1 of 1" in repr(report) and not recwarn

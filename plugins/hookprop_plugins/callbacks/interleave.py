@@ -79,6 +79,8 @@ class Interleave:
         for name, array in teacher.arrays.items():
             array[...] = state[name]
         labels, copies = teacher.predict(noise), state["copies"]
+        # NaN is no target. A seed whose teacher gives it starts from those weights, and diverges.
+        labels[np.isnan(labels)] = 0
         if copies.any():
             labels[copies] = noise[copies]
         return labels

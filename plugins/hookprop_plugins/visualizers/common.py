@@ -43,7 +43,7 @@ class Seed:
         if network.are_finite()[0] and not (hasattr(result, "seeds") and result.diverged[position]):
             return cls(figure, result, position, network)
         message = f"Seed {seeds[position]} diverged, so there is nothing to draw."
-        figure.text(0.5, 0.5, f"{message}\nA lower learning rate may help.", ha="center")
+        figure.text(0.5, 0.5, message, ha="center")
         return None
 
     def footnote(self, text: str) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -79,19 +80,21 @@ class _Probe:
 def gradients_of(network: hookprop.Networks, loss: Any, x: Any, y: Any) -> dict[str, Any]:
     """One network's gradients of the mean loss over these rows, named as its `arrays` are."""
     probe = _Probe(network)
-    hookprop.train(
-        x,
-        y,
-        hidden=network.sizes[1:-1],
-        activation=network.activations[:-1],
-        output=network.activations[-1],
-        loss=loss,
-        initializer=lambda layer, random: np.zeros(layer.shape),
-        batch_size=None,
-        epochs=1,
-        dtype=network.dtype,
-        plugins=[probe],
-    )
+    # The update that follows the gradients is thrown away, and so is whatever came of it.
+    with warnings.catch_warnings(action="ignore", category=hookprop.DivergenceWarning):
+        hookprop.train(
+            x,
+            y,
+            hidden=network.sizes[1:-1],
+            activation=network.activations[:-1],
+            output=network.activations[-1],
+            loss=loss,
+            initializer=lambda layer, random: np.zeros(layer.shape),
+            batch_size=None,
+            epochs=1,
+            dtype=network.dtype,
+            plugins=[probe],
+        )
     return probe.gradients
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -46,9 +48,14 @@ def require_an_epoch(*results: hookprop.Result) -> None:
         )
 
 
+def expecting_divergence() -> AbstractContextManager[None]:
+    """For a lesson in which seeds are meant to diverge, and which counts them itself."""
+    return warnings.catch_warnings(action="ignore", category=hookprop.DivergenceWarning)
+
+
 def divergence(*results: hookprop.Result) -> list[str]:
-    """A finding if any seed diverged in any of these runs."""
+    """A finding if any seed diverged in any of these runs. Their warnings give the cause."""
     diverged = np.any([result.diverged for result in results], axis=0)
     if not diverged.any():
         return []
-    return [f"Training diverged in {how_many(diverged)}. A smaller lr may help."]
+    return [f"Training diverged in {how_many(diverged)}."]

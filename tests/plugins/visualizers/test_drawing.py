@@ -122,12 +122,18 @@ def test_confusions_are_scikit_learn_s():
     np.testing.assert_array_equal(confusions(result, outputs, y), expected)
 
 
+def from_sums(logits, targets):
+    return np.logaddexp(0, logits) - logits * targets
+
+
 @pytest.mark.parametrize(
     ("targets", "options"),
     [
         (lambda y: y, {}),
         (lambda y: 2 * y - 1, {}),
         (lambda y: y, {"output": "identity", "loss": "binary_cross_entropy"}),
+        (lambda y: y, {"output": "x", "loss": hookprop.Loss(from_sums, from_logits="sigmoid")}),
+        (lambda y: y, {"output": "1/(1 + exp(-x))", "loss": "binary_cross_entropy"}),
         (lambda y: np.c_[y, 1 - y], {"plugins": [fill(0)], "epochs": 0}),
     ],
 )

@@ -11,6 +11,7 @@ from hookprop.kit.checks.losses import RowProbe
 from hookprop.kit.checks.outcomes import (
     Checks,
     Fault,
+    NotApplicable,
     nearest_difference,
     worst_difference,
 )
@@ -33,7 +34,7 @@ class ActivationChecks:
             "call": self.call,
             "repeatability": self.repeatability,
             "values": lambda: (self.rows or self).values(),
-            "slope": lambda: (self.rows or self).slope(),
+            "slope": self.slope,
             "tails": lambda: (self.rows or self).tails(),
         }
 
@@ -49,7 +50,8 @@ class ActivationChecks:
             )
         if traced.mixes_units:
             weighted = Loss(lambda outputs, targets: np.sum(outputs * targets, axis=-1))
-            self.rows = RowProbe(weighted, self.activation)
+            # `train` would refuse a wrong derivative=, which is for the slope check to report.
+            self.rows = RowProbe(weighted, attrs.evolve(self.activation, surrogate=True))
 
     def repeatability(self) -> None:
         if not np.array_equal(self._in_numpy(USUAL), self._in_numpy(USUAL), equal_nan=True):
@@ -69,6 +71,11 @@ class ActivationChecks:
                 )
 
     def slope(self) -> None:
+        if self.activation.surrogate:
+            raise NotApplicable("It says surrogate=True.")
+        if self.rows:
+            self.rows.slope()
+            return
         found = self.curve(USUAL)[1]
         expected = nearest_difference(lambda shift: self._in_numpy(USUAL + shift), found)
         if at := worst_difference(found, expected, 1e-4):
@@ -80,7 +87,8 @@ class ActivationChecks:
                 fix = "Remove derivative=, and the right slope is derived for you."
             raise Fault(
                 f"At x = {USUAL[at]:.4g} the slope is {found[at]:.6g}, but finite differences "
-                f"give {expected[at]:.6g}. {fix} If it is a surrogate on purpose, skip this check."
+                f"give {expected[at]:.6g}. {fix} If it is a surrogate on purpose, give the "
+                "Activation surrogate=True."
             )
 
     def tails(self) -> None:

@@ -3,6 +3,7 @@
 import json
 import textwrap
 import traceback
+import warnings
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from hookprop.components.blame import is_plumbing, place_of
 from hookprop.engine.network import Array
-from hookprop.errors import HookpropError
+from hookprop.errors import DivergenceWarning, HookpropError
 
 SKIPPABLE = ("repeatability", "values", "slope", "tails", "descent", "seeds", "resume", "run")
 Checks = dict[str, Callable[[], object]]  # If the first one fails, the others are not tried.
@@ -35,7 +36,11 @@ class Outcome:
 
 def attempt(subject: str, name: str, check: Callable[[], object]) -> Outcome:
     try:
-        with np.errstate(all="ignore"):
+        # Trial runs meet extremes on purpose, and the checks say what diverged.
+        with (
+            np.errstate(all="ignore"),
+            warnings.catch_warnings(action="ignore", category=DivergenceWarning),
+        ):
             check()
     except NotApplicable as reason:
         return Outcome(subject, name, "skipped", str(reason))

@@ -124,8 +124,8 @@ def _outcomes(subject: Any, registry: Registry, skip: set[str]) -> Iterator[Outc
 def check(subject: Any, *, skip: Iterable[str] = (), plugins: Iterable[Any] = ()) -> Checkup:
     """Run the contract suite on a plugin (a file, installed name, module or object) or a component.
 
-    `skip` names checks to leave out, such as "slope" for a surrogate gradient. `plugins` are
-    others that the subject needs beside it.
+    `skip` names checks to leave out, such as "tails". `plugins` are others that the subject
+    needs beside it.
     """
     skipped = {skip} if isinstance(skip, str) else set(skip)
     for name in skipped - set(SKIPPABLE):
