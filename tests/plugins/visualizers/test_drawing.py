@@ -70,7 +70,7 @@ def test_what_fits():
     assert "learning_curves" not in fitting(run("untrained zeros"))
 
 
-@pytest.mark.filterwarnings("error", "ignore::hookprop.DivergenceWarning")
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", [name for name in RUNS if name != "diverged"])
 def test_whatever_fits_is_drawn(name):
     for visualizer in fitting(run(name)):
