@@ -126,3 +126,9 @@ def test_a_misspelt_goal_stops_the_sweep_at_its_first_cell(sweep, trainings):
 def test_bad_plans(write, text, message):
     with pytest.raises(hookprop.HookpropError, match=message):
         hookprop.sweep(write("plan.toml", text))
+
+
+def test_wild_rates_raise_no_warning_about_divergence(line, recwarn):
+    done = hookprop.sweep("line", {"lr": [0.1, 1e30]}, plugins=[line])
+    assert np.isnan(done.cells[1].results["loss"]).all()
+    assert not [each for each in recwarn if each.category is hookprop.DivergenceWarning]

@@ -2,6 +2,7 @@
 
 import contextlib
 import traceback
+import warnings
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import attrs
 
 from hookprop.engine.network import Array
-from hookprop.errors import HookpropError
+from hookprop.errors import DivergenceWarning, HookpropError
 from hookprop.lab.folders import keeping_working_folder
 from hookprop.store.inputs import FileWatcher, Inputs
 from hookprop.study.workbench import Workbench
@@ -49,6 +50,11 @@ Outcome = Arrays | Failure
 Compute = Callable[[Workbench, Sequence[Any]], list[Arrays]]
 
 
+def _without_divergence_warnings() -> contextlib.AbstractContextManager[None]:
+    """A study tries wild rates on purpose, and its report counts the seeds without a result."""
+    return warnings.catch_warnings(action="ignore", category=DivergenceWarning)
+
+
 def attempt(
     compute: Compute, bench: Workbench, works: Sequence[Any], paths: Collection[str] | None
 ) -> tuple[Sequence[Outcome] | None, Inputs]:
@@ -59,7 +65,7 @@ def attempt(
     outcomes: Sequence[Outcome] | None
     with contextlib.nullcontext() if paths is None else FileWatcher(paths) as watcher:
         try:
-            with keeping_working_folder():
+            with keeping_working_folder(), _without_divergence_warnings():
                 outcomes = compute(bench, works)
         except (Exception, SystemExit) as error:
             outcomes = [Failure.of(error)] if len(works) == 1 else None
