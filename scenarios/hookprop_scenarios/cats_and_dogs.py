@@ -130,7 +130,7 @@ def cats_and_dogs(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
         hookprop.Table(("weights", "w0, w1, w2", *NAMED, "right"), rows, caption),
         f"Starting at the guess, the perceptron rule got all {len(ANIMALS)} animals right in "
         f"{outcomes.how_many(is_valid)}. Mistakes on the way: "
-        f"{hookprop.Spread.of(mistakes).describe('{:.0f}')}.",
+        f"{hookprop.Spread.of(mistakes).describe(outcomes.COUNT)}.",
     ]
     if (different := len(np.unique(lines["learned"][is_valid].round(9), axis=0))) > 1:
         findings.append(

@@ -8,6 +8,7 @@ import attrs
 
 from hookprop.components.registry import Registry
 from hookprop.display.figures import Plot
+from hookprop.display.shell import command_line
 from hookprop.display.tables import Table
 from hookprop.errors import HookpropError
 from hookprop.lab.drawing import Drawing
@@ -79,7 +80,8 @@ def write_run(folder: Path, report: Report, description: dict[str, Any], drawing
     files.write_json(folder / SUMMARY, report.summary())
     shutil.rmtree(folder / checkpoints.FOLDER, ignore_errors=True)
     if failure:
-        failure.add_note(f"The run is saved. To draw it, use: hookprop report {folder}")
+        command = command_line("hookprop", "report", folder)
+        failure.add_note(f"The run is saved. To draw it, use: {command}")
         raise failure
 
 

@@ -63,7 +63,9 @@ class Predictor:
         chosen: Array = ~self.diverged & (seed is None or self.seeds == seed)
         if not chosen.any():
             which = "Every seed" if seed is None else f"Seed {seed}"
-            raise HookpropError(f"{which} of the run diverged. Train again with a smaller lr.")
+            raise HookpropError(
+                f"{which} of the run diverged. Mend the cause that its warning gave, and train again."
+            )
         return self.networks.copy(chosen)
 
     def _inputs(self, rows: Any, reading: dict[str, Any]) -> Any:
@@ -86,7 +88,6 @@ class Predictor:
             require_finite("x", numbers := as_rows("x", rows, np.dtype(float), 1, width))
             return numbers
         reading = {**reading, "every_row": True}
-        reading["every_row"] = True
         table = _noted(read_table(rows, **reading))
         columns = [column for column in table.columns if column.kind != "ignored"]
         by_name = {name_key(column.name): column for column in columns}

@@ -8,6 +8,7 @@ from typing import Any
 
 from hookprop.components.registry import Registry
 from hookprop.data import Preprocessing
+from hookprop.display.shell import command_line
 from hookprop.engine.network import Array
 from hookprop.errors import HookpropError
 from hookprop.kernel.networks import Networks
@@ -61,7 +62,8 @@ class SavedRun:
         self.folder, self.registry = folder, registry
         self.description = read_description(folder)
         if not is_finished(folder):
-            raise HookpropError(f"{folder} has not finished. Use: hookprop resume {folder}")
+            command = command_line("hookprop", "resume", folder)
+            raise HookpropError(f"{folder} has not finished. Use: {command}")
         with files.reading(folder / DESCRIPTION):
             for name in changed_plugins(self.description["plugins"], registry):
                 log.warning("The plugin %s has changed since this run was saved.", name)

@@ -21,7 +21,7 @@ def report_on(parts: Parts, result: Result, kept_best: bool) -> Report:
     report.data = parts.problem.summary() | {"split": sizes}
     report.findings.append(_recipe(result))
     if result.epochs_run.any():
-        epochs = Spread.of(result.epochs_run).describe("{:,.0f}")
+        epochs = Spread.of(result.epochs_run).describe("{:,.12g}")
         kept = " Each seed keeps its epoch with the lowest validation loss." * kept_best
         report.findings.append(f"Epochs trained: {epochs}.{kept}")
         report.plots["learning-curves"] = Plot("learning_curves", result)

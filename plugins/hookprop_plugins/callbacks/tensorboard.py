@@ -87,7 +87,8 @@ class TensorBoard:
             label = f"seed-{seed}" if f"seed-{seed}" not in curves else f"seed-{seed}-{place}"
             curves[label] = {name: values[place] for name, values in history.items()}
         if len(run.seeds) > 1 or not curves:
-            curves["median"] = {name: _median(values) for name, values in history.items()}
+            with np.errstate(invalid="ignore"):  # NaN once a seed has stopped, and so not logged.
+                curves["median"] = {name: np.median(each, axis=0) for name, each in history.items()}
         with self._writing():
             for label, metrics in curves.items():
                 folder, size = self._root / f"run-{state['number']}" / label, f"bytes of {label}"
@@ -102,40 +103,3 @@ class TensorBoard:
             raise hookprop.HookpropError(
                 f"Cannot log to {self.folder}: {error.strerror}. Give tensorboard another folder."
             ) from None
-
-
-def _median(values: Any) -> Any:
-    """Over the seeds that were still training."""
-    median, known = np.full(values.shape[1], np.nan), ~np.isnan(values).all(axis=0)
-    with np.errstate(invalid="ignore"):
-        median[known] = np.nanmedian(values[:, known], axis=0)
-    return median
-
-
-def _append(folder: Path, known_size: int, epochs: Any, metrics: Mapping[str, Any]) -> int:
-    """Gives the file's new size. One that has outgrown `known_size` went on past a snapshot."""
-    # TensorBoard's own writers keep a thread and a file open for each curve; records need neither.
-    from tensorboard.compat.proto.event_pb2 import Event, SessionLog
-    from tensorboard.summary.writer.record_writer import RecordWriter
-
-    folder.mkdir(parents=True, exist_ok=True)
-    with (folder / "events.out.tfevents.hookprop").open("ab") as file:
-        events, now = [], time.time()
-        if not file.tell():
-            events.append(Event(wall_time=now, file_version="brain.Event:2"))
-        if not file.tell() or file.tell() != known_size:
-            # At each start but the first, TensorBoard forgets what it read from that step on.
-            start = SessionLog(status=SessionLog.START)
-            events.append(Event(wall_time=now, step=int(epochs[0]), session_log=start))
-        for place, epoch in enumerate(epochs):
-            event = Event(wall_time=now, step=int(epoch))
-            for name, values in metrics.items():
-                if not np.isnan(values[place]):
-                    event.summary.value.add(tag=name, simple_value=values[place])
-            if event.summary.value:
-                events.append(event)
-        writer = RecordWriter(records := io.BytesIO())
-        for event in events:
-            writer.write(event.SerializeToString())
-        file.write(records.getvalue())  # At once: half a record would hide all that follow it.
-        return file.tell()

@@ -117,8 +117,7 @@ class Task:
         ]
         if result.diverged.any():
             findings.append(
-                f"{outcomes.how_many(result.diverged)} diverged, and count as the worst. "
-                "Try a lower lr."
+                f"{outcomes.how_many(result.diverged)} diverged, and count as the worst."
             )
         return hookprop.Report(
             results={f"test_{name}": unseen, f"train_{name}": seen},
