@@ -53,13 +53,16 @@ def write_history(folder: Path, result: Result) -> None:
 
 
 def _table(path: Path) -> Any:
-    if path.name == CSV:
-        from pyarrow.csv import ConvertOptions, read_csv
+    from pyarrow import OSFile
 
-        return read_csv(path, convert_options=ConvertOptions(null_values=[]))
-    from pyarrow.parquet import ParquetFile
+    with OSFile(str(path)) as file:  # Arrow would close it later, and Windows lock it until then.
+        if path.name == CSV:
+            from pyarrow.csv import ConvertOptions, read_csv
 
-    return ParquetFile(path).read()
+            return read_csv(file, convert_options=ConvertOptions(null_values=[]))
+        from pyarrow.parquet import ParquetFile
+
+        return ParquetFile(file).read()
 
 
 def read_history(folder: Path, epochs_run: Array) -> dict[str, Array]:
