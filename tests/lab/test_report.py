@@ -42,3 +42,23 @@ def test_results_must_have_one_number_a_seed():
     scenario = hookprop.Scenario(lambda lab, settings: hookprop.Report({"a": [1, 2]}), name="s")
     with pytest.raises(hookprop.HookpropError, match="one number for each of the 3 seeds"):
         hookprop.run(scenario, seeds=3)
+
+
+def test_a_plugin_that_changes_folder_on_import_or_while_drawing_loses_no_run(cli, write, tmp_path):
+    write("elsewhere/keep", "")
+    text = """
+        import os, hookprop
+
+        AWAY = os.path.abspath("elsewhere")
+        os.chdir(AWAY)
+
+        def wander(figure, result):
+            os.chdir(AWAY)
+
+        @hookprop.hookimpl
+        def register_visualizers():
+            return [hookprop.Visualizer(wander)]
+    """
+    done = cli("run", "shoes", "--plugin", write("wander.py", text), "--out", "here")
+    assert done.returncode == 0, done.stderr
+    assert (tmp_path / "here/wander.png").exists() and (tmp_path / "here/summary.json").exists()

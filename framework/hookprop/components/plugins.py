@@ -1,5 +1,6 @@
 """Finding plugins, and refusing the mistakes that pluggy would let pass in silence."""
 
+import contextlib
 import functools
 import hashlib
 import importlib
@@ -146,7 +147,8 @@ def _run_file(text: bytes, path: Path, name: str) -> Plugin:
     vars(module).update(__file__=str(path.resolve()), __hookprop_text__=text)
     sys.modules[module.__name__] = module
     try:
-        exec(compile(text, path.resolve(), "exec", dont_inherit=True), vars(module))
+        with contextlib.chdir(os.curdir):  # Whatever it does, relative paths keep their meaning.
+            exec(compile(text, path.resolve(), "exec", dont_inherit=True), vars(module))
     except Exception as error:
         error.add_note(f"While loading the plugin {path}.")
         raise

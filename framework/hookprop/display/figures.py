@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import io
+import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -61,7 +62,8 @@ class Plot:
         draw = (registry or Registry()).find(Visualizer, self.visualizer)
         with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
             figure = Figure()
-            draw(figure, *self.args, **self.options)
+            with chdir(os.curdir):  # Whatever it does, relative paths keep their meaning.
+                draw(figure, *self.args, **self.options)
             _label_log_axes_plainly(figure)
             with fallback_fonts(figure):
                 yield figure

@@ -64,7 +64,7 @@ class Predictor:
         if not chosen.any():
             which = "Every seed" if seed is None else f"Seed {seed}"
             raise HookpropError(
-                f"{which} of the run diverged. Mend the cause that its warning gave, and train again."
+                f"{which} of the run diverged. Mend what its warning named, and train again."
             )
         return self.networks.copy(chosen)
 

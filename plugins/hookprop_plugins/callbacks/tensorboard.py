@@ -103,3 +103,32 @@ class TensorBoard:
             raise hookprop.HookpropError(
                 f"Cannot log to {self.folder}: {error.strerror}. Give tensorboard another folder."
             ) from None
+
+
+def _append(folder: Path, known_size: int, epochs: Any, metrics: Mapping[str, Any]) -> int:
+    """Gives the file's new size. One that has outgrown `known_size` went on past a snapshot."""
+    # TensorBoard's own writers keep a thread and a file open for each curve; records need neither.
+    from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+    from tensorboard.summary.writer.record_writer import RecordWriter
+
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "events.out.tfevents.hookprop").open("ab") as file:
+        events, now = [], time.time()
+        if not file.tell():
+            events.append(Event(wall_time=now, file_version="brain.Event:2"))
+        if not file.tell() or file.tell() != known_size:
+            # At each start but the first, TensorBoard forgets what it read from that step on.
+            start = SessionLog(status=SessionLog.START)
+            events.append(Event(wall_time=now, step=int(epochs[0]), session_log=start))
+        for place, epoch in enumerate(epochs):
+            event = Event(wall_time=now, step=int(epoch))
+            for name, values in metrics.items():
+                if not np.isnan(values[place]):
+                    event.summary.value.add(tag=name, simple_value=values[place])
+            if event.summary.value:
+                events.append(event)
+        writer = RecordWriter(records := io.BytesIO())
+        for event in events:
+            writer.write(event.SerializeToString())
+        file.write(records.getvalue())  # At once: half a record would hide all that follow it.
+        return file.tell()
