@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
-from hookprop.kit.checks.outcomes import Checkup, Outcome
-from hookprop.kit.checks.suite import check
-from hookprop.kit.recorder import Event, Recorder
-from hookprop.kit.timing import Listener, Loop, time_scenario, time_training
+from hookprop.tools.check.outcomes import Checkup, Outcome
+from hookprop.tools.check.recorder import Event, Recorder
+from hookprop.tools.check.suite import check
+from hookprop.tools.loop.timing import Listener, Loop, time_scenario, time_training
 
 __all__ = [
     "Checkup", "Event", "Listener", "Loop", "Outcome", "Recorder", "assert_passes", "check",

@@ -9,7 +9,7 @@ import hookprop
 from hookprop import Activation, HookpropError
 from hookprop.components.formula import FUNCTIONS
 from hookprop.components.tracing import trace_activation
-from hookprop.engine.elementwise import evaluate
+from hookprop.engine.runtime.elementwise import evaluate
 from support import assert_same, plugin, problem
 
 X = np.linspace(-3, 3, 24)

@@ -5,7 +5,7 @@ from pathlib import Path
 import mpmath as mp
 import numpy as np
 
-from hookprop.engine import elementary
+from hookprop.engine.codegen import elementary
 
 TYPES = {32: np.float32, 64: np.float64}
 

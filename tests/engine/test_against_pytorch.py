@@ -74,7 +74,7 @@ def test_hundred_updates(case):
 @pytest.mark.parametrize("registers", [(32, 64), (16, 32), (32, 16)], ids=["512", "256", "128"])
 def test_with_the_registers_of_other_processors(monkeypatch, registers, case):
     """LLVM fits vectors of any length to the real registers, so every layout runs anywhere."""
-    monkeypatch.setattr("hookprop.engine.machine.vector_registers", lambda: registers)
+    monkeypatch.setattr("hookprop.engine.codegen.machine.vector_registers", lambda: registers)
     compare(*CASES[case])
 
 

@@ -9,10 +9,10 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy import special
 
-from hookprop.engine.differentiate import FLAT, derivative
-from hookprop.engine.elementwise import evaluate
-from hookprop.engine.expression import stop_gradient, variable
-from hookprop.engine.vocabulary import OPERATIONS
+from hookprop.engine.graph.differentiate import FLAT, derivative
+from hookprop.engine.graph.expression import stop_gradient, variable
+from hookprop.engine.runtime.elementwise import evaluate
+from hookprop.engine.trace.vocabulary import OPERATIONS
 
 X = variable("x")
 both_dtypes = pytest.mark.parametrize("dtype", [np.float32, np.float64])

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from scipy import special
 
-from hookprop.engine.differentiate import derivative
-from hookprop.engine.elementary import EXPANSIONS
-from hookprop.engine.elementwise import evaluate
-from hookprop.engine.emit import lower
-from hookprop.engine.expression import variable, walk
-from hookprop.engine.llvm import PRIMITIVES
-from hookprop.engine.vocabulary import OPERATIONS
+from hookprop.engine.codegen.elementary import EXPANSIONS
+from hookprop.engine.codegen.emit import lower
+from hookprop.engine.codegen.llvm import PRIMITIVES
+from hookprop.engine.graph.differentiate import derivative
+from hookprop.engine.graph.expression import variable, walk
+from hookprop.engine.runtime.elementwise import evaluate
+from hookprop.engine.trace.vocabulary import OPERATIONS
 
 X, Y = variable("x"), variable("y")
 both_dtypes = pytest.mark.parametrize("dtype", [np.float32, np.float64])

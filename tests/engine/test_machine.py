@@ -13,8 +13,9 @@ import numpy as np
 import pytest
 
 import hookprop
-from hookprop.engine import cache, machine
-from hookprop.engine.threads import thread_count
+from hookprop.engine.codegen import machine
+from hookprop.engine.runtime import cache
+from hookprop.engine.runtime.threads import thread_count
 from support import problem
 
 SCRIPT = """if True:

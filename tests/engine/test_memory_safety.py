@@ -62,7 +62,7 @@ def test_another_thread_can_end_a_network_that_a_team_shares(end):
     for delay in np.linspace(0.002, 0.02, 10):
         training = hookprop.start(X, Y, hidden=[300, 300], batch_size=64, epochs=10**5, threads=2)
         training.step()
-        assert training._engine.crew.members == 2
+        assert training._engine.teams.members == 2
         threading.Timer(delay, end, [training]).start()
         assert training.finish().epochs_run[0] < 10**5
 

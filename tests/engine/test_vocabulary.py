@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from scipy import special
 
-from hookprop.engine.elementwise import evaluate
-from hookprop.engine.expression import Untraceable, constant, rewrite, variable
-from hookprop.engine.vocabulary import ON_TRUTHS, SPELLINGS
+from hookprop.engine.graph.expression import Untraceable, constant, rewrite, variable
+from hookprop.engine.runtime.elementwise import evaluate
+from hookprop.engine.trace.vocabulary import ON_TRUTHS, SPELLINGS
 
 X, Y = variable("x"), variable("y")
 SIZES = [0, 0.1, 0.4999, 0.5, 1, 2, 2.5, 7, np.inf]

@@ -73,11 +73,11 @@ def test_a_rows_prediction_is_the_same_alone_or_among_many(shape):
 
 
 def test_threads_that_share_one_network_change_nothing(monkeypatch):
-    monkeypatch.setattr("hookprop.engine.threads.TEAM_WORK", 100_000)
+    monkeypatch.setattr("hookprop.engine.runtime.threads.TEAM_WORK", 100_000)
     alone = start(LARGE, seeds=1, threads=1).finish()
     for plugins in ([], [listen(1, "pre_forward", "post_backprop")]):
         training = start(LARGE, seeds=1, threads=3, plugins=plugins)
-        assert training._engine.crew.members == 3
+        assert training._engine.teams.members == 3
         assert_same(alone, training.finish())
 
 

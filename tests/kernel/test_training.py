@@ -184,7 +184,7 @@ def test_masked_numbers_are_not_trained_on():
 def test_a_finished_run_frees_its_memory_at_once():
     def pre_forward(run, batch):
         batch.x += run.random("noise").normal(batch.x.shape[1:])
-        engines.append(weakref.ref(run._engine))
+        engines.append(weakref.ref(run._state.engine))
 
     engines = []
     gc.disable()

@@ -5,7 +5,7 @@ import pytest
 
 import hookprop
 from hookprop.components.tracing import trace_activation
-from hookprop.engine.elementwise import evaluate
+from hookprop.engine.runtime.elementwise import evaluate
 from hookprop_plugins.activations import register_activations
 
 torch = pytest.importorskip("torch")

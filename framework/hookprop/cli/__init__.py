@@ -1,31 +1,14 @@
 """The `hookprop` command. Each subcommand is a module that imports its work only when called."""
 
 import gc
-import importlib
 import sys
 from collections.abc import Callable
 
 import typer
 
-from hookprop.cli import failures, streams
+from hookprop.cli import failures, listing, run, streams
 
-# Each command's module and function.
-BUILT_IN = {
-    "list": ("listing", "list_components"),
-    **{
-        name.replace("_", "-"): (name, name)
-        for name in (
-            "run", "train", "predict", "resume", "report", "export",
-            "inspect", "check", "new_plugin", "loop", "compare", "sweep",
-        )
-    },
-}  # fmt: skip
-
-
-def _built_in(name: str) -> Callable[..., None]:
-    module, function = BUILT_IN[name]
-    found: Callable[..., None] = getattr(importlib.import_module(f"{__name__}.{module}"), function)
-    return found
+BUILT_IN: dict[str, Callable[..., None]] = {"list": listing.list_components, "run": run.run}
 
 
 def _from_plugins() -> dict[str, Callable[..., None]]:
@@ -59,10 +42,7 @@ def build_app(wanted: str | None = None) -> typer.Typer:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,  # Plain help appears in half the time, and keeps [brackets].
     )
-    if wanted in BUILT_IN:
-        commands = {wanted: _built_in(wanted)}
-    else:
-        commands = {name: _built_in(name) for name in BUILT_IN} | _from_plugins()
+    commands = {wanted: BUILT_IN[wanted]} if wanted in BUILT_IN else BUILT_IN | _from_plugins()
     for name, function in commands.items():
         app.command(name)(function)
     return app

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, NoReturn
 
 from hookprop.cli import terminal
 from hookprop.components.registry import Registry
-from hookprop.display.shell import command_line
 from hookprop.errors import HookpropError
+from hookprop.runs.display.shell import command_line
 
 if TYPE_CHECKING:
     from hookprop import Lab, Report
-    from hookprop.lab.jobs import Job
+    from hookprop.runs.jobs import Job
 
 
 class Terminated(KeyboardInterrupt):
@@ -39,9 +39,9 @@ class Console:
         return Registry([*self._plugins, terminal.ShowProgress()])
 
     def lab(self, registry: Registry, count: int, first: int, threads: int | None) -> Lab:
-        from hookprop.engine.threads import thread_count
-        from hookprop.kernel.options import read_seeds
-        from hookprop.lab.running import Lab
+        from hookprop.engine.runtime.threads import thread_count
+        from hookprop.kernel.checking import read_seeds
+        from hookprop.runs.running import Lab
 
         seeds = range(first, first + len(read_seeds(count)))
         return Lab(read_seeds(seeds), registry, thread_count(threads))

@@ -28,10 +28,10 @@ def run(
     """
     console = Console(plugins, as_json)
     with console.working():
-        from hookprop.lab.drawing import Drawing
-        from hookprop.lab.jobs import Job
-        from hookprop.lab.running import prepare
-        from hookprop.store.weights import read_weights
+        from hookprop.runs.drawing import Drawing
+        from hookprop.runs.jobs import Job
+        from hookprop.runs.running import prepare
+        from hookprop.runs.store.weights import read_weights
 
         registry = console.registry()
         found, checked = prepare(registry, scenario, options.assignments(settings))

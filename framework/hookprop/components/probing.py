@@ -3,15 +3,14 @@
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
+from hookprop.arrays import Array
 from hookprop.components.records import Activation, Component, Loss, Optimizer
 
 # Dense near 0, and none of them round, so that none falls on a kink.
 SUMS = np.sinh(np.linspace(-3.1, 3.2, 56))[None]
 _SHARES = np.abs(np.sin(7 * SUMS)) * 0.98 + 0.01
 
-Array = NDArray[Any]
 Wants = Literal["probabilities", "logits", "positive numbers", "any numbers"]
 
 

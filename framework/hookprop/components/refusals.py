@@ -2,7 +2,7 @@
 
 from hookprop.components.blame import place_of
 from hookprop.components.records import Component, Loss
-from hookprop.engine.expression import Untraceable
+from hookprop.engine.graph.expression import Untraceable
 from hookprop.errors import HookpropError
 
 # By the words in which the tracer names an operation.

@@ -28,8 +28,12 @@ def setting(
     at_most: float | None = None,
     choices: Sequence[Any] | None = None,
     names: type | None = None,
+    kind: Any = None,
 ) -> T:
-    """A field of a settings class. `names=hookprop.Activation` says that it names one of those."""
+    """A field of a settings class. `names=hookprop.Activation` says that it names one of those.
+
+    `kind` is its type, in a class that is made without annotations.
+    """
 
     def check(instance: Any, field: Any, value: Any) -> None:
         for item in value if isinstance(value, tuple) else () if value is None else (value,):
@@ -43,7 +47,7 @@ def setting(
                     raise HookpropError(f"The setting {field.name} must be {rule}, not {item!r}.")
 
     metadata = {"meaning": meaning, "choices": choices, "names": names}
-    return attrs.field(default=default, validator=check, metadata=metadata)
+    return attrs.field(default=default, validator=check, metadata=metadata, type=kind)
 
 
 def describe_type(annotation: Any) -> str:

@@ -5,7 +5,8 @@ from typing import Any
 import attrs
 import numpy as np
 
-from hookprop.components.probing import SUMS, Array, agree, call
+from hookprop.arrays import Array
+from hookprop.components.probing import SUMS, agree, call
 from hookprop.components.records import Activation
 from hookprop.errors import HookpropError
 
@@ -48,7 +49,7 @@ def with_given_slope(activation: Activation) -> Activation:
     """The same values, spelled so that a formula which calls it is differentiated by that slope."""
     if (slope := activation.given_slope) is None:
         return activation
-    from hookprop.engine.expression import Expr, stop_gradient
+    from hookprop.engine.graph.expression import Expr, stop_gradient
 
     def with_slope(x: Any, **values: Any) -> Any:
         if not isinstance(x, Expr):

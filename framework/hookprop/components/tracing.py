@@ -7,12 +7,14 @@ from typing import Any
 import attrs
 import numpy as np
 
+from hookprop.arrays import Array
 from hookprop.components.argument_order import argument_names
 from hookprop.components.probing import is_symmetric
 from hookprop.components.records import Activation, Component, Loss, Optimizer
 from hookprop.components.refusals import cannot_compile
-from hookprop.engine.differentiate import derivative
-from hookprop.engine.expression import (
+from hookprop.engine.graph.architecture import IDENTITY, Learned, Nonlinearity, UpdateRule
+from hookprop.engine.graph.differentiate import derivative
+from hookprop.engine.graph.expression import (
     Expr,
     Untraceable,
     as_expr,
@@ -23,7 +25,6 @@ from hookprop.engine.expression import (
     variable,
     variables,
 )
-from hookprop.engine.network import IDENTITY, Array, Learned, Nonlinearity, UpdateRule
 from hookprop.errors import HookpropError
 
 

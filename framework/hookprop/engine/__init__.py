@@ -1,1 +1,6 @@
-"""Trace, differentiate and compile formulas; run forward, backward and update."""
+"""Traces formulas, differentiates and compiles them, and trains networks with the machine code."""
+
+from hookprop.engine.graph.expression import Expr
+from hookprop.engine.trace import vocabulary
+
+Expr.vocabulary = vocabulary

@@ -3,11 +3,12 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from hookprop.engine.engine import Engine
-from hookprop.engine.network import Array
+from hookprop.arrays import Array
+from hookprop.engine.runtime.engine import Engine
 from hookprop.errors import HookpropError
 from hookprop.kernel.history import RECORDING, History
-from hookprop.kernel.state import Run
+from hookprop.kernel.run import Run
+from hookprop.kernel.state import State
 from hookprop.kernel.views import ParameterArrays, Sealed, Signals, copy_into, read_only
 
 
@@ -84,14 +85,15 @@ class Metrics(Mapping[str, Array]):
 class Arguments:
     """Builds the arguments of each event, and no array that nobody asks for."""
 
-    def __init__(self, run: Run, engine: Engine) -> None:
-        self._run, self._engine = run, engine
+    def __init__(self, run: Run, state: State) -> None:
+        engine = state.engine
+        self._run, self._state, self._engine = run, state, engine
         used = {"run": run, "batch": Batch(engine, is_used=True)}
         self._of_event: dict[str, dict[str, Any]] = {
             "pre_forward": {"run": run, "batch": Batch(engine, is_used=False)},
             "post_update": used,
         }
-        self.of_epoch_end: dict[str, Any] = {"run": run, "metrics": Metrics(run._history)}
+        self.of_epoch_end: dict[str, Any] = {"run": run, "metrics": Metrics(state.history)}
 
     def of_step(self, event: str) -> dict[str, Any]:
         if event in self._of_event:
@@ -109,15 +111,15 @@ class Arguments:
     def prepare_epoch(self, wanted: Collection[str]) -> None:
         """Hand the engine this epoch's rows, with room for what `epoch_end` will want of each."""
         run, engine = self._run, self._engine
-        if (rows := run._rows()) is not engine.training:
+        if (rows := self._state.rows()) is not engine.training:
             engine.use(rows)
         self.of_epoch_end |= {"outputs": None, "scores": None}
         if "outputs" in wanted:
             outputs = rows.keep("outputs", len(run.lr), run.sizes[-1])
             self.of_epoch_end["outputs"] = read_only(outputs)
         if "scores" in wanted:
-            scores = read_only(rows.keep("scores", len(run.lr), len(engine.task.scores)))
-            by_name = dict(zip(engine.task.scores, scores.transpose(2, 0, 1), strict=True))
+            scores = read_only(rows.keep("scores", len(run.lr), len(engine.setup.scores)))
+            by_name = dict(zip(engine.setup.scores, scores.transpose(2, 0, 1), strict=True))
             self.of_epoch_end["scores"] = Sealed(by_name, RECORDING)
 
     def require_kept(self, wanted: Collection[str]) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from hookprop.engine.network import Array
+from hookprop.arrays import Array
 from hookprop.errors import HookpropError
 from hookprop.kernel.views import read_only
 

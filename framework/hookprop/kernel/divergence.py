@@ -6,12 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from hookprop.arrays import Array
 from hookprop.components.probing import call
-from hookprop.components.records import Activation, Loss
-from hookprop.engine.elementwise import evaluate
-from hookprop.engine.network import Array, Nonlinearity
+from hookprop.components.records import Activation
+from hookprop.engine.graph.architecture import Nonlinearity
+from hookprop.engine.runtime.elementwise import evaluate
 from hookprop.errors import DivergenceWarning
-from hookprop.kernel.state import Run
+from hookprop.kernel.state import State
 
 ORDINARY_SUMS = np.array([[1, -1, 0, 0.5, -0.5, 2, -2, 4, -4]])
 SURE_SUMS = (20, 120)  # Where a float32 sigmoid first gives exactly 1, and exactly 0.
@@ -35,45 +36,52 @@ def _hole_in(activation: Activation, traced: Nonlinearity, x: Array) -> str | No
     return None
 
 
-def _hole_in_loss(run: Run, loss: Loss) -> str | None:
-    targets = run.given_data.y.reshape(-1, run.sizes[-1])[:1]
+def _hole_in_loss(state: State) -> str | None:
+    networks, loss = state.networks, state.loss
+    targets = state.given_data.y.reshape(-1, networks.sizes[-1])[:1]
     alternating = (-1.0) ** np.arange(targets.size)[None]
     for size in (0.5, 2, *SURE_SUMS):
         for sums in (size * alternating, -size * alternating):
-            outputs = sums if loss.from_logits else call(run.activations[-1], sums)
-            outputs = outputs.astype(run.dtype)
+            outputs = sums if loss.from_logits else call(networks.activations[-1], sums)
+            outputs = outputs.astype(networks.dtype)
             # Only a bounded output reaches such sums in a training that is otherwise going well.
             if size in SURE_SUMS and not abs(outputs).max() <= 1:
                 return None
             if not np.isfinite(call(loss, outputs, targets)).all():
                 shown = " and ".join(f"{output:.3g}" for output in outputs.flat[:2])
                 return (
-                    f"In {run.dtype}, the loss {loss.name!r} is not finite for outputs such as "
-                    f"{shown}, which no learning rate mends. Keep them within its range (a clip "
-                    "of probabilities needs a margin of 1e-7), or write it with from_logits=."
+                    f"In {networks.dtype}, the loss {loss.name!r} is not finite for outputs such "
+                    f"as {shown}, which no learning rate mends. Keep them within its range (a "
+                    "clip of probabilities needs a margin of 1e-7), or write it with from_logits=."
                 )
     return None
 
 
-def _cause(run: Run, loss: Loss) -> str:
-    for activation, layer in dict(zip(run.activations, run._network.layers, strict=True)).items():
-        if hole := _hole_in(activation, layer.nonlinearity, ORDINARY_SUMS.astype(run.dtype)):
+def _cause(state: State) -> str:
+    networks, layers = state.networks, state.engine.setup.network.layers
+    for activation, layer in dict(zip(networks.activations, layers, strict=True)).items():
+        if hole := _hole_in(activation, layer.nonlinearity, ORDINARY_SUMS.astype(networks.dtype)):
             return hole
-    if hole := _hole_in_loss(run, loss):
+    if hole := _hole_in_loss(state):
         return hole
-    for name, values in (("x", run.given_data.x), ("y", run.given_data.y)):
+    for name, values in (("x", state.given_data.x), ("y", state.given_data.y)):
         if (largest := max(values.max(), -values.min())) > LARGE:
             return f"{name} holds numbers as large as {largest:.3g}. Scale it to a size of about 1."
-    if rate := run.initial_lr[run.diverged].min():
+    if rate := state.initial_lr[state.engine.diverged].min():
         return f"Try a smaller lr than {rate:g}, or smaller first weights."
     return "Their lr is 0, so look at the first weights, and at what any hooks write."
 
 
-def warn_of_divergence(run: Run, loss: Loss) -> None:
-    if not (count := int(run.diverged.sum())):
-        return
-    which = "The network" if len(run.seeds) == 1 else f"{count:,} of {len(run.seeds):,} seeds"
-    message = f"{which} diverged: the loss or the weights ceased to be finite. {_cause(run, loss)}"
+def describe_divergence(state: State) -> str:
+    """Empty if no seed diverged."""
+    count, seeds = int(state.engine.diverged.sum()), len(state.engine.diverged)
+    which = "The network" if seeds == 1 else f"{count:,} of {seeds:,} seeds"
+    if not count:
+        return ""
+    return f"{which} diverged: the loss or the weights ceased to be finite. {_cause(state)}"
+
+
+def warn_of_divergence(message: str) -> None:
     # Attributed to the user's own line, so that Python shows it once for each such line.
     frame, level, framework = inspect.currentframe(), 1, Path(__file__).parents[1]
     while frame and Path(frame.f_code.co_filename).is_relative_to(framework):

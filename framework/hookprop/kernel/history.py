@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from hookprop.engine.engine import Engine
-from hookprop.engine.network import Array
+from hookprop.arrays import Array
+from hookprop.engine.runtime.engine import Engine
 from hookprop.errors import HookpropError
 from hookprop.kernel.views import copy_into
 
@@ -17,7 +17,7 @@ class History:
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        names = list(engine.task.scores)
+        names = list(engine.setup.scores)
         names += [f"val_{name}" for name in names]
         self.columns = dict(zip(names, engine.history.swapaxes(0, 1), strict=False))
         self._measured = list(self.columns)

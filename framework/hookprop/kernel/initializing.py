@@ -3,14 +3,17 @@
 from hookprop.components.records import Initializer, LayerInfo
 from hookprop.errors import HookpropError
 from hookprop.kernel.randomness import Random
-from hookprop.kernel.state import Run
+from hookprop.kernel.run import Run
 from hookprop.kernel.views import copy_into
 
 NUMBERS_AT_ONCE = 2**20  # Initializers work in float64; in parts, that costs little memory.
 
 
 def initialize(run: Run, initializer: Initializer) -> None:
-    layers, name = run._network.layers, f"The result of the initializer {initializer.name!r}"
+    layers, name = (
+        run.design.architecture.layers,
+        f"The result of the initializer {initializer.name!r}",
+    )
     for index, layer in enumerate(layers):
         for parameter in layer.nonlinearity.learned:
             run.learned[index][parameter.name] = parameter.initial

@@ -8,16 +8,16 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import Any, Self
 
-from hookprop.engine.engine import Engine
-from hookprop.engine.records import BACKWARD, FINISH, FORWARD, LOAD, UPDATE
+from hookprop.engine.codegen.structs import BACKWARD, FINISH, FORWARD, LOAD, UPDATE
 from hookprop.errors import HookpropError
 from hookprop.kernel.arguments import Arguments
-from hookprop.kernel.divergence import warn_of_divergence
+from hookprop.kernel.checking import whole_number
+from hookprop.kernel.divergence import describe_divergence, warn_of_divergence
 from hookprop.kernel.formulas import CompiledFormulas
 from hookprop.kernel.listeners import Listeners
-from hookprop.kernel.options import whole_number
 from hookprop.kernel.result import Result
-from hookprop.kernel.state import Run
+from hookprop.kernel.run import Run
+from hookprop.kernel.state import State
 
 NO_LIMIT = sys.maxsize
 
@@ -33,10 +33,10 @@ STEP = (
 class Training:
     """A run that is driven from outside, a step or an epoch at a time."""
 
-    def __init__(self, run: Run, engine: Engine, listeners: Listeners) -> None:
-        self.run, self._engine, self.listeners = run, engine, listeners
-        self._arguments = Arguments(run, engine)
-        self._formulas = CompiledFormulas([*run.activations, run._loss, run._optimizer])
+    def __init__(self, run: Run, state: State, listeners: Listeners) -> None:
+        self.run, self._state, self._engine, self.listeners = run, state, state.engine, listeners
+        self._arguments = Arguments(run, state)
+        self._formulas = CompiledFormulas([*run.activations, state.loss, state.optimizer])
         self._driver: dict[str, object] = {}
         self.finished = False
         self._drive(self._start_run)
@@ -87,54 +87,54 @@ class Training:
 
     def _start_run(self) -> None:
         self.listeners.emit("run_start", run=self.run)
-        self.run._settle()
+        self._state.set_aside_stopped()
 
     def _advance(self, listeners: Listeners, step_count: int, epoch_count: int) -> None:
-        run, engine = self.run, self._engine
+        state, engine = self._state, self._engine
         last_step = engine.step + step_count
-        last_epoch = min(engine.epoch + epoch_count, run.epochs)
-        while not self.finished and run._goes_on:
+        last_epoch = min(engine.epoch + epoch_count, self.run.epochs)
+        while not self.finished and state.goes_on:
             if engine.step >= last_step or engine.epoch >= last_epoch:
                 return
             if engine.position == 0 and not self._start_epoch(listeners):
                 break
             self._formulas.check_if_due(engine.step)
             if steps := min(listeners.quiet_steps(engine.step), last_step - engine.step):
-                epochs = 1 if run._data_is_replaced else listeners.quiet_epochs(engine.epoch)
-                run._check_rates()
+                epochs = 1 if state.replaced_data else listeners.quiet_epochs(engine.epoch)
+                state.check_lr()
                 engine.advance(steps, min(epochs, last_epoch - engine.epoch))
             else:
                 self._watched_step(listeners)
             if engine.position == 0:
                 self._end_epoch(listeners)
-            run._settle()
+            state.set_aside_stopped()
         self._end_run(None)
 
     def _start_epoch(self, listeners: Listeners) -> bool:
-        self.run._begin_epoch()
+        self._state.begin_epoch()
         if emit := listeners.due("epoch_start", self.run.epoch):
             emit(run=self.run)
-        self.run._settle()
+        self._state.set_aside_stopped()
         self._arguments.prepare_epoch(listeners.wanted_of_each_row)
-        return self.run._goes_on
+        return self._state.goes_on
 
     def _watched_step(self, listeners: Listeners) -> None:
         """Run the phases in as few calls as the listeners allow."""
         engine, number, phases = self._engine, self._engine.step + 1, 0
-        self.run._in_step = True
+        self._state.in_step = True
         for phase, event in STEP:
             phases |= phase
             if phase == UPDATE:
-                self.run._check_rates()
+                self._state.check_lr()
             if emit := listeners.due(event, number):
                 engine.perform(phases)
                 phases = 0
                 emit(**self._arguments.of_step(event))
-        self.run._in_step = False
+        self._state.in_step = False
         engine.perform(phases | FINISH)
 
     def _end_epoch(self, listeners: Listeners) -> None:
-        if self.run._end_epoch() and (emit := listeners.due("epoch_end", self.run.epoch)):
+        if self._state.end_epoch() and (emit := listeners.due("epoch_end", self.run.epoch)):
             emit(**self._arguments.of_epoch_end)
 
     def _end_run(self, error: BaseException | None) -> None:
@@ -144,10 +144,11 @@ class Training:
             self._formulas.check()
         self.finished = True
         self._engine.close()
-        self.run._conclude()
+        self._state.conclude()
+        self._state.divergence = describe_divergence(self._state) if error is None else ""
         self.listeners.emit_to_each("run_end", run=self.run, error=error)
-        if error is None:
-            warn_of_divergence(self.run, self.run._loss)
+        if self._state.divergence:
+            warn_of_divergence(self._state.divergence)
 
     def __enter__(self) -> Self:
         return self

@@ -5,24 +5,30 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
+import attrs
 import numpy as np
 
+from hookprop.arrays import Array
 from hookprop.components.records import Activation
 from hookprop.components.registry import Registry
 from hookprop.components.tracing import trace_activation
-from hookprop.engine.engine import PREDICTION_BATCH, Engine, Task
-from hookprop.engine.network import Array, Layer, Network
-from hookprop.engine.records import FORWARD, FORWARD_ONLY, LOAD
-from hookprop.engine.rows import Rows
-from hookprop.engine.threads import thread_count
+from hookprop.engine.codegen.structs import FORWARD, FORWARD_ONLY, LOAD
+from hookprop.engine.graph.architecture import Architecture, Layer
+from hookprop.engine.runtime.engine import PREDICTION_BATCH, Engine, Setup
+from hookprop.engine.runtime.in_place import padded_copy
+from hookprop.engine.runtime.memory import ParameterViews
+from hookprop.engine.runtime.rows import Rows
+from hookprop.engine.runtime.threads import thread_count
 from hookprop.errors import HookpropError
+from hookprop.kernel.checking import read_dtype
 from hookprop.kernel.data import as_data, as_rows, require_finite
 from hookprop.kernel.objective import Scores, trace_scores
-from hookprop.kernel.options import read_dtype
 from hookprop.kernel.views import ParameterArrays
 
 
-def trace_network(sizes: Sequence[int], activations: Sequence[Activation], dtype: Any) -> Network:
+def trace_network(
+    sizes: Sequence[int], activations: Sequence[Activation], dtype: Any
+) -> Architecture:
     traced = {each: trace_activation(each) for each in dict.fromkeys(activations)}
     for activation in activations[:-1]:
         if traced[activation].mixes_units:
@@ -36,25 +42,28 @@ def trace_network(sizes: Sequence[int], activations: Sequence[Activation], dtype
             "each class, as np.eye(classes)[labels] does."
         )
     layers = map(Layer, sizes[:-1], sizes[1:], (traced[each] for each in activations))
-    return Network(tuple(layers), np.dtype(dtype))
+    return Architecture(tuple(layers), np.dtype(dtype))
+
+
+@attrs.define(eq=False)
+class Design:
+    """All that networks have beside their numbers."""
+
+    activations: tuple[Activation, ...]
+    architecture: Architecture
+    scores: Scores = attrs.Factory(Scores)
+    threads: int = attrs.Factory(lambda: thread_count(None))
+    preprocessing: Any = None
 
 
 class Networks(ParameterArrays):
     """One network for each seed. `Run` and `Result` are both of this kind."""
 
-    __slots__ = ("_network", "_scores", "_threads", "activations")
+    __slots__ = ("_design",)
 
-    def __init__(
-        self,
-        arrays: ParameterArrays,
-        activations: Sequence[Activation],
-        network: Network,
-        scores: Scores,
-        threads: int,
-    ) -> None:
+    def __init__(self, arrays: ParameterArrays, design: Design) -> None:
         super().__init__(arrays.weights, arrays.biases, arrays.learned)
-        self.activations = tuple(activations)
-        self._network, self._scores, self._threads = network, scores, threads
+        self._design = design
 
     @staticmethod
     def from_weights(
@@ -68,8 +77,12 @@ class Networks(ParameterArrays):
         """From one matrix, bias vector and activation a layer. The seed axis is optional."""
         dtype = read_dtype(dtype)
         try:
-            matrices = [np.array(matrix, dtype, ndmin=3) for matrix in weights]
-            vectors = [np.array(vector, dtype, ndmin=2) for vector in biases]
+            matrices = [
+                padded_copy(np.array(matrix, dtype, ndmin=3, copy=None)) for matrix in weights
+            ]
+            vectors = [
+                padded_copy(np.array(vector, dtype, ndmin=2, copy=None)) for vector in biases
+            ]
             seeds, sizes = len(matrices[0]), [matrices[0].shape[1], *(m.shape[2] for m in matrices)]
             expected: list[tuple[int, ...]] = [(seeds, *pair) for pair in itertools.pairwise(sizes)]
             expected += [(seeds, size) for size in sizes[1:]]
@@ -94,16 +107,35 @@ class Networks(ParameterArrays):
             for layer in network.layers
         ]
         arrays = ParameterArrays(matrices, vectors, learned)
-        return Networks(arrays, chosen, network, Scores(), thread_count(None))
+        return Networks(arrays, Design(tuple(chosen), network))
+
+    @property
+    def design(self) -> Design:
+        """For the framework's own use."""
+        return self._design
+
+    @property
+    def activations(self) -> tuple[Activation, ...]:
+        return self._design.activations
+
+    @property
+    def preprocessing(self) -> Any:
+        """The `Preprocessing` between raw rows and these networks, if any. Copies keep it."""
+        return self._design.preprocessing
+
+    @preprocessing.setter
+    def preprocessing(self, fitted: Any) -> None:
+        self._design.preprocessing = fitted
 
     @property
     def sizes(self) -> list[int]:
         """The number of inputs, then of units in each layer."""
-        return [self._network.layers[0].inputs, *(each.outputs for each in self._network.layers)]
+        layers = self._design.architecture.layers
+        return [layers[0].inputs, *(layer.outputs for layer in layers)]
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return self._network.dtype
+        return self._design.architecture.dtype
 
     @property
     def parameter_count(self) -> int:
@@ -122,20 +154,18 @@ class Networks(ParameterArrays):
                 "a slice, or by a mask with a truth value for each."
             )
         arrays = ParameterArrays(
-            [array[picked] for array in self.weights],
-            [array[picked] for array in self.biases],
+            [padded_copy(array, picked) for array in self.weights],
+            [padded_copy(array, picked) for array in self.biases],
             [{name: array[picked] for name, array in layer.items()} for layer in self.learned],
         )
-        return Networks(arrays, self.activations, self._network, self._scores, self._threads)
+        return Networks(arrays, attrs.evolve(self._design))
 
     def _loaded(self, rows: Rows, scores: Scores, batch_size: int | None) -> Engine:
-        seeds = np.arange(len(self.biases[0]))
-        task = Task(self._network, scores, None, seeds, batch_size, 1, False, self._threads)
-        engine = Engine(task, rows)
-        targets = ParameterArrays(*engine.parameters.views(engine.parameters.values)).arrays
-        for name, array in self.arrays.items():
-            targets[name][...] = array
-        return engine
+        seeds, design = np.arange(len(self.biases[0])), self._design
+        setup = Setup(
+            design.architecture, scores, None, seeds, batch_size, 1, False, design.threads
+        )
+        return Engine(setup, rows, given=ParameterViews(self.weights, self.biases, self.learned))
 
     def _without_targets(self, x: Any) -> Rows:
         x = as_rows("x", x, self.dtype, len(self.biases[0]), self.sizes[0])
@@ -159,7 +189,7 @@ class Networks(ParameterArrays):
     ) -> dict[str, Array]:
         """The mean over rows of the run's loss and metrics, or of these, one value a seed."""
         registry = self.activations[0].registry
-        scores = self._scores if metrics is None else trace_scores(registry, metrics)
+        scores = self._design.scores if metrics is None else trace_scores(registry, metrics)
         data = as_data(x, y, self.dtype, len(self.biases[0]), (self.sizes[0], self.sizes[-1]))
         require_finite("y", data.y)
         scores.check_targets(data.y, "y")

@@ -6,12 +6,12 @@ from typing import Any, Literal
 import attrs
 import numpy as np
 
+from hookprop.arrays import Array
 from hookprop.components.probing import Wants, acts_like, wants_of
 from hookprop.components.records import Activation, Loss
 from hookprop.components.registry import Registry
 from hookprop.components.tracing import trace_activation, trace_score
-from hookprop.engine.expression import Expr
-from hookprop.engine.network import Array
+from hookprop.engine.graph.expression import Expr
 from hookprop.errors import HookpropError
 
 Targets = Literal["one-hot", "binary", "signs", "numbers"]

@@ -1,77 +1,70 @@
-"""Checks on the options of `train`."""
+"""The options of a training. Signatures, settings, estimators and the manual all follow this."""
+# ruff: noqa: RUF009
 
-import contextlib
-import numbers
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeVar
 
-import numpy as np
+import attrs
 
-from hookprop.components.records import Activation
-from hookprop.components.registry import Registry
-from hookprop.engine.network import Array
-from hookprop.errors import HookpropError
+from hookprop.components.records import Activation, Initializer, Loss, Optimizer
+from hookprop.components.settings import setting
 
-MOST_SEEDS, MOST_LAYERS, MOST_UNITS, MOST_EPOCHS = 10_000_000, 1000, 1_000_000, 10**9
+T = TypeVar("T")
 
 
-def whole_number(name: str, value: Any, least: int, most: int) -> int:
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, numbers.Integral)
-        or not least <= int(value) <= most
-    ):
-        raise HookpropError(
-            f"{name} must be a whole number from {least} to {most:,}, not {value!r}."
-        )
-    return int(value)
+def _option(default: T, meaning: str, setting_type: Any = None, **limits: Any) -> T:
+    """With a `setting_type`, it can also be a setting, which then has these `limits`."""
+    metadata = {"meaning": meaning, "setting_type": setting_type, "limits": limits}
+    return attrs.field(default=default, metadata=metadata)
 
 
-def read_seeds(seeds: Any) -> Array:
-    """An integer N means range(N)."""
-    if isinstance(seeds, str) or not isinstance(seeds, Iterable):
-        return np.arange(whole_number("seeds", seeds, 1, MOST_SEEDS))
-    seeds = seeds if isinstance(seeds, range | np.ndarray) else list(seeds)
-    whole_number("The number of seeds", len(seeds), 1, MOST_SEEDS)
-    array = np.array(seeds)
-    if array.ndim != 1 or array.dtype.kind not in "iu" or array.min() < 0 or array.max() >= 2**63:
-        raise HookpropError(
-            "seeds must be a count, or a list of whole numbers from 0 to 2**63 - 1."
-        )
-    return array.astype(np.int64)
+@attrs.frozen(kw_only=True, eq=False)
+class Options:
+    """What `train` and `start` take beside `x` and `y`."""
 
+    hidden: Sequence[int] | int = _option(
+        (32,), "The units of each hidden layer.", tuple[int, ...], at_least=1
+    )
+    activation: Any = _option("relu", "The hidden layers' activation.", str, names=Activation)
+    output: Any = _option(
+        None, "The last layer's activation; by default what suits.", str | None, names=Activation
+    )
+    loss: Any = _option(None, "The loss; by default what suits.", str | None, names=Loss)
+    initializer: Any = _option("auto", "The first weights.", str, names=Initializer)
+    optimizer: Any = _option("adam", "The update rule.", str, names=Optimizer)
+    lr: Any = _option(None, "The learning rate, or the optimizer's own.", float | None, at_least=0)
+    batch_size: int | None = _option(32, "Rows an update; none for all.", int | None, at_least=1)
+    epochs: int = _option(20, "The most passes over the rows.", int, at_least=0)
+    shuffle: bool = _option(True, "A new order of rows in each epoch.", bool)
+    dtype: Any = _option("float32", "float32 or float64.", str, choices=("float32", "float64"))
+    seeds: Iterable[int] | int = _option(1, "A count N for range(N), or a list.")
+    validation: Any = _option(None, "A pair (x, y), scored after each epoch.")
+    metrics: Mapping[str, Any] | None = _option(None, "Further losses to record, by name.")
+    plugins: Iterable[Any] = _option((), "Files, callback names, modules or objects.")
+    threads: int | None = _option(None, "By default HOOKPROP_THREADS, or the usable cores.")
 
-def read_hidden(hidden: Any) -> list[int]:
-    sizes = list(hidden) if isinstance(hidden, Iterable) else [] if hidden is None else [hidden]
-    whole_number("The number of hidden layers", len(sizes), 0, MOST_LAYERS)
-    return [whole_number("Each size in hidden", size, 1, MOST_UNITS) for size in sizes]
+    @classmethod
+    def as_settings(cls, *names: str, **defaults: Any) -> dict[str, Any]:
+        """Fields for `attrs.make_class`: these options, or all that can be typed as text.
 
+        `defaults` replace the usual ones. A default of None is then allowed as a value too.
+        """
+        settings = {}
+        for field in attrs.fields(cls):
+            kind = field.metadata["setting_type"]
+            if kind and (field.name in names or not names):
+                default, meaning = (
+                    defaults.get(field.name, field.default),
+                    field.metadata["meaning"],
+                )
+                kind = kind | None if default is None else kind
+                settings[field.name] = setting(
+                    default, meaning, kind=kind, **field.metadata["limits"]
+                )
+        return settings
 
-def read_rates(lr: Any, seeds: int) -> Array:
-    try:
-        rates = np.asarray(lr, float)
-    except (TypeError, ValueError):
-        rates = np.array(np.nan)
-    if rates.shape not in ((), (seeds,)) or not (np.isfinite(rates) & (rates >= 0)).all():
-        raise HookpropError(
-            f"lr must be a number from 0 up, or one for each of the {seeds} seeds, not {lr!r}."
-        )
-    return rates
-
-
-def read_dtype(dtype: Any) -> np.dtype[Any]:
-    with contextlib.suppress(TypeError, ValueError):
-        if dtype is not None and (name := np.dtype(dtype).name) in ("float32", "float64"):
-            return np.dtype(np.float32 if name == "float32" else np.float64)  # In native order.
-    raise HookpropError(f"dtype must be 'float32' or 'float64', not {dtype!r}.")
-
-
-def hidden_activations(registry: Registry, choice: Any, layers: int) -> list[Activation]:
-    if not isinstance(choice, list | tuple):
-        return [registry.find(Activation, choice)] * layers
-    if len(choice) != layers:
-        raise HookpropError(
-            f"activation lists {len(choice)} functions for {layers} hidden layers. Give one for "
-            "each, and the last layer's as output=."
-        )
-    return [registry.find(Activation, each) for each in choice]
+    @classmethod
+    def among(cls, source: object) -> dict[str, Any]:
+        """The attributes of `source` that are such settings, as keywords for `train`."""
+        names = [field.name for field in attrs.fields(cls) if field.metadata["setting_type"]]
+        return {name: getattr(source, name) for name in names if hasattr(source, name)}

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from hookprop.engine import native
-from hookprop.engine.memory import require_memory
-from hookprop.engine.network import Array
+from hookprop.arrays import Array
+from hookprop.engine.runtime import native
+from hookprop.engine.runtime.memory import require_memory
 
 Shape = int | Sequence[int]
 

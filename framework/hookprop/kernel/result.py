@@ -1,36 +1,40 @@
 """What a run leaves behind."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from hookprop.display.notebook import result_html
-from hookprop.engine.network import Array
+import attrs
+
+from hookprop.arrays import Array
+from hookprop.kernel.data import Data
 from hookprop.kernel.networks import Networks
 
-if TYPE_CHECKING:
-    from hookprop.kernel.state import Run
 
-
+@attrs.define(eq=False, repr=False, init=False, kw_only=True, getstate_setstate=False)
 class Result(Networks):
-    """The trained networks and their history. It shares no weights with the run.
+    """The trained networks and their history, as plain data. It shares no weights with the run.
 
     `history[name]` is (seeds, epochs), up to the last epoch that any seed finished. It is NaN
-    after a seed has stopped.
+    after a seed has stopped. `divergence` says how many seeds diverged, and the likeliest cause.
     """
 
-    __slots__ = ("data", "diverged", "epochs_run", "history", "options", "seeds", "validation")
+    seeds: Array
+    history: dict[str, Array]
+    epochs_run: Array
+    diverged: Array
+    data: Data
+    validation: Data | None
+    options: Mapping[str, Any]
+    divergence: str = ""
 
-    def __init__(self, run: "Run") -> None:
-        super().__init__(run.copy(), run.activations, run._network, run._scores, run._threads)
-        self.seeds: Array = run.seeds
-        self.history: dict[str, Array] = dict(run.history)
-        self.epochs_run: Array = run.epochs_run.copy()
-        self.diverged: Array = run.diverged.copy()
-        self.data, self.validation = run.given_data, run.validation
-        self.options: Mapping[str, Any] = run.options
+    def __init__(self, networks: Networks, **fields: Any) -> None:
+        Networks.__init__(self, networks, networks.design)
+        self.__attrs_init__(**fields)
 
     def _repr_html_(self) -> str:
         """In a notebook, the last metrics and the curves."""
+        from hookprop.runs.display.notebook import result_html
+
         return result_html(self)
 
     def __repr__(self) -> str:

@@ -2,123 +2,124 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, ParamSpec, TypeVar
+from collections.abc import Callable
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from hookprop.components.records import Initializer, Optimizer
 from hookprop.components.registry import Registry
 from hookprop.components.slopes import check_derivative
 from hookprop.components.tracing import trace_optimizer
-from hookprop.engine.engine import Engine, Task
-from hookprop.engine.rows import Rows
-from hookprop.engine.threads import thread_count
+from hookprop.engine.runtime.engine import Engine, Setup
+from hookprop.engine.runtime.rows import Rows
+from hookprop.engine.runtime.threads import thread_count
 from hookprop.errors import HookpropError, suggest
-from hookprop.kernel import options
+from hookprop.kernel import checking
 from hookprop.kernel.data import MOST_ROWS, Data, as_data, require_finite
 from hookprop.kernel.initializing import initialize
 from hookprop.kernel.listeners import Listeners
 from hookprop.kernel.loop import Training
-from hookprop.kernel.networks import trace_network
+from hookprop.kernel.networks import Design, Networks, trace_network
 from hookprop.kernel.objective import choose_objective
+from hookprop.kernel.options import Options
 from hookprop.kernel.result import Result
-from hookprop.kernel.state import Run
+from hookprop.kernel.run import FIXED, Run
+from hookprop.kernel.state import State
+from hookprop.kernel.views import ParameterArrays, Sealed
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 
-def _explaining_options(function: Callable[P, T]) -> Callable[P, T]:
-    known = inspect.signature(function).parameters
+def _with_keywords_of(
+    record: Callable[P, Options],
+) -> Callable[[Callable[[Any, Any, Options], T]], Callable[Concatenate[Any, Any, P], T]]:
+    """Makes a function of `(x, y, options)` take each option as a keyword."""
+    known = inspect.signature(record).parameters
 
-    @functools.wraps(function)
-    def checked(*args: P.args, **given: P.kwargs) -> T:
-        for name in given.keys() - known.keys():
-            raise HookpropError(f"Training has no option {name!r}. {suggest(name, known)}")
-        return function(*args, **given)
+    def decorate(function: Callable[[Any, Any, Options], T]) -> Any:
+        @functools.wraps(function)
+        def with_keywords(x: Any, y: Any, **given: Any) -> T:
+            for name in given.keys() - known.keys():
+                raise HookpropError(f"Training has no option {name!r}. {suggest(name, known)}")
+            return function(x, y, Options(**given))
 
-    return checked
+        signature = inspect.signature(function)
+        parameters = [*list(signature.parameters.values())[:2], *known.values()]
+        with_keywords.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+        return with_keywords
+
+    return decorate
 
 
-@_explaining_options
-def start(
-    x: Any,
-    y: Any,
-    *,
-    hidden: Sequence[int] | int = (32,),
-    activation: Any = "relu",
-    output: Any = None,
-    loss: Any = None,
-    initializer: Any = "auto",
-    optimizer: Any = "adam",
-    lr: Any = None,
-    batch_size: int | None = 32,
-    epochs: int = 20,
-    shuffle: bool = True,
-    dtype: Any = "float32",
-    seeds: Iterable[int] | int = 1,
-    validation: Data | tuple[Any, Any] | None = None,
-    metrics: Mapping[str, Any] | None = None,
-    plugins: Iterable[Any] = (),
-    threads: int | None = None,
-) -> Training:
-    """Set up one network for each seed, on `x` (rows, inputs) and `y` (rows, outputs) as given.
+@_with_keywords_of(Options)
+def train(x: Any, y: Any, options: Options) -> Result:
+    """Train one network for each seed, on `x` (rows, inputs) and `y` (rows, outputs) as given.
 
     A component is a name, a name with values such as "sgd(momentum=0.9)", or a function.
     `output` and `loss` default to what suits the targets, and `lr` to the optimizer's own; it
     may differ by seed. `batch_size=None` is the full batch. `metrics` are further functions of
     (outputs, targets) for one row, whose means join the history.
     """
-    registry = Registry(plugins)
-    seeds, dtype = options.read_seeds(seeds), options.read_dtype(dtype)
-    epochs = options.whole_number("epochs", epochs, 0, options.MOST_EPOCHS)
-    if batch_size is not None:
-        batch_size = options.whole_number("batch_size (or None)", batch_size, 1, MOST_ROWS)
-    if shuffle not in (True, False):
-        raise HookpropError(f"shuffle must be True or False, not {shuffle!r}.")
-    data, validation = _checked_data(x, y, validation, dtype, len(seeds))
+    return _set_up(x, y, options).finish()
 
-    sizes = [data.x.shape[-1], *options.read_hidden(hidden), data.y.shape[-1]]
-    objective = choose_objective(registry, output, loss, data.y, metrics)
-    output, loss, scores = objective.output, objective.loss, objective.scores
+
+@_with_keywords_of(Options)
+def start(x: Any, y: Any, options: Options) -> Training:
+    """The run that `train` would make, waiting to be driven by `step`, `epoch` and `finish`."""
+    return _set_up(x, y, options)
+
+
+def _set_up(x: Any, y: Any, given: Options) -> Training:
+    registry = Registry(given.plugins)
+    seeds, dtype = checking.read_seeds(given.seeds), checking.read_dtype(given.dtype)
+    epochs = checking.whole_number("epochs", given.epochs, 0, checking.MOST_EPOCHS)
+    if (batch_size := given.batch_size) is not None:
+        batch_size = checking.whole_number("batch_size (or None)", batch_size, 1, MOST_ROWS)
+    if given.shuffle not in (True, False):
+        raise HookpropError(f"shuffle must be True or False, not {given.shuffle!r}.")
+    data, validation = _checked_data(x, y, given.validation, dtype, len(seeds))
+
+    objective = choose_objective(registry, given.output, given.loss, data.y, given.metrics)
     if validation:
-        scores.check_targets(validation.y, "validation y")
-    activations = [*options.hidden_activations(registry, activation, len(sizes) - 2), output]
-    network = trace_network(sizes, activations, dtype)
+        objective.scores.check_targets(validation.y, "validation y")
+    hidden = checking.read_hidden(given.hidden)
+    inner = checking.hidden_activations(registry, given.activation, len(hidden))
+    activations, sizes = (*inner, objective.output), [data.x.shape[-1], *hidden, data.y.shape[-1]]
+    architecture = trace_network(sizes, activations, dtype)
     for each in dict.fromkeys(activations):
         check_derivative(each)
-    initializer = registry.find(Initializer, initializer)
-    optimizer = registry.find(Optimizer, optimizer)
-    rates = options.read_rates(optimizer.lr if lr is None else lr, len(seeds))
-    task = Task(
-        network,
-        scores,
-        trace_optimizer(optimizer),
-        seeds,
-        batch_size,
-        epochs,
-        shuffle=shuffle and batch_size is not None,  # A full batch has no order to change.
-        threads=thread_count(threads),
+    initializer = registry.find(Initializer, given.initializer)
+    optimizer = registry.find(Optimizer, given.optimizer)
+    rates = checking.read_rates(optimizer.lr if given.lr is None else given.lr, len(seeds))
+
+    design = Design(activations, architecture, objective.scores, thread_count(given.threads))
+    shuffle = given.shuffle and batch_size is not None  # A full batch has no order to change.
+    rule = trace_optimizer(optimizer)
+    setup = Setup(
+        architecture, design.scores, rule, seeds, batch_size, epochs, shuffle, design.threads
     )
     held_out = Rows(validation.x, validation.y) if validation else None
-    engine = Engine(task, Rows(data.x, data.y), held_out)
+    engine = Engine(setup, Rows(data.x, data.y), held_out)
     engine.rates[:] = rates
-    chosen = {
-        "hidden": sizes[1:-1],
-        "activation": [each.label for each in activations[:-1]],
-        "output": output.label,
-        "loss": loss.label,
+
+    in_force = {
+        "hidden": hidden,
+        "activation": [each.label for each in inner],
+        "output": objective.output.label,
+        "loss": objective.loss.label,
         "initializer": initializer.label,
         "optimizer": optimizer.label,
         "lr": rates.tolist(),
         "batch_size": batch_size,
         "epochs": epochs,
-        "shuffle": bool(shuffle),
+        "shuffle": bool(given.shuffle),
         "dtype": dtype.name,
     }
-    sources = [plugin.source for plugin in registry.attached]
-    run = Run(engine, activations, loss, optimizer, scores, data, validation, chosen, sources)
-    initialize(run, initializer)
-    return Training(run, engine, Listeners(registry.attached))
+    networks = Networks(ParameterArrays(*engine.parameters.views(engine.parameters.values)), design)
+    options, sources = Sealed(in_force, FIXED), [plugin.source for plugin in registry.attached]
+    state = State(engine, networks, objective.loss, optimizer, data, validation, options, sources)
+    initialize(run := Run(state), initializer)
+    return Training(run, state, Listeners(registry.attached))
 
 
 def _checked_data(x: Any, y: Any, other: Any, dtype: Any, seeds: int) -> tuple[Data, Data | None]:
@@ -134,15 +135,3 @@ def _checked_data(x: Any, y: Any, other: Any, dtype: Any, seeds: int) -> tuple[D
     for name, array in arrays.items():
         require_finite(name, array)
     return data, validation
-
-
-def _to_the_end(set_up: Callable[P, Training]) -> Callable[P, Result]:
-    @functools.wraps(set_up, assigned=("__module__",))
-    def train(*args: P.args, **given: P.kwargs) -> Result:
-        return set_up(*args, **given).finish()
-
-    train.__doc__ = f"Train to the end, with the options of `start`:\n\n{inspect.getdoc(set_up)}"
-    return train
-
-
-train = _to_the_end(start)

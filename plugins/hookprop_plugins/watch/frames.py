@@ -17,7 +17,7 @@ from hookprop_plugins.watch.stage import Answer, Stage, first_seed
 def frame(session: Session) -> dict[str, Any]:
     stage, message = session.stage, session.message
     if stage and stage.networks.diverged[0] and not message:
-        message = "The network has diverged: its numbers are no longer finite. Try a smaller lr."
+        message = stage.networks.divergence or "The network has diverged."
     try:
         shown = stage and _stage(session, stage)
     except Exception as error:  # Showing a network runs its activations, which may be anybody's.

@@ -1,0 +1,283 @@
+"""Writing kernels for LLVM, numba's code generator.
+
+A kernel is a Python function that computes with the `Int` and `Vector` values below. Running
+it does no arithmetic: it writes the instructions down, and `machine` compiles them.
+"""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import numpy as np
+from llvmlite import ir
+
+from hookprop.engine.codegen import machine
+from hookprop.engine.codegen.missing_instructions import REPLACEMENTS
+
+INT, INT32, BYTE = ir.IntType(64), ir.IntType(32), ir.IntType(8)
+POINTER = ir.PointerType()
+
+
+class Int:
+    """A 64-bit integer or an address, known when the kernel runs."""
+
+    def __init__(self, code: "Code", raw: Any) -> None:
+        self.code, self.raw = code, raw
+
+    def _with(self, instruction: str, other: "Index") -> "Int":
+        return Int(self.code, getattr(self.code.builder, instruction)(self.raw, _raw(other)))
+
+    def __add__(self, other: "Index") -> "Int":
+        return self if other == 0 else self._with("add", other)
+
+    def __mul__(self, other: "Index") -> "Int":
+        return self if other == 1 else self._with("mul", other)
+
+    def __sub__(self, other: "Index") -> "Int":
+        return self._with("sub", other)
+
+    def __rsub__(self, other: int) -> "Int":
+        return self * -1 + other
+
+    def __floordiv__(self, other: "Index") -> "Int":
+        return self._with("udiv", other)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+
+Index = Int | int
+Turn = TypeVar("Turn")
+Vector = Any  # An LLVM value: `lanes` floating-point numbers.
+
+
+def _raw(index: Index) -> Any:
+    return index.raw if isinstance(index, Int) else INT(index)
+
+
+class Pointer:
+    """The address of a number of type `dtype`. Adding to it moves by whole numbers."""
+
+    def __init__(self, code: "Code", raw: Any, dtype: Any) -> None:
+        self.code, self.raw, self.dtype = code, raw, np.dtype(dtype)
+        floats = {4: ir.FloatType(), 8: ir.DoubleType()}
+        size = self.dtype.itemsize
+        self.type = floats[size] if self.dtype.kind == "f" else ir.IntType(8 * size)
+
+    def __add__(self, offset: Index) -> "Pointer":
+        if offset == 0:
+            return self
+        moved = self.code.builder.gep(self.raw, [_raw(offset)], True, source_etype=self.type)
+        return Pointer(self.code, moved, self.dtype)
+
+    def load(self, count: int | None = None) -> Vector:
+        vector_type = ir.VectorType(self.type, count or self.code.lanes)
+        return self.code.builder.load(self.raw, typ=vector_type, align=self.dtype.itemsize)
+
+    def store(self, value: Any) -> None:
+        self.code.builder.store(value, self.raw, align=self.dtype.itemsize)
+
+    def load_one(self) -> Any:
+        return self.code.builder.load(self.raw, typ=self.type)
+
+    def load_int(self) -> Int:
+        return Int(self.code, self.code.builder.sext(self.load_one(), INT))
+
+    def broadcast(self) -> Vector:
+        return self.code.broadcast(self.load_one())
+
+    def copy_from(self, source: "Pointer", count: int) -> None:
+        """Store whole vectors, so that a load soon after finds each in one piece.
+
+        The last is filled up with zeros, for which the target must have padding.
+        """
+        code, rest = self.code, count % self.code.lanes
+        for i in code.range(0, count - rest, code.lanes, unroll=8):
+            (self + i).store((source + i).load())
+        if rest:
+            last = (source + (count - rest)).load(rest)
+            padded = code.shuffle(last, last.type(None), [min(i, rest) for i in range(code.lanes)])
+            (self + (count - rest)).store(padded)
+
+    def prefetch(self) -> None:
+        self.code.call("llvm.prefetch.p0", None, self.raw, INT32(0), INT32(2), INT32(1))
+
+
+class Code:
+    """One kernel being written. Its arguments are addresses."""
+
+    def __init__(self, dtype: Any, lanes: int, arguments: int) -> None:
+        self.dtype, self.lanes = np.dtype(dtype), lanes
+        self.module = ir.Module()
+        signature = ir.FunctionType(ir.VoidType(), [POINTER] * arguments)
+        function = ir.Function(self.module, signature, "kernel")
+        self.arguments = [Pointer(self, argument, np.int64) for argument in function.args]
+        self._stack, self.builder = (ir.IRBuilder(function.append_basic_block()) for _ in range(2))
+        self._stack.position_before(self._stack.branch(self.builder.block))
+        self.vector_type = ir.VectorType(Pointer(self, None, dtype).type, lanes)
+        self._bits_type = ir.VectorType(ir.IntType(8 * self.dtype.itemsize), lanes)
+
+    def finish(self) -> str:
+        self.builder.ret_void()
+        # Without the attribute, LLVM splits 512-bit vectors in two on Intel processors.
+        wide = '"min-legal-vector-width"="512" "prefer-vector-width"="512" nounwind\n{'
+        return str(self.module).replace("\n{", f" {wide}", 1)
+
+    def call(self, name: str, result: Any, *args: Any) -> Any:
+        signature = ir.FunctionType(result or ir.VoidType(), [arg.type for arg in args])
+        function = self.module.globals.get(name) or ir.Function(self.module, signature, name)
+        return self.builder.call(function, args)
+
+    # Memory
+
+    def pointer(self, address: Int, dtype: Any = None) -> Pointer:
+        return Pointer(self, self.builder.inttoptr(address.raw, POINTER), dtype or self.dtype)
+
+    def local(self) -> Pointer:
+        """Room for one vector on the stack, which LLVM keeps in a register where it can."""
+        room = self._stack.alloca(self.vector_type)
+        room.type, room.align = POINTER, 64
+        return Pointer(self, room, self.dtype)
+
+    # Control
+
+    def range(self, start: Index, stop: Index, step: int = 1, unroll: int = 1) -> Iterator[Index]:
+        """A loop. One of at most `unroll` known turns is written out turn by turn."""
+        if isinstance(start, int) and isinstance(stop, int) and stop - start <= unroll * step:
+            yield from range(start, stop, step)
+            return
+        builder, before = self.builder, self.builder.block
+        test, body, after = (builder.append_basic_block() for _ in range(3))
+        builder.branch(test)
+        builder.position_at_end(test)
+        index = builder.phi(INT)
+        index.add_incoming(_raw(start), before)
+        builder.cbranch(builder.icmp_signed("<", index, _raw(stop)), body, after)
+        builder.position_at_end(body)
+        yield Int(self, index)
+        index.add_incoming(builder.add(index, INT(step), flags=["nsw"]), builder.block)
+        builder.branch(test)
+        builder.position_at_end(after)
+
+    def weave(self, turns: Sequence[Turn]) -> Iterator[Turn]:
+        """A loop over independent turns, written out with their instructions interleaved.
+
+        A long formula waits on each of its own results. The processor could work on later turns
+        meanwhile, but it cannot look that far ahead.
+        """
+        block = self.builder.block
+        marks = [len(block.instructions)]
+        for turn in turns:
+            yield turn
+            marks.append(len(block.instructions))
+        if self.builder.block is block:  # Turns with loops of their own stay as they are.
+            strands = (block.instructions[a:b] for a, b in itertools.pairwise(marks))
+            steps = itertools.chain.from_iterable(itertools.zip_longest(*strands))
+            block.instructions[marks[0] :] = [step for step in steps if step is not None]
+
+    @contextmanager
+    def when(self, a: Index, comparison: str, b: Index) -> Iterator[None]:
+        with self.builder.if_then(self.builder.icmp_signed(comparison, _raw(a), _raw(b))):
+            yield
+
+    def fence(self) -> None:
+        """Keep LLVM from moving or merging loads and stores across this point. It costs nothing."""
+        self.builder.fence("acq_rel", "singlethread")
+
+    # Vectors
+
+    def constant(self, value: float) -> Vector:
+        with np.errstate(over="ignore"):
+            return self.vector_type(float(self.dtype.type(value)))
+
+    def broadcast(self, number: Any) -> Vector:
+        blank = ir.VectorType(number.type, self.lanes)(ir.Undefined)
+        first = self.builder.insert_element(blank, number, INT32(0))
+        return self.shuffle(first, first, [0] * self.lanes)
+
+    def to_float(self, index: Index) -> Vector:
+        return self.broadcast(self.builder.sitofp(_raw(index), self.vector_type.element))
+
+    def convert(self, value: Vector) -> Vector:
+        """Bytes that hold truth values, or float64 numbers, as a vector of the kernel's type."""
+        if value.type.element == BYTE:
+            is_true = self.builder.icmp_unsigned("!=", value, value.type(None))
+            return self.builder.uitofp(is_true, self.vector_type)
+        return self.builder.fptrunc(value, self.vector_type)
+
+    def shuffle(self, a: Vector, b: Vector, picks: Sequence[int]) -> Vector:
+        """Pick lanes from `a` and `b` laid end to end."""
+        mask = ir.VectorType(INT32, len(picks))(list(picks) if any(picks) else None)
+        return self.builder.shuffle_vector(a, b, mask)
+
+    def first_lanes(self, count: int, a: Vector, rest: Vector) -> Vector:
+        return self.shuffle(a, rest, [i + self.lanes * (i >= count) for i in range(self.lanes)])
+
+    def first_lane(self, a: Vector) -> Any:
+        return self.builder.extract_element(a, INT32(0))
+
+    def add_to_total(self, total: Pointer, value: Any) -> None:
+        """Add a number or a vector to float64 memory."""
+        is_vector = isinstance(value.type, ir.VectorType)
+        before = total.load() if is_vector else total.load_one()
+        total.store(self.builder.fadd(before, self.builder.fpext(value, before.type)))
+
+    def apply(self, op: str, *args: Vector) -> Vector:
+        """One of the `PRIMITIVES`, lane by lane. Nothing is reordered or fused behind our back."""
+        builder = self.builder
+        if op in _INSTRUCTIONS:
+            return getattr(builder, _INSTRUCTIONS[op])(*args)
+        if op in REPLACEMENTS and not machine.has_fma():
+            return REPLACEMENTS[op](self, *args)
+        if op in _INTRINSICS:
+            name = f"llvm.{_INTRINSICS[op]}.v{self.lanes}f{8 * self.dtype.itemsize}"
+            return self.call(name, self.vector_type, *args)
+        if op in _COMPARISONS:
+            compare = builder.fcmp_unordered if op == "not_equal" else builder.fcmp_ordered
+            return builder.uitofp(compare(_COMPARISONS[op], *args), self.vector_type)
+        if op == "where":
+            return builder.select(self._is_true(args[0]), *args[1:])
+        return self._apply_to_bits(op, *args)
+
+    def accumulate(self, a: Vector, b: Vector, total: Vector) -> Vector:
+        """`total + a * b` in a matrix product, which can do without the single rounding."""
+        if machine.has_fma():
+            return self.apply("fma", a, b, total)
+        return self.apply("add", total, self.apply("multiply", a, b))
+
+    def _is_true(self, value: Vector) -> Any:
+        if getattr(value, "opname", None) == "uitofp":
+            return value.operands[0]
+        return self.builder.fcmp_unordered("!=", value, self.constant(0))
+
+    def _apply_to_bits(self, op: str, x: Vector) -> Vector:
+        builder, info = self.builder, np.finfo(self.dtype)
+        bits, shift = builder.bitcast(x, self._bits_type), self._bits_type(int(info.nmant))
+        match op:
+            case "shift_into_exponent":
+                result = builder.shl(bits, shift)
+            case "shift_out_of_exponent":
+                result = builder.or_(builder.lshr(bits, shift), self._bits(2.0**info.nmant))
+            case "mantissa":
+                fraction = builder.and_(bits, self._bits_type(2 ** int(info.nmant) - 1))
+                result = builder.or_(fraction, self._bits(1.0))
+        return builder.bitcast(result, self.vector_type)
+
+    def _bits(self, value: float) -> Any:
+        return self.builder.bitcast(self.constant(value), self._bits_type)
+
+
+_INSTRUCTIONS = {
+    "add": "fadd", "subtract": "fsub", "multiply": "fmul", "divide": "fdiv", "negative": "fneg",
+}  # fmt: skip
+_INTRINSICS = {
+    "fma": "fma", "sqrt": "sqrt", "absolute": "fabs", "floor": "floor", "rint": "rint",
+    "copysign": "copysign",
+}  # fmt: skip
+_COMPARISONS = {"less": "<", "less_equal": "<=", "equal": "==", "not_equal": "!="}
+
+# shift_into_exponent(x): the low bits of x, moved up into the exponent field.
+# shift_out_of_exponent(x): 2**mantissa_bits plus the exponent field of a positive x.
+# mantissa(x): |x| scaled by a power of two into [1, 2).
+_ON_BITS = ("shift_into_exponent", "shift_out_of_exponent", "mantissa")
+PRIMITIVES = frozenset({*_INSTRUCTIONS, *_INTRINSICS, *_COMPARISONS, "where", *_ON_BITS})

@@ -1,0 +1,1 @@
+"""The operations of a formula, their gradients, and a network made of formulas."""

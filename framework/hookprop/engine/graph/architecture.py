@@ -1,0 +1,79 @@
+"""What the engine trains: layers, an objective and an update rule, all as traced formulas."""
+
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+import numpy as np
+
+from hookprop.arrays import Array
+from hookprop.engine.graph.expression import Expr, constant, mixes_units, variable
+
+
+@attrs.frozen
+class Learned:
+    """An activation's parameter that is trained along with the weights."""
+
+    name: str
+    initial: float
+    per_unit: bool
+
+    @property
+    def variable(self) -> str:
+        return f"learned {self.name}"
+
+
+@attrs.frozen(eq=False)
+class Nonlinearity:
+    """An activation's value and slope, as formulas of the variable `x`.
+
+    A function that cannot be traced has `in_python`, which maps a block of sums to its values
+    and slopes; its formulas are then those of the identity.
+    """
+
+    value: Expr
+    slope: Expr
+    learned: tuple[Learned, ...] = ()
+    in_python: Callable[[Array], tuple[Array, Array]] | None = attrs.field(default=None, repr=False)
+
+    @property
+    def mixes_units(self) -> bool:
+        return mixes_units(self.value)
+
+
+IDENTITY = Nonlinearity(variable("x"), constant(1))
+
+
+@attrs.frozen(eq=False)
+class Layer:
+    inputs: int
+    outputs: int
+    nonlinearity: Nonlinearity
+
+    @property
+    def parameter_rows(self) -> int:
+        """A layer's parameters are one matrix: the weights, the biases, then the learned ones."""
+        return self.inputs + 1 + len(self.nonlinearity.learned)
+
+
+@attrs.frozen(eq=False)
+class Architecture:
+    layers: tuple[Layer, ...]
+    dtype: np.dtype[Any]
+
+    @property
+    def parameter_count(self) -> int:
+        return sum(layer.parameter_rows * layer.outputs for layer in self.layers)
+
+
+@attrs.frozen(eq=False)
+class UpdateRule:
+    """The next `weight`, and the next value of each variable that the optimizer remembers."""
+
+    weight: Expr
+    state: dict[str, Expr]
+    uses_lr: bool = attrs.field(repr=False)  # After the first step.
+
+
+# One number a row, from the variables `logits`, `outputs` and `targets`. The loss comes first.
+Scores = dict[str, Expr]

@@ -1,0 +1,1 @@
+"""Running the machine code: memory, threads, the schedule and the cache."""

@@ -1,0 +1,90 @@
+"""Machine code kept on disk, under a digest of everything that went into it.
+
+The digest covers the traced formula, the sizes, the engine's own source, LLVM's version, the
+processor and the system, so an entry cannot go stale. A damaged or unwritable entry only costs a
+compilation.
+"""
+
+import atexit
+import contextlib
+import functools
+import hashlib
+import os
+import tempfile
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+import llvmlite
+import platformdirs
+
+from hookprop.engine.codegen import machine
+from hookprop.engine.runtime.pool import undisturbed
+
+_DIGEST_BYTES = 32
+_addresses: dict[str, int] = {}
+_lock = threading.RLock()
+
+
+@atexit.register
+def _let_llvm_finish() -> None:
+    with _lock:
+        pass
+
+
+# A fork waits for it too, or the child would inherit a lock that nobody will release.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+    )
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("HOOKPROP_CACHE_DIR") or platformdirs.user_cache_path("hookprop"))
+
+
+@functools.cache
+def _engine_version() -> bytes:
+    sources = [path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))]
+    toolchain = repr((llvmlite.__version__, machine.triple(), machine.processor())).encode()
+    return hashlib.sha256(b"\0".join([*sources, toolchain])).digest()
+
+
+def _checksum(name: str, machine_code: bytes) -> bytes:
+    return hashlib.sha256(name.encode() + machine_code).digest()
+
+
+def _read(path: Path) -> bytes | None:
+    with contextlib.suppress(OSError):
+        content = path.read_bytes()
+        if content[:_DIGEST_BYTES] == _checksum(path.name, content[_DIGEST_BYTES:]):
+            return content[_DIGEST_BYTES:]
+    return None
+
+
+def _write(path: Path, machine_code: bytes) -> None:
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
+            file.write(_checksum(path.name, machine_code) + machine_code)
+        Path(file.name).replace(path)
+
+
+def _load(description: str, write: Callable[[], tuple[str, str]]) -> None:
+    with _lock:
+        if description not in _addresses:
+            name = "k" + hashlib.sha256(_engine_version() + description.encode()).hexdigest()[:40]
+            path = cache_folder() / name
+            machine_code = _read(path)
+            if machine_code is None:
+                machine_code = machine.to_machine_code(*write(), name)
+                _write(path, machine_code)
+            _addresses[description] = machine.load_machine_code(machine_code, name)
+
+
+def compiled(description: str, write: Callable[[], tuple[str, str]]) -> int:
+    """The address of a function. If it is not cached, `write` gives its module and its name."""
+    if description not in _addresses:
+        # An interrupt inside llvmlite or numba would leave a lock held, or an object half made.
+        undisturbed(lambda: _load(description, write))
+    return _addresses[description]

@@ -1,0 +1,1 @@
+"""`hookprop.files`: writing into folders safely, and telling whether stored work is current."""

@@ -1,0 +1,1 @@
+"""`hookprop.formulas`: what a component computes, as the engine sees it."""

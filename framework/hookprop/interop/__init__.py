@@ -1,1 +1,0 @@
-"""The way out to other tools: scikit-learn and ONNX."""

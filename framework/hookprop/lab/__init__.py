@@ -1,1 +1,0 @@
-"""Scenarios at work: their lab, their report and its folder."""

@@ -1,0 +1,121 @@
+"""Drawing a visualizer's figure, in one look and with no display."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import chdir, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+from hookprop.components.records import Visualizer
+from hookprop.components.registry import Registry
+from hookprop.errors import HookpropError, suggest
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from PIL.Image import Image
+
+FORMATS, DPI = ("png", "svg", "pdf"), 130
+# Okabe and Ito's palette, which the commonest kinds of colour blindness leave distinct.
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000", "#999999"]
+STYLE = {
+    "axes.prop_cycle": f"cycler(color={COLOURS})",
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 11,
+    "axes.titley": 1.0,  # Left to find a title's place, matplotlib measures every tick again.
+    "figure.constrained_layout.use": True,
+    "figure.figsize": (7, 4),
+    "figure.titlesize": 12,
+    "font.size": 10,
+    "image.cmap": "viridis",
+    "legend.frameon": False,
+    "pdf.fonttype": 42,
+    "savefig.dpi": DPI,
+    "text.parse_math": False,  # A user's label is text, even with dollar signs in it.
+}
+
+
+@attrs.frozen(init=False)
+class Plot:
+    """A figure to draw later: a visualizer's name or function, and the arguments after `figure`."""
+
+    visualizer: Any
+    args: tuple[Any, ...]
+    options: Mapping[str, Any]
+
+    def __init__(self, visualizer: Any, /, *args: Any, **options: Any) -> None:
+        self.__attrs_init__(visualizer, args, options)
+
+    @contextmanager
+    def drawn(self, registry: Registry | None = None) -> Iterator[Figure]:
+        """The matplotlib figure. Save it inside the `with` block, where the style holds."""
+        import matplotlib
+        from matplotlib.figure import Figure
+
+        from hookprop.runs.display.fonts import fallback_fonts
+
+        draw = (registry or Registry()).find(Visualizer, self.visualizer)
+        with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
+            figure = Figure()
+            with chdir(os.curdir):  # Whatever it does, relative paths keep their meaning.
+                draw(figure, *self.args, **self.options)
+            _label_log_axes_plainly(figure)
+            with fallback_fonts(figure):
+                yield figure
+
+    def save(self, path: str | Path, registry: Registry | None = None) -> None:
+        """Write the figure. The name's ending chooses PNG, SVG or PDF."""
+        with self.drawn(registry) as figure:
+            figure.savefig(path)
+
+    def png(self, registry: Registry | None = None, also: Path | None = None) -> bytes:
+        """The picture. `also` names a file to write from the same drawing, in any format."""
+        with self.drawn(registry) as figure:
+            picture = encode(figure, "png")
+            if also and also.suffix == ".png":
+                also.write_bytes(picture)
+            elif also:
+                figure.savefig(also)
+        return picture
+
+
+def render(figure: Figure, dpi: float = DPI) -> Image:
+    """The pixels, from one pass over the figure, where `savefig` makes two."""
+    import PIL.Image
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+    figure.set_dpi(dpi)
+    pixels, size = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
+    return PIL.Image.frombuffer("RGBA", size, pixels).convert("RGB")
+
+
+def encode(figure: Figure, format: str) -> bytes:
+    file = io.BytesIO()
+    if format == "png":
+        render(figure).save(file, "PNG", dpi=(DPI, DPI))
+    else:
+        figure.savefig(file, format=format)
+    return file.getvalue()
+
+
+def check_format(name: str) -> None:
+    if name not in FORMATS:
+        raise HookpropError(f"There is no figure format {name!r}. {suggest(name, FORMATS)}")
+
+
+def _label_log_axes_plainly(figure: Figure) -> None:
+    """Matplotlib writes powers of ten as mathematics, which the style has switched off."""
+    from matplotlib import ticker
+
+    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+        if isinstance(axis.get_major_formatter(), ticker.LogFormatter):
+            axis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
+            axis.set_minor_formatter(ticker.NullFormatter())
+            low, high = sorted(axis.get_view_interval())
+            if axis.get_scale() == "log" and high < 100 * low:
+                axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))

@@ -1,0 +1,24 @@
+"""How a result shows itself in Jupyter."""
+
+from typing import Any
+
+import numpy as np
+
+from hookprop.runs.display.figures import Plot
+from hookprop.runs.display.page import fragment
+from hookprop.runs.display.spread import Spread
+from hookprop.runs.display.tables import Table
+
+
+
+def result_html(result: Any) -> str:
+    summary = repr(result).strip("<>")
+    if not result.epochs_run.any():
+        return fragment([summary], {})
+    last = np.arange(len(result.seeds)), np.maximum(result.epochs_run - 1, 0)
+    rows = [
+        (name, Spread.of(values[last]).describe(missing="not finite"))
+        for name, values in result.history.items()
+    ]
+    curves = Plot("learning_curves", result).png()
+    return fragment([summary, Table(("metric", "in the last epoch"), rows)], {"curves": curves})

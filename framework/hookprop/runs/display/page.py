@@ -1,0 +1,64 @@
+"""One self-contained HTML page with a run's findings, figures and settings."""
+
+import base64
+from collections.abc import Iterable, Mapping
+from html import escape
+from typing import Any
+
+from hookprop.runs.display.tables import Table
+
+LONG_TABLE = 16  # Rows.
+_STYLE = """
+body { font: 16px/1.5 system-ui, sans-serif; color: #1d2733; background: white;
+       max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
+h1 { margin-bottom: 0 } h2 { margin-top: 2rem; font-size: 1.15rem } .note { color: #566573 }
+p { max-width: 48rem } img { max-width: 100%; display: block; margin: 1.5rem 0 }
+table { border-collapse: collapse; margin: 1rem 0; font-variant-numeric: tabular-nums }
+caption { text-align: left; font-weight: 600; min-width: 30rem }
+th, td { text-align: left; padding: .2rem 1.2rem .2rem 0; border-bottom: 1px solid #dde3e8 }
+td + td:not(:last-child) { white-space: nowrap }
+"""
+
+
+def _finding(finding: str | Table) -> str:
+    if isinstance(finding, str):
+        return f"<p>{escape(finding)}</p>"
+    rows = [("th", finding.header), *(("td", row) for row in finding.rows)]
+    cells = ("".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row) for tag, row in rows)
+    body = "".join(f"<tr>{row}</tr>" for row in cells)
+    return f"<table><caption>{escape(finding.caption)}</caption>{body}</table>"
+
+
+def fragment(findings: Iterable[str | Table], pictures: Mapping[str, bytes]) -> str:
+    """Findings, with PNG or GIF pictures after them or ahead of the first long table."""
+    findings = list(findings)
+    is_long = [isinstance(each, Table) and len(each.rows) > LONG_TABLE for each in findings]
+    ahead = [*is_long, True].index(True)
+    parts = list(map(_finding, findings[:ahead]))
+    for name, picture in pictures.items():
+        kind = "gif" if picture.startswith(b"GIF") else "png"
+        source = f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"
+        parts.append(f'<img alt="{escape(name)}" src="{source}">')
+    return "\n".join([*parts, *map(_finding, findings[ahead:])])
+
+
+def page(
+    title: str,
+    note: str,
+    findings: Iterable[str | Table],
+    pictures: Mapping[str, bytes],
+    settings: Mapping[str, Any],
+    introduction: Iterable[str] = (),
+) -> str:
+    if opening := fragment(introduction, {}):
+        opening += "<h2>Findings</h2>"
+    return f"""<!doctype html>
+<html lang="en"><meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{escape(title)}</title><style>{_STYLE}</style>
+<h1>{escape(title)}</h1><p class="note">{escape(note)}</p>
+{opening}
+{fragment(findings, pictures)}
+{"<h2>Settings</h2>" + _finding(Table(("setting", "value"), settings.items())) if settings else ""}
+</html>
+"""

@@ -1,0 +1,127 @@
+"""A folder for each run. An earlier one is never written to."""
+
+import itertools
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, chdir, contextmanager, suppress
+from fnmatch import fnmatch
+from pathlib import Path
+
+from hookprop.errors import HookpropError
+from hookprop.runs.store import files
+from hookprop.runs.store.checkpoints import FOLDER
+from hookprop.runs.store.runs import DESCRIPTION
+
+RUNS = Path("runs")
+LOCK = ".lock"
+# What file managers, editors and Git users leave in a folder that is empty to its owner.
+CLUTTER = (
+    ".ds_store", "._*", ".localized", "icon\r", "thumbs.db", "ehthumbs.db", "desktop.ini",
+    ".directory", ".ipynb_checkpoints", ".gitkeep", ".keep",
+)  # fmt: skip
+
+
+def _holds_something(folder: Path) -> bool:
+    ignored = (LOCK, files.UNFINISHED, *CLUTTER)
+    names = (path.name.lower() for path in folder.iterdir())
+    return any(not any(fnmatch(name, pattern) for pattern in ignored) for name in names)
+
+
+def keeping_working_folder() -> AbstractContextManager[None]:
+    """Around users' code, which may call `os.chdir`. Relative paths then mean what they did."""
+    return chdir(os.curdir)
+
+
+def _first_that_exists(path: Path) -> Path:
+    return next(each for each in (path, *path.absolute().parents) if each.exists())
+
+
+def check_folder(folder: Path | None) -> None:
+    """Refuse a folder that holds something or cannot be written, before any work is done."""
+    try:
+        if folder and folder.exists() and (not folder.is_dir() or _holds_something(folder)):
+            raise HookpropError(f"{folder} exists and is not an empty folder. Choose another.")
+        parent = _first_that_exists(folder or RUNS)
+    except OSError as error:
+        raise HookpropError(f"Cannot use the folder {folder}: {error.strerror}.") from None
+    if not parent.is_dir() or not os.access(parent, os.W_OK):
+        raise HookpropError(f"Cannot write in {parent}. Choose another folder with --out.")
+
+
+def create_folder(folder: Path | None, name: str) -> Path:
+    """The given folder, or else runs/NAME-N with the next free number."""
+    check_folder(folder)
+    try:
+        (folder or RUNS).mkdir(parents=True, exist_ok=True)
+        if folder:
+            return folder
+        stem = re.sub(r"[^\w.-]+", "-", name)
+        for number in itertools.count(1):
+            try:
+                (folder := RUNS / f"{stem}-{number}").mkdir()
+                break
+            except FileExistsError:
+                continue
+    except OSError as error:
+        raise HookpropError(f"Cannot create {error.filename}: {error.strerror}.") from None
+    assert folder
+    return folder
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other processes out. The system lifts the lock if this one is killed."""
+    import filelock
+
+    path = folder.absolute() / LOCK
+    with files.writing(folder):
+        try:
+            lock = filelock.FileLock(path).acquire(blocking=False)
+        except filelock.Timeout:
+            raise HookpropError(
+                f"Another process is working in {folder}. Wait for it, or choose another folder."
+            ) from None
+    with lock:
+        for leftover in list(folder.rglob(files.UNFINISHED)):
+            files.discard(leftover)
+        yield
+        with suppress(OSError):  # The work is done, so the folder is left tidy.
+            path.unlink()
+
+
+class NewFolder:
+    """An empty folder that this process alone may fill, and may take back."""
+
+    def __init__(self, folder: Path | None, name: str) -> None:
+        check_folder(folder)
+        wanted = (folder or RUNS).absolute()
+        self._made = [each for each in (wanted, *wanted.parents) if not each.exists()]
+        self.path = create_folder(folder, name)
+        self._made = self._made if folder else [self.path, *self._made]
+        self.is_worth_keeping = False
+
+    @contextmanager
+    def claimed(self) -> Iterator[Path]:
+        """On an error the folder is taken back, unless it `is_worth_keeping`."""
+        is_ours = False
+        try:
+            with locked(self.path):
+                check_folder(self.path)  # Another process may have come and gone meanwhile.
+                is_ours = True
+                yield self.path
+        except BaseException:
+            if is_ours and not self.is_worth_keeping:
+                with suppress(OSError):
+                    self._take_back()
+            raise
+
+    def _take_back(self) -> None:
+        for path in self.path.iterdir():
+            if path.name == FOLDER:
+                shutil.rmtree(path)
+            elif path.name in (LOCK, DESCRIPTION):  # A plugin's or the user's files stay.
+                path.unlink()
+        for folder in self._made:
+            folder.rmdir()

@@ -1,0 +1,180 @@
+"""Saving a training between two epochs, and continuing it from there."""
+
+import logging
+import os
+import time
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+from hookprop.components.hookspecs import hookimpl
+from hookprop.components.plugins import Plugin
+from hookprop.arrays import Array
+from hookprop.errors import HookpropError
+from hookprop.kernel.run import Run
+from hookprop.runs.store import files
+from hookprop.runs.store.footprints import generators_of
+from hookprop.runs.store.generators import set_states, states_of
+from hookprop.runs.store.inputs import CONTENT, VERSION, FileWatcher, Inputs, changed
+from hookprop.runs.store.memories import Memories
+from hookprop.runs.store.provenance import checksum, only_watches
+
+FOLDER = "checkpoints"
+SECONDS_APART = 2.0
+WORK_PER_SAVE = 20  # Large checkpoints come further apart, and so take a twentieth of the time.
+SECONDS_WORTH_SAVING = 0.1  # A training that was over sooner is simply done again.
+BYTES_A_SECOND = 3e8  # A guess at the speed of saving, for a training that has not tried it.
+_SO_IT_REPEATS = "so a resume would repeat this training."
+
+log = logging.getLogger("hookprop")
+Wrapper = Generator[None, Any, Any]
+
+
+def _chosen_interval() -> float | None:
+    text = os.environ.get("HOOKPROP_CHECKPOINT_SECONDS")
+    try:
+        return float(text) if text else None
+    except ValueError:
+        raise HookpropError(f"HOOKPROP_CHECKPOINT_SECONDS is a number, not {text!r}.") from None
+
+
+class Checkpoints:
+    """The plugin that looks after one training. Its hooks wrap all others, to come last.
+
+    `sources` are the hashes of the code in use, by name. `extras` are saved and restored too.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        plugins: Sequence[Plugin],
+        sources: Mapping[str, str | None],
+        extras: dict[str, Array],
+    ) -> None:
+        self._path, self._sources, self._extras = path, sources, extras
+        self._plugins = [plugin for plugin in plugins if not only_watches(plugin)]
+        self._interval, self._complaints = _chosen_interval(), set[str]()
+        self._identity: dict[str, Any] = {}
+        self._watcher, self._at_the_end = FileWatcher(), ExitStack()
+        self._earlier_inputs: Inputs = {}
+
+    @hookimpl(wrapper=True, tryfirst=True)
+    def run_start(self, run: Run) -> Wrapper:
+        path = self._path.with_name(f"plugins-of-{self._path.stem}.json")
+        self._memories = Memories(path, self._plugins)
+        self._at_the_end.enter_context(self._watcher)
+        answers = yield
+        self._memories.begin()
+        self._at_the_end.callback(self._save_memories)
+        if self._path.exists():
+            self._restore(run)
+        self._started, self._saved_step = time.monotonic(), run.step
+        self._due = self._started + (SECONDS_APART if self._interval is None else self._interval)
+        return answers
+
+    @hookimpl(wrapper=True, tryfirst=True, seconds=0.05)
+    def epoch_end(self, run: Run) -> Wrapper:
+        answers = yield
+        before = time.monotonic()
+        if before >= self._due and (self._interval is not None or self._is_worth_saving(run)):
+            if (problem := self._save(run)) and problem not in self._complaints:
+                self._complaints.add(problem)
+                log.warning("No checkpoint was saved, and training goes on. %s", problem)
+            pause = max(SECONDS_APART, WORK_PER_SAVE * (time.monotonic() - before))
+            self._due = time.monotonic() + (pause if self._interval is None else self._interval)
+        return answers
+
+    @hookimpl(wrapper=True, tryfirst=True)
+    def run_end(self, run: Run, error: BaseException | None) -> Wrapper:
+        """First of all, since the other hooks of this event will run again on a resume.
+
+        After an error the live weights may be halfway through an update, and are not saved.
+        """
+        with self._at_the_end:
+            if error is None and run.step > self._saved_step and self._is_worth_saving(run):
+                self._save(run)
+        return (yield)
+
+    def _save_memories(self) -> None:
+        with suppress(HookpropError):  # A full disk is no reason to lose a finished training.
+            self._memories.save(self._memories.remembering())
+
+    def _is_worth_saving(self, run: Run) -> bool:
+        size = sum(a.nbytes for a in (*run.arrays.values(), *run.history.values()))
+        worth = max(SECONDS_WORTH_SAVING, WORK_PER_SAVE * size / BYTES_A_SECOND)
+        return time.monotonic() - self._started >= worth
+
+    def _identify(self, run: Run) -> dict[str, Any]:
+        if not self._identity:
+            parts = filter(None, [run.given_data, run.validation])
+            rows = checksum(run.seeds, *(array for data in parts for array in (data.x, data.y)))
+            self._identity = {"options": dict(run.options), "rows": rows}
+        return self._identity
+
+    def _inputs(self) -> Inputs:
+        """Since the training began, before any interruption too."""
+        now = self._watcher.inputs()
+        return {kind: now[kind] | self._earlier_inputs.get(kind, {}) for kind in (CONTENT, VERSION)}
+
+    def _save(self, run: Run) -> str | None:
+        """Says what stood in the way, if anything. The previous checkpoint then stays."""
+        for name, _ in self._memories.remembering():
+            return f"The plugin {name} remembers something outside run.state, {_SO_IT_REPEATS}"
+        for name in self._watcher.rewritten():
+            return f"A plugin both reads and writes {name}, {_SO_IT_REPEATS}"
+        try:
+            snapshot = run.snapshot()
+            # Safetensors sorts its arrays, and the history's columns should keep their order.
+            facts = {**self._identify(run), "sources": self._sources, "order": list(snapshot)}
+            facts["plugins"], facts["inputs"] = self._memories.values, self._inputs()
+            facts["generators"] = states_of(generators_of(self._plugins))
+            self._memories.save()
+            files.write_arrays(self._path, snapshot | self._extras, facts)
+        except HookpropError as error:
+            return str(error)
+        self._saved_step = run.step
+        return None
+
+    def _restore(self, run: Run) -> None:
+        try:
+            arrays, facts = files.read_arrays(self._path)
+            with files.reading(self._path):
+                if doubt := self._doubt(run, facts):
+                    log.warning("%s, so this training is repeated from its start.", doubt)
+                    return
+                run.restore({name: arrays[name] for name in facts["order"]})
+                set_states(generators_of(self._plugins), facts["generators"])
+        except HookpropError as error:
+            error.add_note("Without this checkpoint, a resume repeats its training from the start.")
+            raise
+        self._earlier_inputs = facts["inputs"]
+        self._extras |= {name: a for name, a in arrays.items() if name.startswith("moments/")}
+        log.warning("Continuing from epoch %s of %s.", f"{run.epoch:,}", f"{run.epochs:,}")
+
+    def _doubt(self, run: Run, facts: Mapping[str, Any]) -> str | None:
+        """Refuses a checkpoint of other work. Of one that only may be so, it says why."""
+        if "inputs" not in facts:
+            return "The checkpoint does not say which files and random numbers it depends on"
+        code = [
+            f"the code of {name}"
+            for name, digest in facts["sources"].items()
+            if self._sources.get(name) != digest
+        ]
+        for name in (*code, *changed(facts["inputs"], self._watcher.home)):
+            raise HookpropError(
+                f"Since {self._path} was saved, {name} has changed. Put it back as it was, or "
+                "start a new run."
+            )
+        if any(facts[name] != value for name, value in self._identify(run).items()):
+            raise HookpropError(
+                f"{self._path} is from a training with other data or options. Put them back "
+                "as they were, or start a new run."
+            )
+        # Such a value may be a setting, or only the time of day.
+        for plugin, now, then in zip(
+            self._plugins, self._memories.values, facts["plugins"], strict=True
+        ):
+            if now != then:
+                return f"The plugin {plugin.name} starts with other values than before"
+        return None

@@ -1,0 +1,134 @@
+"""Files that are whole or absent, and that say which format they have."""
+
+import json
+import os
+import shutil
+import time
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import safetensors.numpy
+
+from hookprop.arrays import Array
+from hookprop.errors import HookpropError
+
+FORMAT = 1
+UNFINISHED = ".*.partial"
+PAUSES = (0.01, 0.02, 0.05, *[0.1] * 20)  # Seconds between tries to move a file that is in use.
+_KEY = "hookprop"
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Whatever the system refuses gets one message."""
+    try:
+        yield
+    except OSError as error:
+        raise HookpropError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def move(source: Path, target: Path) -> None:
+    """Windows refuses while a program has either file open, which is mostly soon over."""
+    for pause in PAUSES:
+        try:
+            source.replace(target)
+            return
+        except PermissionError as error:
+            refusal = error
+            time.sleep(pause)
+    raise HookpropError(
+        f"Cannot write {target}: {refusal.strerror}. If a program has {target.name} open, close it "
+        "and try again."
+    ) from refusal
+
+
+def discard(path: Path) -> None:
+    """Remove an unfinished file or folder. One that is in use is left for the next time."""
+    with suppress(OSError):
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
+
+
+@contextmanager
+def unfinished(folder: Path) -> Iterator[Path]:
+    """A name for work in progress. Whatever still has it at the end is removed."""
+    path = folder / UNFINISHED.replace("*", uuid.uuid4().hex)
+    try:
+        yield path
+    finally:
+        discard(path)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once all of it is on the disk."""
+    with writing(path), unfinished(path.parent) as partial:
+        with partial.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        move(partial, path)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with replacing(path) as file:
+        file.write(content)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Whatever does not have the form that was written gets one message."""
+    try:
+        yield
+    except HookpropError:
+        raise
+    except OSError as error:
+        cause = error.strerror if path.exists() else "there is no such file"
+        raise HookpropError(f"Cannot read {path}: {cause or error}.") from None
+    except (
+        safetensors.SafetensorError, ValueError, LookupError, TypeError, AttributeError,
+        RecursionError,
+    ) as error:  # fmt: skip
+        raise HookpropError(
+            f"{path} is cut short, damaged or not Hookprop's ({error}). Copy it again from where "
+            "it was made, or train again."
+        ) from None
+
+
+def _of_known_format(path: Path, text: str | bytes) -> dict[str, Any]:
+    facts: dict[str, Any] = json.loads(text)
+    if facts["format"] > FORMAT:
+        raise HookpropError(
+            f"{path} has format {facts['format']}, which is newer than the format {FORMAT} that "
+            "this version reads. Upgrade Hookprop."
+        )
+    return facts
+
+
+def write_json(path: Path, facts: Mapping[str, Any]) -> None:
+    write_bytes(path, json.dumps({"format": FORMAT, **facts}, indent=1).encode() + b"\n")
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    with reading(path):
+        return _of_known_format(path, path.read_bytes())
+
+
+def write_arrays(path: Path, arrays: Mapping[str, Array], facts: Mapping[str, Any]) -> None:
+    """A safetensors file, with `facts` as JSON in its metadata."""
+    # Safetensors would take a view's memory as it lies, whatever its strides.
+    packed = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+    metadata = {_KEY: json.dumps({"format": FORMAT, **facts})}
+    write_bytes(path, safetensors.numpy.save(packed, metadata))
+
+
+def read_arrays(path: Path) -> tuple[dict[str, Array], dict[str, Any]]:
+    with reading(path), safetensors.safe_open(path, "numpy") as file:
+        facts = _of_known_format(path, (file.metadata() or {})[_KEY])
+        return {name: file.get_tensor(name) for name in file.keys()}, facts  # noqa: SIM118

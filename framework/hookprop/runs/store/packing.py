@@ -1,0 +1,139 @@
+"""What a figure is drawn from, as JSON and arrays, so that it can be drawn again.
+
+A JSON object stands for whatever JSON lacks: its one key names the kind. A function is saved
+by name, and found only among the drawing functions of modules that are loaded already.
+"""
+
+import inspect
+import sys
+import types
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+
+from hookprop.components.records import KINDS, Activation, Component
+from hookprop.components.registry import Registry, installed
+from hookprop.runs.display.spread import Spread
+from hookprop.arrays import Array
+from hookprop.errors import HookpropError
+from hookprop.kernel.data import Data
+from hookprop.kernel.networks import Networks
+from hookprop.kernel.result import Result
+from hookprop.runs.store.formulas import activation_of, formula_of
+from hookprop.runs.store.results import FIELDS, AbsentRows, assemble
+from hookprop.runs.store.weights import SavedWeights
+
+LARGEST_ARRAY = 2**26  # Bytes.
+_RECORDS = {"Data": Data, "Spread": Spread, "AbsentRows": AbsentRows}
+_MOVED = {"hookprop.tabular.figures": "hookprop.tools.tables.figures"}  # Since 0.1.0 saved it.
+_TOO_LARGE = AbsentRows("The run's rows were too large to save. Run it again with this figure.")
+
+
+class Packer:
+    """Gathers the arrays. The `main` result has files of its own, and is only referred to."""
+
+    def __init__(self, main: Result | None) -> None:
+        self.arrays: dict[str, Array] = {}
+        self._main, self._names = main, dict[int, str]()
+
+    def pack(self, value: Any) -> Any:
+        if isinstance(value, np.generic):
+            return self.pack(value.item())
+        if isinstance(value, str | int | float | None):
+            return value
+        if isinstance(value, list | range):
+            return list(map(self.pack, value))
+        if isinstance(value, tuple) and not hasattr(value, "_fields"):
+            return {"tuple": list(map(self.pack, value))}
+        if isinstance(value, Mapping):
+            return {"dict": [list(map(self.pack, pair)) for pair in value.items()]}
+        if isinstance(value, np.ndarray):
+            return self._array(value)
+        if isinstance(value, Networks):
+            return {"main": None} if value is self._main else self._networks(value)
+        if isinstance(value, Activation):
+            return {"activation": [value.label, formula_of(value)]}
+        if isinstance(value, Component):
+            return {"component": [value.plural, value.label]}
+        if inspect.isfunction(value) and value.__qualname__.isidentifier():
+            return {"function": [value.__module__, value.__name__]}
+        if attrs.has(type(value)) or isinstance(value, tuple):
+            is_attrs = attrs.has(type(value))
+            fields = attrs.asdict(value, recurse=False) if is_attrs else value._asdict()
+            return {"record": [type(value).__name__, self.pack(fields)]}
+        raise HookpropError(f"It is drawn from a {type(value).__name__}, which cannot be saved.")
+
+    def fields_of(self, result: Result, **replaced: Any) -> Any:
+        fields = {name: getattr(result, name) for name in FIELDS} | replaced
+        for name, rows in fields.items():
+            if isinstance(rows, Data) and max(rows.x.nbytes, rows.y.nbytes) > LARGEST_ARRAY:
+                fields[name] = _TOO_LARGE
+        return self.pack(fields)
+
+    def _array(self, array: Array) -> Any:
+        if array.dtype.kind not in "biuf":
+            return {"texts": self.pack(array.tolist())}
+        if array.nbytes > LARGEST_ARRAY:
+            raise HookpropError("What it is drawn from was too large to save.")
+        name = self._names.setdefault(id(array), str(len(self._names)))
+        self.arrays[name] = array
+        return {"array": name}
+
+    def _networks(self, networks: Networks) -> Any:
+        saved = SavedWeights.of(networks)
+        fields = self.fields_of(networks) if isinstance(networks, Result) else None
+        return {"networks": [self.pack(saved.arrays), self.pack(saved.facts), fields]}
+
+
+@attrs.define
+class Unpacker:
+    arrays: Mapping[str, Array]
+    registry: Registry
+    origin: Path
+    main: Result | None = None
+
+    def unpack(self, packed: Any) -> Any:
+        match packed:
+            case list():
+                return list(map(self.unpack, packed))
+            case {"tuple": items}:
+                return tuple(self.unpack(items))
+            case {"dict": pairs}:
+                return dict(self.unpack(pairs))
+            case {"array": name}:
+                return self.arrays[name]
+            case {"texts": texts}:
+                return np.array(self.unpack(texts))
+            case {"main": _}:
+                return self.main
+            case {"networks": parts}:
+                arrays, facts, fields = self.unpack(parts)
+                networks = SavedWeights(arrays, facts, self.origin).networks(self.registry)
+                return assemble(networks, **fields) if fields else networks
+            case {"activation": [label, formula]}:
+                return activation_of(label, formula, self.registry)
+            case {"component": [plural, label]}:
+                return self.registry.find(KINDS[plural], label)
+            case {"function": [module, name]}:
+                return self._drawing_function(_MOVED.get(module, module), name)
+            case {"record": [name, fields]}:
+                return _RECORDS.get(name, types.SimpleNamespace)(**self.unpack(fields))
+        return packed
+
+    def _modules(self, name: str) -> Iterator[Any]:
+        plugins = [*self.registry.attached, *(plugin for _, plugin in installed().plugins)]
+        sources = (getattr(plugin.source, "__name__", "") for plugin in plugins)
+        if name.partition(".")[0] in {"hookprop", *(each.partition(".")[0] for each in sources)}:
+            yield sys.modules.get(name)
+        if name.startswith("hookprop_plugin_"):  # A file's module is named after where it lay.
+            yield from (plugin.source for plugin in self.registry.attached)
+
+    def _drawing_function(self, module: str, name: str) -> Any:
+        for source in self._modules(module):
+            function = getattr(source, "__dict__", {}).get(name)
+            if inspect.isfunction(function) and function.__code__.co_varnames[:1] == ("figure",):
+                return function
+        raise HookpropError(f"No plugin has its function {name!r}. Pass that one with --plugin.")

@@ -1,0 +1,101 @@
+"""Answers for new rows, from all of a run's seeds together or from one."""
+
+import logging
+from typing import Any
+
+import attrs
+import numpy as np
+
+from hookprop.data import Preprocessing, Table, read_table
+from hookprop.data.problem import side_by_side
+from hookprop.data.spelling import counted, name_key, quoted
+from hookprop.arrays import Array
+from hookprop.errors import HookpropError
+from hookprop.kernel.data import as_rows, require_finite
+from hookprop.kernel.networks import Networks
+
+NUMBERS_AT_ONCE = 2**24
+
+log = logging.getLogger("hookprop")
+
+
+def _noted(table: Table) -> Table:
+    """What was changed in reading, such as a skipped row of units, must not pass in silence."""
+    for note in table.notes:
+        log.warning("%s", note)
+    return table
+
+
+@attrs.frozen
+class Predictor:
+    """`rows` is a file, a data frame or an array, and `reading` the options of `read_table`."""
+
+    networks: Networks
+    seeds: Array
+    diverged: Array
+
+    @property
+    def preprocessing(self) -> Preprocessing | None:
+        fitted: Preprocessing | None = self.networks.preprocessing
+        return fitted
+
+    def predict(self, rows: Any, seed: int | None = None, **reading: Any) -> Array:
+        """An answer a row: a table's label or quantity, or else the outputs in the data's units."""
+        outputs = self.outputs(rows, seed, **reading)
+        return self.preprocessing.decode(outputs) if self.preprocessing else outputs
+
+    def outputs(self, rows: Any, seed: int | None = None, **reading: Any) -> Array:
+        """(rows, outputs) of one seed's network, or the mean of all that did not diverge."""
+        networks = self.chosen(seed)
+        x = as_rows("x", self._inputs(rows, reading), networks.dtype, 1, networks.sizes[0])
+        count = max(1, NUMBERS_AT_ONCE // (len(networks.biases[0]) * networks.sizes[-1]))
+        parts = (networks.predict(x[start : start + count]) for start in range(0, len(x), count))
+        outputs = np.concatenate([part.mean(axis=0, dtype=float) for part in parts])
+        for row in np.flatnonzero(~np.isfinite(outputs).all(axis=1)):
+            raise HookpropError(f"Row {row + 1:,} has no finite answer. Check it for huge values.")
+        return outputs
+
+    def chosen(self, seed: int | None = None) -> Networks:
+        """The networks that answer: one seed's, or all that did not diverge."""
+        if seed is not None and seed not in self.seeds:
+            low, high = self.seeds.min(), self.seeds.max()
+            raise HookpropError(f"The run has no seed {seed}. Its seeds go from {low} to {high}.")
+        chosen: Array = ~self.diverged & (seed is None or self.seeds == seed)
+        if not chosen.any():
+            which = "Every seed" if seed is None else f"Seed {seed}"
+            raise HookpropError(
+                f"{which} of the run diverged. Mend what its warning named, and train again."
+            )
+        return self.networks if chosen.all() else self.networks.copy(chosen)
+
+    def _inputs(self, rows: Any, reading: dict[str, Any]) -> Any:
+        fitted, dtype = self.preprocessing, self.networks.dtype
+        if not (fitted and fitted.is_of_table):
+            numbers = self._numbers(rows, reading)
+            return fitted.scaler.scale(numbers) if fitted else numbers
+        if isinstance(rows, np.ndarray | list):
+            return fitted.inputs(rows, dtype)
+        table = _noted(fitted.read(rows, **reading))
+        for name, count in fitted.unseen(table).items():
+            cells = counted(count, "cell")
+            log.warning("%s has %s of a category not seen in training.", quoted(name), cells)
+        return fitted.inputs(table, dtype)
+
+    def _numbers(self, rows: Any, reading: dict[str, Any]) -> Array:
+        """A scenario's raw inputs: by name if a table has all their names, or else in order."""
+        width, names = self.networks.sizes[0], getattr(self.preprocessing, "numbers", ())
+        if isinstance(rows, np.ndarray | list):
+            require_finite("x", numbers := as_rows("x", rows, np.dtype(float), 1, width))
+            return numbers
+        reading = {**reading, "every_row": True}
+        table = _noted(read_table(rows, **reading))
+        columns = [column for column in table.columns if column.kind != "ignored"]
+        by_name = {name_key(column.name): column for column in columns}
+        if len(by_name.keys() & set(map(name_key, names))) == width:
+            columns = [by_name[name_key(name)] for name in names]
+        if len(columns) != width or any(c.kind != "number" or c.missing.any() for c in columns):
+            raise HookpropError(
+                f"{table.source} must have {counted(width, 'column')} of numbers, one for each "
+                "of the network's inputs, and no missing cells."
+            )
+        return side_by_side(columns, table.rows)

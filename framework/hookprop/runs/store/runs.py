@@ -1,0 +1,116 @@
+"""Opening a run's folder."""
+
+import functools
+import logging
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from hookprop.components.registry import Registry
+from hookprop.data import Preprocessing
+from hookprop.runs.display.shell import command_line
+from hookprop.arrays import Array
+from hookprop.errors import HookpropError
+from hookprop.kernel.networks import Networks
+from hookprop.runs.store import files
+from hookprop.runs.store.history import read_history
+from hookprop.runs.store.prediction import Predictor
+from hookprop.runs.store.provenance import changed_plugins
+from hookprop.runs.store.weights import FILE_NAME, SavedWeights
+
+DESCRIPTION, SUMMARY, STUDY = "run.json", "summary.json", "study.json"
+_DESCRIBED = {"scenario": str, "settings": dict, "seeds": list, "plugins": list, "drawing": dict}
+
+log = logging.getLogger("hookprop")
+
+
+def read_description(folder: Path) -> dict[str, Any]:
+    """What a run was asked to do, whether or not it has finished."""
+    path = folder / DESCRIPTION
+    if (folder / STUDY).exists():
+        raise HookpropError(
+            f"{folder} is a study, which keeps scores and no networks. To continue it or draw it "
+            "again, repeat its command. For networks, use `hookprop train` or `hookprop run`."
+        )
+    if not path.exists():
+        raise HookpropError(
+            f"{folder} is not a saved run: it has no {DESCRIPTION}. Give the folder that "
+            "`hookprop run` or `hookprop train` wrote."
+        )
+    description = files.read_json(path)
+    with files.reading(path):
+        for name, kind in _DESCRIBED.items():
+            if not isinstance(description.get(name), kind):
+                raise ValueError(f"it lacks its {name}")
+    return description
+
+
+def is_finished(folder: Path) -> bool:
+    return (folder / SUMMARY).exists()
+
+
+def preprocessing_of(weights: SavedWeights | None) -> Preprocessing | None:
+    """That of the table which the weights were trained on, if they were."""
+    saved = weights.preprocessing if weights else None
+    return saved if saved and saved.is_of_table else None
+
+
+class SavedRun:
+    """A finished run. Each of its files is read when first needed."""
+
+    def __init__(self, folder: Path, registry: Registry) -> None:
+        self.folder, self.registry = folder, registry
+        self.description = read_description(folder)
+        if not is_finished(folder):
+            command = command_line("hookprop", "resume", folder)
+            raise HookpropError(f"{folder} has not finished. Use: {command}")
+        with files.reading(folder / DESCRIPTION):
+            for name in changed_plugins(self.description["plugins"], registry):
+                log.warning("The plugin %s has changed since this run was saved.", name)
+
+    def __repr__(self) -> str:
+        return f"<SavedRun: {self.description['scenario']} in {self.folder}>"
+
+    @functools.cached_property
+    def summary(self) -> dict[str, Any]:
+        """What `--json` printed: the settings, seeds, results and findings."""
+        return files.read_json(self.folder / SUMMARY)
+
+    @functools.cached_property
+    def _weights(self) -> SavedWeights:
+        if not self.description.get("has_networks"):
+            raise HookpropError(f"{self.folder} holds no networks: its scenario returns none.")
+        return SavedWeights.read(self.folder / FILE_NAME)
+
+    def _array(self, name: str) -> Array:
+        with files.reading(self._weights.origin):
+            return self._weights.arrays[name]
+
+    @functools.cached_property
+    def networks(self) -> Networks:
+        """The main training's networks, one for each seed."""
+        return self._weights.networks(self.registry)
+
+    @functools.cached_property
+    def preprocessing(self) -> Preprocessing | None:
+        """What stands between raw rows and the networks, and between their outputs and answers."""
+        return self._weights.preprocessing
+
+    @functools.cached_property
+    def history(self) -> dict[str, Array]:
+        """Each metric of the main training, (seeds, epochs)."""
+        return read_history(self.folder, self._array("epochs_run"))
+
+    @functools.cached_property
+    def predictor(self) -> Predictor:
+        seeds, diverged = self._array("seeds"), self._array("diverged")
+        return Predictor(self.networks, seeds, diverged)
+
+    def predict(self, rows: Any, seed: int | None = None, **reading: Any) -> Array:
+        """An answer for each raw row of a file, frame or array, in the data's labels or units."""
+        return self.predictor.predict(rows, seed, **reading)
+
+
+def open_run(folder: str | Path, plugins: Iterable[Any] = ()) -> SavedRun:
+    """A saved run. It imports nothing: give again the `plugins` that offer its activations."""
+    return SavedRun(Path(folder).expanduser(), Registry(plugins))

@@ -1,1 +1,0 @@
-"""Studies: many runs, divided into cells that are stored as they finish."""

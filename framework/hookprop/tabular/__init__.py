@@ -1,1 +1,0 @@
-"""Training on a table of the user's own, with good defaults."""

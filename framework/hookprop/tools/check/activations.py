@@ -1,0 +1,106 @@
+"""An activation compiles to what NumPy computes, has the right slope, and stays finite."""
+
+import attrs
+import numpy as np
+
+from hookprop.arrays import Array
+from hookprop.components.records import Activation, Loss
+from hookprop.components.tracing import trace_activation
+from hookprop.engine.graph.expression import is_per_row
+from hookprop.tools.check.losses import RowProbe
+from hookprop.tools.check.outcomes import (
+    Checks,
+    Fault,
+    NotApplicable,
+    nearest_difference,
+    worst_difference,
+)
+from hookprop.tools.inspect.curve import Curve, off_round
+
+_SIZES = np.array([1e-20, 1e-6, 0.5, 1, 2, 3, 6, 10, 20, 50, 100, 1e3, 1e4])
+TAILS = np.append(0, np.column_stack([_SIZES, -_SIZES]))
+# Rounded to float32, so that both precisions are given the very same inputs.
+USUAL = np.append(off_round(8, 401), off_round(30, 41)).astype("float32").astype(float)[None]
+
+
+@attrs.define
+class ActivationChecks:
+    activation: Activation
+    curve: Curve = attrs.field(init=False)
+    rows: RowProbe | None = None  # For one that mixes units, as softmax does.
+
+    def checks(self) -> Checks:
+        return {
+            "call": self.call,
+            "repeatability": self.repeatability,
+            "values": lambda: (self.rows or self).values(),
+            "slope": self.slope,
+            "tails": lambda: (self.rows or self).tails(),
+        }
+
+    def _in_numpy(self, x: Array) -> Array:
+        return np.asarray(self.activation(x.copy()), float)
+
+    def call(self) -> None:
+        self.curve = Curve(traced := trace_activation(self.activation))
+        shape = self._in_numpy(USUAL).shape
+        if shape != USUAL.shape or is_per_row(traced.value):
+            raise Fault(
+                f"It turns the shape {USUAL.shape} into {shape}. Give one value for each x."
+            )
+        if traced.mixes_units:
+            weighted = Loss(lambda outputs, targets: np.sum(outputs * targets, axis=-1))
+            # `train` would refuse a wrong derivative=, which is for the slope check to report.
+            self.rows = RowProbe(weighted, attrs.evolve(self.activation, surrogate=True))
+
+    def repeatability(self) -> None:
+        if not np.array_equal(self._in_numpy(USUAL), self._in_numpy(USUAL), equal_nan=True):
+            raise Fault("Two calls give different values. Add noise in a hook, from run.random.")
+
+    def values(self) -> None:
+        x, expected = USUAL[:, ::2], self._in_numpy(USUAL)[:, ::2]
+        for dtype, tolerance, fix in (
+            ("float64", 1e-6, "Let each value depend on its own x alone, whatever the type of x."),
+            ("float32", 1e-3, "Avoid differences of nearly equal numbers; see np.expm1, np.log1p."),
+        ):
+            found = self.curve(x.astype(dtype))[0]
+            if at := worst_difference(found, expected, tolerance):
+                raise Fault(
+                    f"At x = {x[at]:.4g}, training in {dtype} computes {found[at]:.7g} where "
+                    f"NumPy gives {expected[at]:.7g}. {fix}"
+                )
+
+    def slope(self) -> None:
+        if self.activation.surrogate:
+            raise NotApplicable("It says surrogate=True.")
+        if self.rows:
+            self.rows.slope()
+            return
+        found = self.curve(USUAL)[1]
+        expected = nearest_difference(lambda shift: self._in_numpy(USUAL + shift), found)
+        if at := worst_difference(found, expected, 1e-4):
+            if not self.activation.derivative:
+                fix = "Look at what stop_gradient holds still."
+            elif self.curve.traced.in_python:
+                fix = "Correct derivative=, which is given x and not f(x)."
+            else:
+                fix = "Remove derivative=, and the right slope is derived for you."
+            raise Fault(
+                f"At x = {USUAL[at]:.4g} the slope is {found[at]:.6g}, but finite differences "
+                f"give {expected[at]:.6g}. {fix} If it is a surrogate on purpose, give the "
+                "Activation surrogate=True."
+            )
+
+    def tails(self) -> None:
+        for dtype in ("float32", "float64"):
+            both = self.curve(TAILS.astype(dtype))
+            for name, numbers in zip(("value", "slope"), both, strict=True):
+                for at in np.flatnonzero(~np.isfinite(numbers)):
+                    fix = (
+                        "Keep exp from overflowing: use np.tanh or np.logaddexp, or clip its input."
+                        if abs(TAILS[at]) >= 10
+                        else "Give that input a branch of its own with np.where."
+                    )
+                    raise Fault(
+                        f"At x = {TAILS[at]:g} the {name} is {numbers[at]} in {dtype}. {fix}"
+                    )

@@ -1,0 +1,111 @@
+"""Data sets, visualizers, scenarios and commands."""
+
+import functools
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import attrs
+import numpy as np
+
+from hookprop.components.records import Command, Dataset, Scenario, Visualizer
+from hookprop.components.settings import as_text
+from hookprop.kernel.data import Data, as_data, require_finite
+from hookprop.kernel.result import Result
+from hookprop.kernel.training import train
+from hookprop.runs.display.figures import Plot
+from hookprop.runs.running import prepare, run
+from hookprop.tools.check.outcomes import Checks, Fault, NotApplicable
+
+
+def dataset_checks(dataset: Dataset) -> Checks:
+    first = functools.cache(dataset)
+
+    def call() -> None:
+        if not isinstance(data := first(), Data):
+            raise Fault(f"It returns a {type(data).__name__}. Return hookprop.Data(x, y).")
+        widths: tuple[int | None, int | None] = len(data.features) or None, None
+        for part in filter(None, (data, data.test)):
+            rows = as_data(part.x, part.y, np.dtype("float32"), 1, widths)
+            widths = rows.x.shape[-1], rows.y.shape[-1]
+            require_finite("x", rows.x)
+            require_finite("y", rows.y)
+            is_one_hot = np.isin(rows.y, (0, 1)).all() and (rows.y.sum(axis=-1) == 1).all()
+            if data.classes and not (is_one_hot and len(data.classes) == widths[1]):
+                raise Fault("y is not one-hot over its classes. Use np.eye(len(classes))[labels].")
+
+    def repeatability() -> None:
+        again = dataset()
+        if not (np.array_equal(first().x, again.x) and np.array_equal(first().y, again.y)):
+            raise Fault("Two calls give different rows. Use np.random.default_rng with a seed.")
+
+    return {"call": call, "repeatability": repeatability}
+
+
+def _small_runs() -> Iterator[Result]:
+    """Classes of points and of pictures, an autoencoder and a curve: all synthetic."""
+    random = np.random.default_rng(0)
+    points, pictures = random.standard_normal((30, 2)), random.integers(2, size=(30, 25))
+    classes = np.eye(3)[np.arange(30) % 3]
+    for x, y in ((points, classes), (pictures, classes), (pictures, pictures), tuple(points.T)):
+        yield train(x, y, validation=(x, y), hidden=[4], epochs=3, seeds=2, threads=1)
+
+
+def visualizer_checks(visualizer: Visualizer) -> Checks:
+    def fitting() -> Result:
+        for result in filter(visualizer.fits, _small_runs()):
+            return result
+        raise NotApplicable("It fits none of the small runs that are tried.")
+
+    def call() -> None:
+        before = (result := fitting()).copy().arrays
+        with Plot(visualizer, result).drawn(visualizer.registry) as figure:
+            if not figure.axes and not figure.texts and not figure.images:
+                raise Fault("It leaves the figure empty. Draw on figure.subplots(), not on pyplot.")
+        if not all(np.array_equal(before[name], array) for name, array in result.arrays.items()):
+            raise Fault("Drawing changes the result's weights. Work on a copy of them.")
+
+    return {"call": call, "run": lambda: Plot(visualizer, fitting()).png(visualizer.registry)}
+
+
+def scenario_checks(scenario: Scenario) -> Checks:
+    def settings() -> None:
+        try:
+            scenario.signature.bind("lab", "settings")
+        except TypeError:
+            raise Fault("It must take two arguments: function(lab, settings).") from None
+        defaults = prepare(scenario.registry, scenario, {})[1]
+        values = attrs.asdict(defaults, recurse=False)
+        texts = {name: as_text(value) for name, value in values.items()}
+        read_back = prepare(scenario.registry, scenario, texts)[1]
+        for name, value in values.items():
+            if getattr(read_back, name) != value:
+                raise Fault(f"The default of {name}, {value!r}, is not of its declared type.")
+        prepare(scenario.registry, scenario, scenario.live_settings)
+
+    def run_twice() -> None:
+        first, again = (run(scenario, seeds=2, plugins=scenario.registry.attached) for _ in "12")
+        for name, values in first.results.items():
+            if not np.array_equal(values, again.results[name], equal_nan=True):
+                raise Fault(f"Two runs differ in {name!r}. Draw random numbers from lab.random.")
+        with tempfile.TemporaryDirectory() as scratch:
+            first.draw(Path(scratch))
+
+    return {"settings": settings, "run": run_twice}
+
+
+def command_checks(command: Command) -> Checks:
+    def call() -> None:
+        import typer
+
+        app = typer.Typer()
+        app.command(command.name)(command.function)
+        try:
+            typer.main.get_command(app)
+        except (RuntimeError, AssertionError, NameError) as error:
+            raise Fault(
+                f"Typer cannot make a command of it ({error}). Annotate each argument with a type "
+                "that is imported at the top of the file, such as str, int, float, bool or Path."
+            ) from None
+
+    return {"call": call}

@@ -1,0 +1,138 @@
+"""What is compared: several components of one kind."""
+
+import contextlib
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+
+from hookprop.arrays import Array
+from hookprop.components.records import (
+    Activation,
+    Component,
+    Initializer,
+    LayerInfo,
+    Loss,
+    Optimizer,
+)
+from hookprop.components.registry import Registry
+from hookprop.components.settings import as_text
+from hookprop.components.tracing import trace_activation, trace_optimizer, trace_score
+from hookprop.engine.graph.architecture import Nonlinearity
+from hookprop.errors import HookpropError, suggest
+from hookprop.kernel.randomness import Random
+from hookprop.runs.store.fingerprints import fingerprint
+
+MOST_CANDIDATES = 50
+KINDS: dict[str, type[Component]] = {k.kind: k for k in (Activation, Initializer, Loss, Optimizer)}
+BASELINES = {
+    "activation": ("relu", "gelu", "tanh"),
+    "initializer": ("auto", "he_normal", "glorot_uniform"),
+    "loss": ("mse", "mae"),
+    "optimizer": ("adam", "sgd(momentum=0.9)", "rmsprop"),
+}
+BASELINES_FOR_PROBABILITIES = ("cross_entropy", "mse")
+_TRACERS: dict[str, Callable[[Any], Any]] = {
+    "activation": trace_activation,
+    "loss": trace_score,
+    "optimizer": trace_optimizer,
+}
+
+
+@attrs.frozen(eq=False)
+class Candidate:
+    """`choice` is as the user gave it, so that a worker can look it up again."""
+
+    name: str
+    kind: str
+    choice: Any
+
+    def component(self, registry: Registry) -> Any:
+        return registry.find(KINDS[self.kind], self.choice)
+
+    def fingerprint(self, registry: Registry) -> str:
+        """Tracing also refuses a formula that cannot train, before any work is done."""
+        found = self.component(registry)
+        traced = _TRACERS[self.kind](found) if self.kind in _TRACERS else None
+        if isinstance(traced, Nonlinearity) and traced.mixes_units:
+            raise HookpropError(f"{self.name} mixes units, so it cannot serve in a hidden layer.")
+        return fingerprint(self.kind, self.choice, repr(traced))
+
+
+def _guess_kind(registry: Registry, choices: Sequence[Any]) -> str:
+    def count_known(kind: str) -> int:
+        known = 0
+        for choice in choices:
+            with contextlib.suppress(HookpropError):
+                registry.find(KINDS[kind], choice)
+                known += 1
+        return known
+
+    return max(KINDS, key=count_known)
+
+
+def read_candidates(
+    registry: Registry, choices: Sequence[Any], kind: str | None, may_repeat: bool
+) -> list[Candidate]:
+    """The candidates in the order given. One alone is joined by the usual baselines."""
+    if not 1 <= len(choices) <= MOST_CANDIDATES:
+        raise HookpropError(f"Give from 1 to {MOST_CANDIDATES} candidates, not {len(choices)}.")
+    kind = kind or _guess_kind(registry, choices)
+    if kind not in KINDS:
+        raise HookpropError(f"There is no kind {kind!r} to compare. {suggest(kind, KINDS)}")
+    if len(choices) == 1:
+        alone = registry.find(KINDS[kind], choices[0])
+        is_for_probabilities = isinstance(alone, Loss) and alone.from_logits
+        usual = BASELINES_FOR_PROBABILITIES if is_for_probabilities else BASELINES[kind]
+        choices = [*choices, *(name for name in usual if name != alone.label)]
+    candidates: list[Candidate] = []
+    for index, choice in enumerate(choices):
+        if choice in choices[:index] and not may_repeat:
+            raise HookpropError(
+                f"{as_text(choice)} is given twice. To compare it with itself, add --independent."
+            )
+        name = " ".join(as_text(choice).split())
+        if any(name == other.name for other in candidates):
+            name = f"{name} #{index + 1}"
+        if isinstance(choice, Component):
+            choice = attrs.evolve(choice, registry=None)
+        candidates.append(Candidate(name, kind, choice))
+    return candidates
+
+
+def gain_factor(activation: Activation) -> float:
+    """The constant that gives an activation ReLU's mean square, for standard normal input."""
+    x = np.linspace(-8, 8, 1601)
+    with np.errstate(all="ignore"):
+        # An activation that is somewhere undefined still takes part, and is charged if it diverges.
+        wanted, own = (
+            np.average(np.nan_to_num(values**2, posinf=0), weights=np.exp(-x * x / 2))
+            for values in (np.maximum(x, 0), activation(x) * np.ones_like(x))
+        )
+    return math.sqrt(wanted / own) if 0 < own < math.inf else 1.0
+
+
+def matched_weights(layer: LayerInfo, random: Random) -> Array:
+    """He's weights, which suit ReLU's gain. The first layer's inputs have passed no activation."""
+    limit = math.sqrt(3 * (2 if layer.index else 1) / layer.inputs)
+    return random.uniform(layer.shape, -limit, limit)
+
+
+def with_matched_gain(activation: Activation) -> Activation:
+    """Smaller weights alone would not cancel a large output: each step would still go further."""
+    factor = gain_factor(activation)
+
+    def scaled(function: Callable[..., Any]) -> Callable[..., Any]:
+        def times_factor(x: Any, **values: Any) -> Any:
+            return factor * function(x, **values)
+
+        is_ufunc = isinstance(function, np.ufunc)
+        return times_factor if is_ufunc else functools.wraps(function)(times_factor)
+
+    if factor == 1:
+        return activation
+    slope = activation.derivative and scaled(activation.derivative)
+    return attrs.evolve(activation, function=scaled(activation.function), derivative=slope)

@@ -1,0 +1,159 @@
+"""What candidates are compared on: a data set, a network and a training budget."""
+
+import functools
+import math
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+
+from hookprop.arrays import Array
+from hookprop.components.records import Activation, Dataset, Initializer, Loss, Optimizer
+from hookprop.components.registry import Registry
+from hookprop.components.settings import setting
+from hookprop.data import Preprocessing, Problem, Splitter, read_table
+from hookprop.errors import HookpropError
+from hookprop.kernel.checking import MOST_EPOCHS
+from hookprop.kernel.data import Data
+from hookprop.runs.store.fingerprints import fingerprint
+
+HELD_OUT = 0.2  # For validation, and again for the test.
+USUAL_HIDDEN, USUAL_STEPS, USUAL_EPOCHS = (32, 32), 1000, (3, 100)
+# Each task's data set, hidden layers and epochs. One width lets them share compiled kernels.
+SUITE = {
+    "breast_cancer": ("breast_cancer", (32,), 30),
+    "digits": ("digits", (32,), 20),
+    "digits-deep": ("digits", (32,) * 6, 15),
+    "spirals-deep": ("spirals", (32,) * 4, 60),
+    "diabetes": ("diabetes", (32,), 30),
+    "function_fit": ("function_fit", (32, 32), 100),
+}
+
+
+@attrs.frozen
+class Settings:
+    """What all candidates share. None leaves the choice to the task."""
+
+    hidden: tuple[int, ...] | None = setting(None, "Units in each hidden layer.", at_least=1)
+    epochs: int | None = setting(None, "Passes over the rows.", at_least=1, at_most=MOST_EPOCHS)
+    batch_size: int = setting(32, "Rows in a batch.", at_least=1)
+    activation: str | None = setting(None, "The hidden activation.", names=Activation)
+    initializer: str | None = setting(None, "The first weights.", names=Initializer)
+    loss: str | None = setting(None, "The loss.", names=Loss)
+    optimizer: str | None = setting(None, "The update rule.", names=Optimizer)
+
+
+@attrs.frozen(eq=False, slots=False)
+class Task:
+    name: str
+    problem: Problem
+    hidden: tuple[int, ...]
+    epochs: int
+
+    @property
+    def has_classes(self) -> bool:
+        return bool(self.problem.labels)
+
+    @property
+    def is_table(self) -> bool:
+        return self.problem.table.source != "arrays"
+
+    @property
+    def metric(self) -> str:
+        return "error rate" if self.has_classes else "RMSE"
+
+    @functools.cached_property
+    def trivial_error(self) -> float:
+        """Of always answering with the commonest class or the mean: the unit of skill."""
+        answers = self.problem.answers
+        if self.has_classes:
+            return 1 - float(np.bincount(answers).max()) / len(answers)
+        return math.sqrt(answers.var(axis=0).mean())
+
+    def skill(self, errors: Array) -> Array:
+        """100 is perfect and 0 the trivial answer. NaN, a diverged run, gets the lowest."""
+        worst = min(2 * self.trivial_error, 1 if self.has_classes else math.inf)
+        return np.asarray(100 * (1 - np.fmin(errors, worst) / self.trivial_error))
+
+    def error_at(self, skill: Any) -> Any:
+        return (1 - skill / 100) * self.trivial_error
+
+    @functools.cached_property
+    def splitter(self) -> Splitter:
+        return self.problem.splitter(HELD_OUT, HELD_OUT)
+
+    @functools.cached_property
+    def inputs(self) -> int:
+        """The most columns that any split's encoding can have."""
+        return len(Preprocessing.fit(self.problem, np.arange(self.problem.rows)).input_names)
+
+    def fingerprint(self) -> str:
+        problem = self.problem
+        return fingerprint(
+            problem.inputs, problem.answers, problem.labels, self.hidden, self.epochs
+        )
+
+
+def _from_data(data: Any, name: str, task: Any) -> Problem:
+    if not isinstance(data, Data):
+        raise HookpropError(f"The data set {name} must return a hookprop.Data.")
+    return Problem.from_arrays(data.x, data.y, task)
+
+
+def _problem(registry: Registry, source: Any, table: Mapping[str, Any]) -> tuple[str, Problem]:
+    options = dict(table)
+    target, task = options.pop("target", None), options.pop("task", None)
+    if isinstance(source, Data | tuple):
+        if isinstance(source, tuple) and len(source) != 2:
+            raise HookpropError(
+                "A tuple in `on` must be a pair (x, y). Put several tasks in a list."
+            )
+        return "data", _from_data(
+            Data(*source) if isinstance(source, tuple) else source, "data", task
+        )
+    if isinstance(source, str):
+        name = SUITE[source][0] if source in SUITE else source
+        is_known = name.partition("(")[0].strip() in registry.names(Dataset)
+        is_path = re.search(r"[./]", source.partition("(")[0]) or os.access(source, os.F_OK)
+        if is_known or not is_path:
+            return source, _from_data(registry.find(Dataset, name)(), name, task)
+    elif callable(source):
+        found = registry.find(Dataset, source)
+        return found.label, _from_data(found(), found.label, task)
+    read = read_table(source, **options)
+    if target is None:
+        raise HookpropError(
+            f"Say which column to predict with --target. The last is {read.names[-1]!r}."
+        )
+    name = Path(source).name if isinstance(source, str | os.PathLike) else "table"
+    return name, Problem.from_table(read, target, task)
+
+
+def read_tasks(
+    registry: Registry, on: Any, settings: Settings, table: Mapping[str, Any]
+) -> list[Task]:
+    """`on` is a source or a list of them. `table` holds the target and the reading options."""
+    is_names = isinstance(on, tuple) and all(isinstance(each, str | os.PathLike) for each in on)
+    sources: Sequence[Any] = [*SUITE] if on is None else on if isinstance(on, list) else [on]
+    tasks: list[Task] = []
+    for source in on if is_names else sources:
+        name, problem = _problem(registry, source, table)
+        steps = math.ceil(problem.rows * (1 - 2 * HELD_OUT) / settings.batch_size)
+        usual = None, USUAL_HIDDEN, int(np.clip(round(USUAL_STEPS / steps), *USUAL_EPOCHS))
+        _, hidden, epochs = SUITE.get(source, usual) if isinstance(source, str) else usual
+        if name == "overall" or any(name == other.name for other in tasks):
+            name = f"{name} #{len(tasks) + 1}"
+        hidden = hidden if settings.hidden is None else settings.hidden
+        tasks.append(task := Task(name, problem, hidden, settings.epochs or epochs))
+        if not task.trivial_error > 0 or not task.splitter:
+            raise HookpropError(f"The target of {name} never varies. Choose another.")
+    if not tasks:
+        raise HookpropError("There is no task to compare on. Name one, or leave `on` out.")
+    for_tables = [name for name in table if name != "task"]
+    if for_tables and not any(task.is_table for task in tasks):
+        raise HookpropError(f"{for_tables[0]} applies to a table. Name its file with --on.")
+    return tasks

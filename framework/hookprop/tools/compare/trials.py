@@ -1,0 +1,184 @@
+"""One cell of a comparison: a candidate on a task, for some seeds.
+
+For each seed: split the rows, search for a learning rate on the validation rows, train again
+from fresh weights at that rate, and only then look at the test rows.
+"""
+
+import math
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+
+from hookprop.arrays import Array
+from hookprop.components.hookspecs import hookimpl
+from hookprop.data import Preprocessing
+from hookprop.kernel.result import Result
+from hookprop.kernel.training import train
+from hookprop.tools.compare.candidates import KINDS, Candidate, matched_weights, with_matched_gain
+from hookprop.tools.compare.search import search_rates
+from hookprop.tools.compare.tasks import Settings, Task
+from hookprop.tools.studies.cells import Arrays
+from hookprop.tools.studies.workbench import Workbench
+
+if TYPE_CHECKING:
+    from hookprop import Run
+
+SEARCH_SEEDS = 2**32  # Added to a seed for its search, so that the final run starts afresh.
+NUMBERS_AT_ONCE = 2**24  # Of data, in one population: every network has its own copy.
+PROBE_ROWS, STILL = 256, 1e-3  # A unit whose output varies less over so many rows is dead.
+TRAIN, VALIDATION, TEST = range(3)
+
+
+@attrs.frozen(eq=False)
+class Trial:
+    task: Task
+    candidate: Candidate
+    settings: Settings
+    seeds: tuple[int, ...]
+
+
+def matches_gain(kind: str, settings: Settings) -> bool:
+    """Whoever names an initializer gets it, and the activations, exactly as written."""
+    return kind == "activation" and settings.initializer is None
+
+
+def splits_at_once(task: Task) -> int:
+    outputs = len(task.problem.labels) or task.problem.answers.shape[1]
+    return max(1, NUMBERS_AT_ONCE // (task.problem.rows * (task.inputs + outputs)))
+
+
+class LinearDecay:
+    @hookimpl
+    def epoch_start(self, run: "Run") -> None:
+        if run.uses_lr:
+            run.lr = run.initial_lr * (1 - (run.epoch - 1) / run.epochs)
+
+
+def mean_square(outputs: Any, targets: Any) -> Any:
+    return (outputs - targets) ** 2
+
+
+class Replicates:
+    """Each seed's split of the rows, scaled by its own training rows, and the runs made on it."""
+
+    def __init__(self, bench: Workbench, trial: Trial) -> None:
+        self._bench, self._task, self._seeds = bench, trial.task, np.array(trial.seeds)
+        self._options = _options(bench, trial)
+        self._seconds_an_epoch = math.inf
+        problem, inputs = trial.task.problem, trial.task.inputs
+        splits = [trial.task.splitter.split(seed) for seed in trial.seeds]
+        fitted = [Preprocessing.fit(problem, split.train) for split in splits]
+        self._parts = [
+            _stacked(
+                [f.arrays(problem, rows) for f, rows in zip(fitted, part, strict=True)], inputs
+            )
+            for part in zip(*splits, strict=True)
+        ]
+        # Networks learn standardised quantities. This turns an RMSE back into the user's units.
+        spreads = [getattr(fit.answers, "scaler", None) for fit in fitted]
+        self._units = np.array([np.sqrt(np.mean(np.square(s.spread))) if s else 1 for s in spreads])
+
+    def _rows(self, part: int, positions: Array) -> tuple[Array, Array]:
+        x, y = self._parts[part]
+        return x[positions], y[positions]
+
+    def _train(self, positions: Array, rates: Array, offset: int) -> Result:
+        began = time.process_time()
+        result = train(
+            *self._rows(TRAIN, positions),
+            validation=self._rows(VALIDATION, positions),
+            seeds=self._seeds[positions] + offset,
+            lr=rates,
+            plugins=[LinearDecay(), *self._bench.registry.attached],
+            **self._options,
+        )
+        # The least over several populations leaves out the one that had to compile.
+        seconds = (time.process_time() - began) / max(1, result.epochs_run.sum())
+        self._seconds_an_epoch = min(self._seconds_an_epoch, seconds)
+        return result
+
+    def _errors(self, scores: dict[str, Array], positions: Array, prefix: str = "") -> Array:
+        if self._task.has_classes:
+            return np.asarray(1 - scores[f"{prefix}accuracy"].astype(float))
+        return np.asarray((np.sqrt(scores[f"{prefix}mean_square"]).T * self._units[positions]).T)
+
+    def _scored(self, result: Result, part: int, positions: Array) -> tuple[Array, Array]:
+        scores = result.evaluate(*self._rows(part, positions))
+        errors, losses = np.where(
+            result.diverged, np.nan, [self._errors(scores, positions), scores["loss"]]
+        )
+        return errors, losses
+
+    def validate(self, positions: Array, rates: Array) -> tuple[Array, Array]:
+        errors, losses = np.empty((2, len(rates)))
+        size = splits_at_once(self._task)
+        for some in (slice(at, at + size) for at in range(0, len(rates), size)):
+            result = self._train(positions[some], rates[some], SEARCH_SEEDS)
+            errors[some], losses[some] = self._scored(result, VALIDATION, positions[some])
+        return errors, losses
+
+    def final_runs(self, rates: Array) -> Arrays:
+        everyone = np.arange(len(rates))
+        result = self._train(everyone, rates, 0)
+        errors, _ = self._scored(result, TEST, everyone)
+        return {
+            "error": np.where(np.isfinite(errors), errors, np.nan),
+            "lr": rates,
+            "curve": self._curves(result),
+            "dead_units": _dead_share(result, self._parts[TRAIN][0]),
+            "seconds": np.where(
+                result.diverged, np.nan, self._seconds_an_epoch * self._task.epochs
+            ),
+        }
+
+    def _curves(self, result: Result) -> Array:
+        """Validation errors: NaN after a plugin stopped the seed, infinite after it diverged."""
+        measured = self._errors(result.history, np.arange(len(result.seeds)), "val_")
+        errors = np.full((len(measured), self._task.epochs), np.nan)
+        errors[:, : measured.shape[1]] = measured
+        return np.where(result.diverged[:, None] & np.isnan(errors), np.inf, errors)
+
+
+def _stacked(pairs: Sequence[tuple[Array, Array]], inputs: int) -> tuple[Array, Array]:
+    """A category that a split never trains on leaves it fewer columns: pad those with zeros."""
+    padded = [np.pad(x, ((0, 0), (0, inputs - x.shape[1]))) for x, _ in pairs]
+    return np.stack(padded), np.stack([y for _, y in pairs])
+
+
+def _options(bench: Workbench, trial: Trial) -> dict[str, Any]:
+    task, settings, kind = trial.task, trial.settings, trial.candidate.kind
+    component = trial.candidate.component(bench.registry)
+    chosen = {name: value for name in KINDS if (value := getattr(settings, name)) is not None}
+    if not task.has_classes:  # Even if its standardised targets look like labels.
+        chosen.setdefault("loss", "mse")
+    if matches_gain(kind, settings):
+        component, chosen["initializer"] = with_matched_gain(component), matched_weights
+    return chosen | {
+        kind: component,
+        "hidden": task.hidden,
+        "epochs": task.epochs,
+        "batch_size": settings.batch_size,
+        "metrics": None if task.has_classes else {"mean_square": mean_square},
+        "threads": bench.threads,
+    }
+
+
+def _dead_share(result: Result, x: Array) -> Array:
+    hidden = result.signals(x[:, :: math.ceil(x.shape[1] / PROBE_ROWS)])[1][:-1]
+    if not hidden:
+        return np.zeros(len(x))
+    with np.errstate(invalid="ignore", over="ignore"):
+        is_dead = np.concatenate([np.ptp(layer, axis=1) < STILL for layer in hidden], axis=1)
+    return np.where(result.diverged, np.nan, is_dead.mean(axis=1))
+
+
+def run_trials(bench: Workbench, trials: Sequence[Trial]) -> list[Arrays]:
+    outcomes = []
+    for trial in trials:
+        replicates = Replicates(bench, trial)
+        rates, searched = search_rates(len(trial.seeds), replicates.validate)
+        outcomes.append(replicates.final_runs(rates) | {"search": searched})
+    return outcomes

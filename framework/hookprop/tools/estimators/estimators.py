@@ -1,0 +1,292 @@
+"""Hookprop networks as scikit-learn estimators."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets, unique_labels
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from hookprop.arrays import Array
+from hookprop.components.records import Activation, Loss
+from hookprop.components.registry import Registry
+from hookprop.data import Splitter
+from hookprop.errors import HookpropError
+from hookprop.kernel.loop import Training
+from hookprop.kernel.networks import Networks
+from hookprop.kernel.result import Result
+from hookprop.kernel.run import Run
+from hookprop.kernel.training import start
+from hookprop.runs.store.probabilities import remaining_activation
+
+_FLOATS = (np.float64, np.float32)
+
+
+class _Estimator(BaseEstimator):  # type: ignore[misc]
+    """The parameters are those of `hookprop.train`, with `random_state` choosing the seed.
+
+    A `validation_fraction` holds out that share of the rows, for `validation_curve_` and for
+    callbacks such as early stopping. Inputs are not scaled: put a scaler before it.
+    """
+
+    def __init__(
+        self,
+        hidden: Sequence[int] = (100,),
+        activation: Any = "relu",
+        *,
+        output: Any = None,
+        loss: Any = None,
+        initializer: Any = "auto",
+        optimizer: Any = "adam",
+        lr: float | None = None,
+        batch_size: int | None = 32,
+        epochs: int = 200,
+        shuffle: bool = True,
+        dtype: str = "float32",
+        validation_fraction: float = 0.0,
+        plugins: Sequence[Any] = (),
+        threads: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.hidden = hidden
+        self.activation = activation
+        self.output = output
+        self.loss = loss
+        self.initializer = initializer
+        self.optimizer = optimizer
+        self.lr = lr
+        self.batch_size = batch_size
+        self.epochs = epochs
+        self.shuffle = shuffle
+        self.dtype = dtype
+        self.validation_fraction = validation_fraction
+        self.plugins = plugins
+        self.threads = threads
+        self.random_state = random_state
+
+    def _start(self, x: Array, y: Array, seed: int, **chosen: Any) -> Training:
+        options = {name: getattr(self, name) for name in _Estimator._get_param_names()}
+        del options["random_state"], options["validation_fraction"]
+        return start(x, y, seeds=[seed], **options | self._default_options() | chosen)
+
+    def _default_options(self) -> dict[str, Any]:
+        """Those that the kind of estimator settles, where `train` would go by the targets."""
+        return {}
+
+    def _new_seed(self) -> int:
+        if isinstance(self.random_state, int | np.integer):
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**31))
+
+    def _fit(self, x: Array, y: Array) -> Self:
+        seed, validation = self._new_seed(), None
+        if self.validation_fraction:
+            split = Splitter(x, y, validation=self.validation_fraction, test=0).split(seed)
+            validation = x[split.validation], y[split.validation]
+            x, y = x[split.train], y[split.train]
+        training = self._start(x, y, seed, validation=validation)
+        result = training.finish()
+        self._keep(result, _progress_of(training.run))
+        self._keep_history({name: values[0] for name, values in result.history.items()})
+        return self
+
+    def _partial_fit(self, x: Array, y: Array) -> Self:
+        if self.validation_fraction:
+            raise HookpropError("partial_fit holds no rows out. Set validation_fraction=0.")
+        is_first = not self.__sklearn_is_fitted__()
+        seed, done = (self._new_seed(), 0) if is_first else (self._seed, self.n_iter_)
+        # The output stays the same, though a few rows' targets might suggest another.
+        chosen = {} if is_first or self.output else {"output": self._activations[-1]}
+        # With an epoch to spare, the run is still open when its progress is taken.
+        chosen["epochs"] = max(self.epochs, done + 2)
+        with self._start(x, y, seed, **chosen) as training:
+            if not is_first:
+                self._continue_in(training.run)
+            training.epoch()
+            progress = _progress_of(training.run)
+        self._keep(result := training.run.result(), progress)
+        latest = {name: values[0, done:] for name, values in result.history.items()}
+        if not is_first:
+            shared = (name for name in latest if name in self.history_)
+            latest = {name: np.append(self.history_[name], latest[name]) for name in shared}
+        self._keep_history(latest)
+        return self
+
+    def _continue_in(self, run: Run) -> None:
+        if isinstance(self._progress, str):
+            raise HookpropError(f"partial_fit cannot go on. {self._progress} Call fit instead.")
+        snapshot = dict(self._progress)
+        for name, fresh in run.snapshot().items():
+            if name.startswith("history/"):  # The estimator keeps its own.
+                snapshot[name] = np.full((self.n_iter_, 1), np.nan)
+            elif name in ("rates", "settings/lr") and run.options["lr"] != self._lr:
+                snapshot[name] = fresh
+        run.restore(snapshot)
+        # The user may have changed the weights between two calls.
+        for name, array in self.networks().arrays.items():
+            run.arrays[name][...] = array
+
+    def _keep(self, result: Result, progress: dict[str, Array] | str) -> None:
+        """Only plain arrays and the user's own choices are kept, and none of the training data."""
+        if result.diverged.any():
+            raise HookpropError(result.divergence)
+        self.coefs_ = [weights[0] for weights in result.weights]
+        self.intercepts_ = [biases[0] for biases in result.biases]
+        self.learned_ = [{name: a[0] for name, a in layer.items()} for layer in result.learned]
+        self.n_iter_ = int(result.epochs_run[0])
+        is_list = isinstance(self.activation, list | tuple)
+        hidden = list(self.activation) if is_list else [self.activation] * (len(self.coefs_) - 1)
+        self._activations: list[Any] = [*hidden, self.output or result.options["output"]]
+        self._plugins = self.plugins
+        self._seed: int = int(result.seeds[0])
+        self._lr: float = result.options["lr"]
+        self._progress: dict[str, Array] | str = progress
+
+    def _keep_history(self, history: dict[str, Array]) -> None:
+        self.history_ = history
+        self.loss_curve_, self.validation_curve_ = history["loss"], history.get("val_loss")
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "coefs_")
+
+    def networks(self) -> Networks:
+        """The fitted network, in float64, for Hookprop's own tools such as `export_onnx`."""
+        check_is_fitted(self)
+        networks = Networks.from_weights(
+            self.coefs_, self.intercepts_, self._activations, plugins=self._plugins
+        )
+        for layer, values in zip(networks.learned, self.learned_, strict=True):
+            for name, array in values.items():
+                layer[name] = array
+        return networks
+
+    def _outputs(self, x: Any) -> Array:
+        networks = self.networks()
+        outputs: Array = networks.predict(validate_data(self, x, reset=False, dtype=_FLOATS))[0]
+        return outputs
+
+
+def _progress_of(run: Run) -> dict[str, Array] | str:
+    """The optimizer's and the callbacks' state for `partial_fit`, or why it cannot go on."""
+    if not run.active.all():
+        return "A callback has stopped the training."
+    try:
+        return {name: a for name, a in run.snapshot().items() if not name.startswith("history/")}
+    except HookpropError as error:
+        return str(error)
+
+
+class HookpropClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
+    """A classifier with one output for each class; by default softmax and cross-entropy.
+
+    Several 0/1 columns of targets are labels that do not exclude each other, with a sigmoid each.
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = self._checked(X, y, is_first=True)
+        self._learn_classes(y, y)
+        return self._fit(X, self._targets(y))
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+        """One more epoch, on these rows. The first call needs all the `classes` to come."""
+        is_first = not self.__sklearn_is_fitted__()
+        X, y = self._checked(X, y, is_first)
+        if is_first:
+            if classes is None and y.ndim == 1:
+                raise HookpropError("classes must be passed on the first call to partial_fit.")
+            self._learn_classes(y, classes)
+        elif classes is not None and not np.array_equal(unique_labels(classes), self.classes_):
+            raise HookpropError(f"classes must stay {self.classes_}. For others, call fit.")
+        return self._partial_fit(X, self._targets(y))
+
+    def _checked(self, X: Any, y: Any, is_first: bool) -> tuple[Array, Array]:
+        X, y = validate_data(self, X, y, dtype=_FLOATS, multi_output=True, reset=is_first)
+        y = y.toarray() if issparse(y) else y
+        if y.ndim == 2 and y.shape[1] == 1:
+            y = column_or_1d(y, warn=True)
+        check_classification_targets(y)
+        if y.ndim == 2 and not np.isin(y, (0, 1)).all():
+            raise HookpropError("Several columns of y must hold only 0 and 1. Make them one-hot.")
+        return X, y
+
+    def _learn_classes(self, y: Array, classes: Any) -> None:
+        self._is_multilabel = y.ndim == 2
+        self.classes_ = np.arange(y.shape[1]) if self._is_multilabel else np.unique(classes)
+        if len(self.classes_) < 2:
+            raise HookpropError("y holds only one class. A classifier needs at least two.")
+
+    def _targets(self, y: Array) -> Array:
+        if y.shape[1:] != (self.classes_.shape if self._is_multilabel else ()):
+            raise HookpropError("y must have the same columns as before. For others, call fit.")
+        if self._is_multilabel:
+            return y
+        targets: Array = y[:, None] == self.classes_
+        for label in y[~targets.any(axis=1)].tolist():
+            raise HookpropError(
+                f"y holds {label!r}, which is not among the classes {self.classes_}."
+            )
+        return targets
+
+    def _default_options(self) -> dict[str, Any]:
+        is_open = self._is_multilabel and self.output is None and self.loss is None
+        return {"output": "sigmoid"} if is_open else {}
+
+    def _keep(self, result: Result, progress: dict[str, Array] | str) -> None:
+        super()._keep(result, progress)
+        loss = Registry(self.plugins).find(Loss, self.loss or result.options["loss"])
+        self._remaining = remaining_activation(result.activations[-1], loss, len(self.classes_))
+
+    def predict(self, X: Any) -> Array:
+        check_is_fitted(self)
+        if self._is_multilabel:
+            return (self.predict_proba(X) > 0.5).astype(int)
+        labels: Array = self.classes_[self._outputs(X).argmax(axis=1)]
+        return labels
+
+    def predict_proba(self, X: Any) -> Array:
+        """The network's own probabilities. Outputs that are logits get the loss's activation."""
+        outputs = self._outputs(X)
+        estimates = Registry(self._plugins).find(Activation, self._remaining)(outputs)
+        if self._is_multilabel:
+            return np.asarray(estimates.clip(0, 1))
+        # Where no class has any weight, the largest output gets it all.
+        is_largest = outputs == outputs.max(axis=1, keepdims=True)
+        weights = estimates.clip(0) + np.finfo(float).tiny * is_largest
+        return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+
+class HookpropRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
+    """A regressor for one or several targets; by default a linear output and the squared error."""
+
+    def fit(self, X: Any, y: Any) -> Self:
+        return self._fit(*self._checked(X, y, is_first=True))
+
+    def partial_fit(self, X: Any, y: Any) -> Self:
+        """One more epoch, on these rows."""
+        return self._partial_fit(*self._checked(X, y, not self.__sklearn_is_fitted__()))
+
+    def _checked(self, X: Any, y: Any, is_first: bool) -> tuple[Array, Array]:
+        X, y = validate_data(
+            self, X, y, dtype=_FLOATS, multi_output=True, y_numeric=True, reset=is_first
+        )
+        return X, y
+
+    def _default_options(self) -> dict[str, Any]:
+        return {"output": "identity"} if self.output is None else {}
+
+    def predict(self, X: Any) -> Array:
+        outputs = self._outputs(X)
+        return outputs[:, 0] if outputs.shape[1] == 1 else outputs
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags

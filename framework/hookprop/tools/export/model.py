@@ -1,0 +1,137 @@
+"""Trained networks, with their preprocessing, as an ONNX model."""
+
+from __future__ import annotations
+
+import importlib.util
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hookprop.components.tracing import trace_activation
+from hookprop.errors import HookpropError
+from hookprop.kernel.networks import Networks
+
+if TYPE_CHECKING:
+    from hookprop.data import Preprocessing
+    from hookprop.tools.export.formulas import Graph
+
+# Each is an opset and its version of the file format: as old as will do, to suit more runtimes.
+VERSIONS, VERSIONS_WITH_CATEGORIES = (18, 8), (20, 9)
+MOST_PARAMETERS = 500_000_000
+FLOAT, STRING, DOUBLE = 1, 8, 11  # ONNX's numbers for these types.
+
+
+def _scaled_numbers(graph: Graph, fitted: Preprocessing) -> str:
+    x = "x"
+    if not fitted.scaler.changes_nothing:
+        x = graph.node("Cast", x, to=DOUBLE)
+        x = graph.node("Sub", x, graph.constant(fitted.scaler.mean, float))
+        x = graph.node("Div", x, graph.constant(fitted.scaler.divisor, float))
+        x = graph.node("Cast", x, to=FLOAT)
+    if fitted.is_of_table:
+        x = graph.node("Where", graph.node("IsNaN", x), graph.constant(0), x)
+    return x
+
+
+def _encoded_inputs(graph: Graph, fitted: Preprocessing) -> str:
+    """The raw columns, filled, scaled and one-hot as in training."""
+    from hookprop.tools.export.categories import one_hot
+
+    parts = [_scaled_numbers(graph, fitted)] if fitted.numbers else []
+    for index, column in enumerate(fitted.categories):
+        texts = graph.node("Gather", "categories", graph.constant([index], np.int64), axis=1)
+        parts.append(one_hot(graph, texts, column, fitted))
+    return graph.node("Concat", *parts, axis=1)
+
+
+def _layers(graph: Graph, network: Networks, signal: str) -> str:
+    """All the networks side by side, as (seeds, rows, units), and then their mean."""
+    for index, activation in enumerate(network.activations):
+        traced = trace_activation(activation)
+        if traced.in_python:
+            raise HookpropError(
+                f"The activation {activation.name!r} runs in Python, so ONNX cannot hold it. "
+                "Write it with elementwise NumPy functions."
+            )
+        product = graph.node("MatMul", signal, graph.constant(network.weights[index]))
+        sums = graph.node("Add", product, graph.constant(network.biases[index][:, None]))
+        learned = {p.variable: network.learned[index][p.name][:, None] for p in traced.learned}
+        value = graph.formula(
+            traced.value, {"x": sums, "width": network.sizes[index + 1], **learned}
+        )
+        signal = graph.node("Expand", value, graph.node("Shape", sums))
+    return graph.node("ReduceMean", signal, graph.constant([0], np.int64), keepdims=0)
+
+
+def _model(network: Networks, fitted: Preprocessing | None) -> Any:
+    from onnx import helper
+
+    from hookprop.tools.export.formulas import Graph
+
+    graph = Graph()
+    notes: dict[str, Any] = {}
+    inputs = {"x": (FLOAT, len(fitted.numbers) if fitted else network.sizes[0])}
+    signal = _layers(graph, network, _encoded_inputs(graph, fitted) if fitted else "x")
+    if fitted:
+        inputs["categories"] = STRING, len(fitted.categories)
+        notes = {"x": fitted.numbers, "categories": [each.name for each in fitted.categories]}
+        if labels := getattr(fitted.answers, "labels", ()):
+            notes["labels"] = labels
+        if not fitted.target_scaler.changes_nothing:
+            signal = graph.node("Mul", signal, graph.constant(fitted.target_scaler.spread))
+            signal = graph.node("Add", signal, graph.constant(fitted.target_scaler.mean))
+    graph.node("Identity", signal, name="outputs")
+    opset, ir_version = VERSIONS_WITH_CATEGORIES if notes.get("categories") else VERSIONS
+
+    def port(name: str, kind: int, columns: int) -> Any:
+        return helper.make_tensor_value_info(name, kind, ["rows", columns])
+
+    model = helper.make_model(
+        helper.make_graph(
+            graph.nodes,
+            "network",
+            [port(name, kind, columns) for name, (kind, columns) in inputs.items() if columns],
+            [port("outputs", FLOAT, network.sizes[-1])],
+            graph.constants,
+        ),
+        opset_imports=[helper.make_opsetid("", opset)],
+        ir_version=ir_version,
+        producer_name="hookprop",
+    )
+    helper.set_model_props(model, {name: json.dumps(values) for name, values in notes.items()})
+    return model
+
+
+def export_onnx(
+    networks: Networks, path: str | Path, preprocessing: Preprocessing | None = None
+) -> Path:
+    """Write a new float32 model that gives the mean of the networks' outputs.
+
+    Networks from a scenario, a table or a saved run bring their own `preprocessing`.
+    """
+    if not importlib.util.find_spec("onnx"):
+        raise HookpropError("Exporting needs the onnx extra. Install it with: pip install onnx")
+    if not networks.are_finite().all():
+        raise HookpropError("A network diverged. Export the others: result.copy(~result.diverged)")
+    if networks.parameter_count * len(networks.biases[0]) > MOST_PARAMETERS:
+        raise HookpropError("An ONNX file holds at most 2 GB. Export fewer seeds.")
+    fitted = preprocessing or networks.preprocessing
+    widths = networks.sizes[0], networks.sizes[-1]
+    if fitted and (len(fitted.input_names), fitted.answers.outputs) != widths:
+        raise HookpropError("The preprocessing is of other networks. Give their own, or none.")
+    content, path = _model(networks, fitted).SerializeToString(), Path(path)
+    try:
+        file = path.open("xb")
+    except OSError as error:
+        raise HookpropError(
+            f"Cannot create {path}: {error.strerror}. Choose another name."
+        ) from None
+    try:
+        with file:
+            file.write(content)
+    except BaseException:
+        path.unlink()  # Half a model would pass for a whole one.
+        raise
+    return path

@@ -1,0 +1,50 @@
+"""Writes a new plugin package from the files in `template`."""
+
+import keyword
+import re
+from importlib import resources
+from pathlib import Path
+from string import Template
+
+from hookprop.components.formula import CONSTANTS, FUNCTIONS
+from hookprop.components.plugins import hook_arguments
+from hookprop.components.records import KINDS
+from hookprop.components.registry import Registry, installed
+from hookprop.errors import HookpropError
+from hookprop.runs.folders import create_folder
+
+FILES = {
+    "pyproject.toml": "pyproject.txt",
+    "README.md": "readme.txt",
+    "src/hookprop_${function}/__init__.py": "plugin.txt",
+    "tests/test_${function}.py": "tests.txt",
+}
+_RESERVED = {"np", "hookprop", "x", "plugins", "scenarios"}  # By the template, or as packages.
+
+
+def plugin_name(given: str) -> str:
+    """The one name of the plugin and of its activation."""
+    name = given.lower().replace("-", "_").removeprefix("hookprop_")
+    if not re.fullmatch(r"[a-z]([a-z0-9_]{0,48}[a-z0-9])?", name) or keyword.iskeyword(name):
+        raise HookpropError(
+            f"{given!r} cannot name a Python function. Use up to 50 letters, digits and "
+            "underscores, starting with a letter, such as my_swish. Choose the folder with --out."
+        )
+    registry = Registry()
+    taken = {each for kind in KINDS.values() for each in registry.names(kind)}
+    taken |= {point for point, _ in installed().plugins} | {*FUNCTIONS, *CONSTANTS}
+    if name in taken | _RESERVED | hook_arguments().keys():
+        raise HookpropError(f"The name {name!r} is taken. Choose another, such as my_{name}.")
+    return name
+
+
+def write_package(name: str, folder: Path) -> None:
+    """Fill a new or empty folder. No file that exists is ever opened."""
+    words = {"function": name, "package": f"hookprop-{name.replace('_', '-')}"}
+    create_folder(folder, name)
+    for target, source in FILES.items():
+        text = (resources.files(__package__) / "template" / source).read_text("utf-8")
+        path = folder / Template(target).substitute(words)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("x", encoding="utf-8") as file:
+            file.write(Template(text).substitute(words))

@@ -1,0 +1,72 @@
+"""A saved run's answers for new rows, as columns, as CSV and as JSON."""
+
+import csv
+import io
+import re
+from typing import Any
+
+from hookprop.arrays import Array
+from hookprop.data.outputs import Outputs
+from hookprop.errors import HookpropError
+from hookprop.runs.store.probabilities import gives_distribution
+from hookprop.runs.store.runs import SavedRun
+
+_FORMULA = re.compile(r"\s*[=+\-@].|[\t\r]", re.DOTALL)
+_NUMBER = re.compile(r"[+-]\d+([.,]\d+)?")
+
+
+def answer_columns(saved: SavedRun, outputs: Array, probabilities: bool) -> dict[str, list[Any]]:
+    """The target in the table's own terms, or else each of the network's outputs."""
+    fitted = saved.preprocessing
+    labels = getattr(fitted and fitted.answers, "labels", ())
+    if probabilities and not (
+        labels and gives_distribution(saved.networks.activations[-1], outputs.shape[1])
+    ):
+        raise HookpropError(
+            "--probabilities needs named classes, and an output that adds up to 1, such as softmax."
+        )
+    answers = fitted.decode(outputs) if fitted else outputs
+    if not (fitted and fitted.is_of_table):
+        # Of a single output's two classes, the second is the one that it turns on for.
+        names = [f" ({label})" for label in labels[-outputs.shape[1] :]] or [""] * outputs.shape[1]
+        return {
+            f"output {n}{name}": _rounded(saved, column)
+            for n, (name, column) in enumerate(zip(names, answers.T, strict=True), 1)
+        }
+    columns = {fitted.target: answers.tolist()}
+    for label, column in zip(labels, outputs.T, strict=True) if probabilities else ():
+        columns[f"p({label})"] = _rounded(saved, column)
+    return columns
+
+
+def as_json_object(
+    saved: SavedRun, outputs: Array, columns: dict[str, list[Any]] | None
+) -> dict[str, Any]:
+    fitted = saved.preprocessing
+    answers = fitted.decode(outputs) if fitted else outputs
+    found: dict[str, Any] = {"predictions": answers.tolist()}
+    if fitted and isinstance(fitted.answers, Outputs) and fitted.answers.labels:
+        found["classes"] = fitted.answers.labels
+    return found | ({"columns": columns} if columns else {})
+
+
+def _rounded(saved: SavedRun, values: Array) -> list[float]:
+    """With no more digits than the network has."""
+    rounded: list[float] = values.astype(saved.networks.dtype).astype(str).astype(float).tolist()
+    return rounded
+
+
+def _as_text(cell: Any) -> Any:
+    """A spreadsheet would run "=..." as a formula. After an apostrophe, it shows it."""
+    is_formula = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
+    return f"'{cell}" if is_formula else cell
+
+
+def as_csv(columns: dict[str, list[Any]]) -> str:
+    rows = [list(columns), *zip(*columns.values(), strict=True)]
+    # Where the semicolon separates, a spreadsheet would cut an unquoted "a;=1" in two.
+    is_cut = any(isinstance(c, str) and re.search(r"[;\t\r]", c) for c in set().union(*rows))
+    quoting: Any = csv.QUOTE_NONNUMERIC if is_cut else csv.QUOTE_MINIMAL
+    writer = csv.writer(text := io.StringIO(), lineterminator="\n", quoting=quoting)
+    writer.writerows(map(_as_text, row) for row in rows)
+    return text.getvalue()

@@ -1,0 +1,1 @@
+"""What `compare` and `sweep` share: work in cells, which are stored as they finish."""

@@ -1,0 +1,67 @@
+"""Tables as CSV, Markdown and LaTeX, in which the user's text stays text."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from hookprop.runs.display.plain import plain
+from hookprop.runs.display.tables import Table
+from hookprop.tools.saved.answers import as_csv
+
+_LATEX = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    | {character: f"{{{character}}}" for character in "[*"}  # After \\ they would be arguments.
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+    }
+)
+
+
+def write_csv(path: Path, records: Sequence[Mapping[str, Any]]) -> None:
+    names = dict.fromkeys(name for record in records for name in record)
+    columns = {name: [plain(record.get(name)) for record in records] for name in names}
+    path.write_text(as_csv(columns), encoding="utf-8", newline="")
+
+
+def _markdown_text(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&~$#])", r"\\\1", " ".join(text.split()))
+
+
+def markdown(table: Table) -> str:
+    rows = [table.header, ["---"] * len(table.header), *table.rows]
+    lines = ["| " + " | ".join(map(_markdown_text, row)) + " |" for row in rows]
+    return "\n".join([_markdown_text(table.caption), "", *lines, ""])
+
+
+def _latex_text(text: str) -> str:
+    escaped = " ".join(text.split()).translate(_LATEX)
+    return re.sub(r"(?<!\w)-(?=\d)", "$-$", escaped)
+
+
+def latex(table: Table) -> str:
+    """A floating table for the booktabs package."""
+    header, *rows = (
+        " & ".join(map(_latex_text, row)) + r" \\" for row in (table.header, *table.rows)
+    )
+    lines = [
+        r"\begin{table*}",
+        r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
+        rf"\caption{{{_latex_text(table.caption)}}}",
+        rf"\begin{{tabular}}{{{'l' * len(table.header)}}}",
+        *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
+        r"\end{tabular}",
+        r"\end{table*}",
+    ]
+    return "\n".join([*lines, ""])
+
+
+def write_tables(folder: Path, findings: Iterable[str | Table]) -> None:
+    tables = [finding for finding in findings if isinstance(finding, Table)]
+    for name, write in (("tables.md", markdown), ("tables.tex", latex)):
+        (folder / name).write_text("\n".join(map(write, tables)), encoding="utf-8")

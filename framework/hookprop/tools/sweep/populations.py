@@ -1,0 +1,66 @@
+"""Running a scenario for a sweep. Cells that differ only in `lr` train as one population."""
+
+import copy
+from collections.abc import Iterable, Sequence
+from typing import Any, NoReturn
+
+import attrs
+import numpy as np
+
+from hookprop.arrays import Array
+from hookprop.kernel.result import Result
+from hookprop.runs.running import Lab, perform, prepare
+from hookprop.tools.studies.cells import Arrays
+from hookprop.tools.studies.workbench import Workbench
+
+
+@attrs.frozen(eq=False)
+class Visit:
+    """One cell of a sweep. `values` holds every setting, checked."""
+
+    scenario: Any
+    values: dict[str, Any]
+    seeds: Array
+
+
+class SeveralRates:
+    """Stands in for `settings.lr`. It can be printed or handed to `lab.train`, and nothing else.
+
+    A scenario that calculates with its rate therefore fails here, rather than being silently
+    wrong, and its cells are then run one by one.
+    """
+
+    def __init__(self, rates: Array) -> None:
+        self.rates = rates
+
+    def __format__(self, pattern: str) -> str:
+        return "several rates"
+
+    def _refuse(self, *other: Any, **options: Any) -> NoReturn:
+        raise TypeError("settings.lr stands for several rates")
+
+    __array__ = __bool__ = __eq__ = __hash__ = _refuse
+
+
+class PopulationLab(Lab):
+    def train(self, x: Any, y: Any, *, plugins: Iterable[Any] = (), **options: Any) -> Result:
+        if isinstance(lr := options.get("lr"), SeveralRates):
+            if not np.array_equal(options.get("seeds", self.seeds), self.seeds):
+                raise TypeError("the scenario trains seeds of its own")
+            options["lr"] = lr.rates
+        return super().train(x, y, plugins=plugins, **options)
+
+
+def run_visits(bench: Workbench, visits: Sequence[Visit]) -> list[Arrays]:
+    first = visits[0]
+    scenario, settings = prepare(bench.registry, first.scenario, first.values)
+    if len(visits) > 1:
+        rates = np.repeat([visit.values["lr"] for visit in visits], len(first.seeds))
+        settings = copy.copy(settings)
+        object.__setattr__(settings, "lr", SeveralRates(rates))  # Each rate was checked already.
+    lab = PopulationLab(np.tile(first.seeds, len(visits)), bench.registry, bench.threads)
+    results = perform(scenario, settings, lab).results
+    return [
+        {name: values.reshape(len(visits), -1)[index] for name, values in results.items()}
+        for index in range(len(visits))
+    ]

@@ -1,0 +1,146 @@
+"""`sweep`: plan the cells of a sweep, and have them computed."""
+
+import contextlib
+import functools
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+import attrs
+
+from hookprop.components.choice import parse_choice
+from hookprop.components.records import Scenario
+from hookprop.components.settings import as_text
+from hookprop.errors import HookpropError
+from hookprop.kernel.checking import read_seeds, whole_number
+from hookprop.runs.display.figures import check_format
+from hookprop.runs.running import prepare
+from hookprop.runs.store.fingerprints import fingerprint
+from hookprop.tools.studies.cells import Cell
+from hookprop.tools.studies.cluster import connected
+from hookprop.tools.studies.execution import execute
+from hookprop.tools.studies.store import default_folder, open_store
+from hookprop.tools.studies.workbench import Workbench
+from hookprop.tools.sweep.grids import read_plan, read_points
+from hookprop.tools.sweep.populations import Visit, run_visits
+from hookprop.tools.sweep.swept import Sweep, require_result, shown
+
+LARGEST_POPULATION, MOST_RATES_AT_ONCE, MOST_RUNS = 2048, 32, 5_000_000
+
+
+def sweep(
+    scenario: str | Path | Scenario,
+    /,
+    over: Mapping[str, Any] | None = None,
+    *,
+    samples: int | None = None,
+    seeds: Iterable[int] | int | None = None,
+    seed: int | None = None,
+    minimize: str | None = None,
+    maximize: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    plugins: Iterable[Any] = (),
+    threads: int | None = None,
+    client: Any = None,
+    out: str | Path | Literal[True] | None = None,
+    format: str = "png",
+    progress: bool = True,
+    **more_settings: Any,
+) -> Sweep:
+    """Run a scenario, or a TOML plan, for each combination in `over`, or for `samples` of them.
+
+    `over` maps a setting to a list or to text such as "0.01..1:log". Fixed settings are keywords,
+    or go in `settings`. `seed` starts the seeds and draws the sample. `client` is a Dask client or
+    a scheduler's address. Only `out` makes it store cells and write files: a folder, or True for
+    one under runs/.
+    """
+    check_format(format)
+    if minimize and maximize:
+        raise HookpropError("Give a result to minimize or one to maximize, not both.")
+    goal = minimize or maximize
+    given = {"over": over or {}, "set": {**(settings or {}), **more_settings}}
+    plan = _with_plan(scenario, given, samples=samples, seeds=seeds, seed=seed)
+    bench = Workbench.of(plugins, threads)
+    found = bench.registry.find(Scenario, plan["scenario"])
+    start = whole_number("seed", plan.get("seed", 0), 0, 2**62)
+    numbers = read_seeds(plan.get("seeds", found.seeds)) + start
+    points = read_points(found.settings, plan["over"], plan.get("samples"), start)
+    if len(points) * len(numbers) > MOST_RUNS:
+        raise HookpropError(f"A sweep may have {MOST_RUNS:,} runs. Use fewer cells or seeds.")
+
+    common, cells = fingerprint(bench.fingerprint(), plan["scenario"], numbers), {}
+    named = bench.paths(found.function)
+    for point in points:
+        values = attrs.asdict(prepare(bench.registry, found, plan["set"] | point)[1], recurse=False)
+        paths = named | _texts_in(list(values.values()))
+        rate = values.get("lr")
+        family = fingerprint(common, values | {"lr": None})
+        key = fingerprint(family, rate)
+        label = ", ".join(f"{name}={as_text(values[name])}" for name in point)
+        visit = Visit(plan["scenario"], values, numbers)
+        cells[key] = Cell(key, label, visit, family if isinstance(rate, float) else None, paths)
+    folder = default_folder(f"sweep {found.name}", [*cells.values()]) if out is True else out
+    fixed = {name: shown(value) for name, value in values.items() if name not in points[0]}
+    with (
+        connected(client) as cluster,
+        open_store(folder) if folder else contextlib.nullcontext() as store,
+    ):
+        execution = execute(
+            [*cells.values()],
+            run_visits,
+            bench,
+            store=store,
+            cluster=cluster,
+            progress=progress,
+            check_first=functools.partial(require_result, goal) if goal else None,
+            largest_job=min(MOST_RATES_AT_ONCE, max(1, LARGEST_POPULATION // len(numbers))),
+        )
+        done = Sweep(
+            title=f"{found.name} over {', '.join(points[0])}",
+            seeds=numbers.tolist(),
+            settings=fixed,
+            execution=execution,
+            scenario=found.name,
+            over=list(points[0]),
+            goal=goal,
+            maximizes=bool(maximize),
+        )
+        if store:
+            done.publish(store, format)
+    return done
+
+
+def _with_plan(scenario: Any, tables: Mapping[str, Any], **given: Any) -> dict[str, Any]:
+    """What the caller gave, on top of a TOML file if that is what `scenario` names."""
+    is_file = isinstance(scenario, os.PathLike) or str(scenario).lower().endswith(".toml")
+    if isinstance(scenario, Scenario):
+        scenario = attrs.evolve(scenario, registry=None)
+    plan = read_plan(Path(scenario)) if is_file else {"scenario": scenario}
+    if not isinstance(tables["over"], Mapping):
+        raise HookpropError("over must map settings to values, such as {'lr': [0.1, 0.5]}.")
+    for source in (plan, tables):
+        for name in _plain_keys(source, "over").keys() & _plain_keys(source, "set"):
+            raise HookpropError(f"{name} is both swept and set. Choose one of the two.")
+    over, fixed = _plain_keys(tables, "over"), _plain_keys(tables, "set")
+    return {
+        **plan,
+        **{name: value for name, value in given.items() if value is not None},
+        "over": {n: v for n, v in _plain_keys(plan, "over").items() if n not in fixed} | over,
+        "set": _plain_keys(plan, "set") | fixed,
+    }
+
+
+def _plain_keys(source: Mapping[str, Any], table: str) -> dict[str, Any]:
+    return {name.replace("-", "_"): value for name, value in source.get(table, {}).items()}
+
+
+def _texts_in(value: Any) -> set[str]:
+    """Any of them may be a path, also within a choice such as "mnist(path='m.npz')"."""
+    if isinstance(value, list | tuple):
+        return {text for each in value for text in _texts_in(each)}
+    if not value or not isinstance(value, str | Path):
+        return set()
+    with contextlib.suppress(HookpropError):
+        return {str(value)} | _texts_in(list(parse_choice(str(value))[1].values()))
+    return {str(value)}

@@ -1,0 +1,76 @@
+"""`format-1` was written by `hookprop train birds.csv --target kind`, on a synthetic table.
+
+Every later version must open it. Never write it again: for a new format, add a folder.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import hookprop
+from hookprop.runs.store import history
+
+FIXTURES = Path(__file__).parent / "fixtures"
+
+
+@pytest.fixture
+def run():
+    return Path(shutil.copytree(FIXTURES / "format-1", "run"))
+
+
+def test_the_first_format_predicts_what_it_did(run, cli):
+    saved, expected = hookprop.open_run(run), pd.read_csv(FIXTURES / "birds-answers.csv")
+    assert saved.predict(FIXTURES / "birds.csv").tolist() == expected["kind"].tolist()
+    outputs = saved.predictor.outputs(FIXTURES / "birds.csv")
+    np.testing.assert_allclose(outputs, expected[["p(gull)", "p(tern)"]], atol=1e-5)
+    assert saved.history["val_loss"].shape == (2, 12)
+
+
+def test_the_first_format_is_drawn_again(run, cli, caplog):
+    done = cli("report", run, "--format", "svg", "--json")
+    assert json.loads(done.stdout)["results"] == hookprop.open_run(run).summary["results"]
+    assert {path.name for path in run.glob("*.svg")} == {"learning-curves.svg", "test.svg"}
+    assert "Test accuracy" in (run / "report.html").read_text() and not caplog.text
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["run.json", "summary.json", "weights.safetensors", "figures.safetensors", "history.csv"],
+)
+def test_a_truncated_or_absent_file_is_named(run, cli, name):
+    content = (run / name).read_bytes()
+    (run / name).write_bytes(content[: len(content) // 2])
+    done = cli("report", run)
+    assert done.returncode == 2 and f"{name} is cut short" in done.stderr
+    (run / name).unlink()
+    done = cli("report", run)
+    assert done.returncode == 2 and (name in done.stderr or "not finished" in done.stderr)
+
+
+@pytest.mark.parametrize("command", [["report"], ["resume"], ["predict", FIXTURES / "birds.csv"]])
+def test_a_newer_format_is_refused(run, cli, command):
+    (run / "run.json").write_text('{"format": 2}')
+    done = cli(command[0], run, *command[1:])
+    assert done.returncode == 2 and "Upgrade Hookprop" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "name, read", [(history.CSV, pd.read_csv), (history.PARQUET, pd.read_parquet)]
+)
+def test_the_history_is_a_tidy_table(monkeypatch, name, read):
+    monkeypatch.setattr(history, "ROWS_AT_ONCE", 100)
+    if name == history.PARQUET:
+        monkeypatch.setattr(history, "MOST_CSV_ROWS", 10)
+    result = hookprop.run("autoencoder", seeds=[7, 3, 7, 1]).result
+    assert np.ptp(result.epochs_run)
+    history.write_history(Path(), result)
+    table = read(name)
+    assert list(table) == ["seed", "epoch", *result.history]
+    assert len(table) == result.epochs_run.sum()
+    row = table.query("seed == 3 and epoch == 5")
+    assert row["loss"].item() == pytest.approx(result.history["loss"][1, 4], rel=1e-12)
+    np.testing.assert_equal(history.read_history(Path(), result.epochs_run), result.history)

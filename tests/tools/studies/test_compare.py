@@ -1,0 +1,212 @@
+import json
+from pathlib import Path
+
+import attrs
+import numpy as np
+import pandas as pd
+import pytest
+
+import hookprop
+from hookprop.tools.compare import trials
+from hookprop.tools.compare.tasks import SUITE, Settings, read_tasks
+from support import plugin
+
+# One shape throughout, so that few kernels are compiled.
+SMALL = {"on": "circles(rows=100)", "hidden": 8, "epochs": 10, "progress": False}
+FLAGS = ["--on", "circles(rows=100)", "--set", "hidden=8", "--set", "epochs=10", "--seeds", 4]
+
+
+def verdicts(comparison):
+    return [each["verdict"] for each in comparison.verdicts]
+
+
+def column(comparison, name, candidate):
+    return [run[name] for run in comparison.runs if run["candidate"] == candidate]
+
+
+def test_scale_does_not_win_and_identity_loses():
+    done = hookprop.compare("relu", "2*relu(x)", "identity", **SMALL)
+    assert verdicts(done) == ["undecided", "better"]
+    assert column(done, "error", "relu") == column(done, "error", "2*relu(x)")
+    assert "No detectable difference between relu and 2*relu(x)" in repr(done)
+    assert "relu is better than identity" in repr(done)
+    assert not list(Path().iterdir())
+
+
+def test_a_candidate_differs_from_itself_no_more_often_than_chance():
+    options = SMALL | {"independent": True, "epochs": 3}
+    repeats = [
+        hookprop.compare("relu", "relu", seeds=range(at, at + 5), **options).verdicts[0]
+        for at in range(0, 200, 5)
+    ]
+    assert np.std([each["difference"] for each in repeats]) > 1
+    assert sum(each["verdict"] != "undecided" for each in repeats) <= 5  # of 40; p = 0.014 beyond
+
+
+def test_final_runs_are_fresh_paired_and_split_by_seed():
+    starts = []
+    spy = plugin(run_start=lambda run: starts.append((run.seeds, run.data.x, run.copy().weights)))
+    hookprop.compare("relu", "identity", seeds=3, plugins=[spy], **SMALL)
+    finals = [start for start in starts if start[0].max() < trials.SEARCH_SEEDS]
+    assert [seeds.tolist() for seeds, _, _ in finals] == [[0, 1, 2]] * 2
+    (_, x, weights), (_, other_x, other_weights) = finals
+    np.testing.assert_array_equal(x, other_x)
+    np.testing.assert_array_equal(weights[1], other_weights[1])
+    assert not np.array_equal(x[0], x[1])
+    assert not np.isin(weights[0], starts[0][2][0]).any()
+    np.testing.assert_allclose(x.mean(axis=1), 0, atol=1e-6)  # scaled by its own training rows
+
+
+def test_the_test_rows_decide_nothing(monkeypatch):
+    honest = hookprop.compare("relu", "identity", seeds=4, **SMALL)
+    rows = trials.Replicates._rows
+
+    def with_wrong_test_answers(self, part, positions):
+        x, y = rows(self, part, positions)
+        return x, 1 - y if part == trials.TEST else y
+
+    monkeypatch.setattr(trials.Replicates, "_rows", with_wrong_test_answers)
+    spoiled = hookprop.compare("relu", "identity", seeds=4, **SMALL)
+    assert spoiled.sheets()["searches"] == honest.sheets()["searches"]
+    assert column(spoiled, "lr", "relu") == column(honest, "lr", "relu")
+    errors = [column(each, "error", "relu") for each in (honest, spoiled)]
+    np.testing.assert_allclose(np.sum(errors, axis=0), 1, atol=1e-6)
+
+
+def test_a_seed_is_the_same_in_any_cell_or_population(monkeypatch):
+    together = hookprop.compare("relu", "identity", seeds=3, **SMALL)
+    monkeypatch.setattr(trials, "NUMBERS_AT_ONCE", 800)
+    apart = hookprop.compare("relu", "identity", seeds=3, **SMALL)
+    assert len(apart.execution.outcomes) == 4
+    assert apart.runs == together.runs
+
+
+def test_diverged_runs_count_against_a_candidate():
+    def spoil(run):
+        if run.activations[0].name == "2*relu(x)":
+            run.weights[-1][run.seeds % 2 == 0] = np.nan
+
+    done = hookprop.compare("2*relu(x)", "relu", plugins=[plugin(run_start=spoil)], **SMALL)
+    assert verdicts(done) == ["worse"]
+    assert column(done, "skill", "2*relu(x)")[::2] == [-100] * 10
+    assert "2*relu(x) diverged in 10 of 20 final runs" in repr(done)
+
+
+def test_dead_units_are_counted():
+    def kill_half(run):
+        run.biases[0][:, :4], run.biases[0][:, 4:] = -1e4, 1e4
+
+    done = hookprop.compare("relu", "identity", plugins=[plugin(run_start=kill_half)], **SMALL)
+    assert [each["dead_units"] for each in done.scores[:2]] == [0.5, 0]
+
+
+def test_a_failed_cell_withholds_its_verdict_and_the_rest_go_on():
+    def fail(run):
+        if run.activations[0].name == "2*relu(x)":
+            raise RuntimeError("no good")
+
+    names = "relu", "2*relu(x)", "identity"
+    done = hookprop.compare(*names, plugins=[plugin(run_start=fail)], **SMALL)
+    assert verdicts(done) == ["undecided", "better"]
+    assert "no verdict on relu against 2*relu(x)" in repr(done)
+    assert "RuntimeError: no good" in json.loads(done.to_json())["failures"][0]["error"]
+
+
+def test_one_initializer_meets_the_usual_baselines():
+    done = hookprop.compare("constant(value=0)", seeds=6, **SMALL)
+    assert [each["baseline"] for each in done.verdicts] == ["auto", "he_normal", "glorot_uniform"]
+    assert verdicts(done) == ["worse"] * 3
+
+
+def test_an_optimizer_that_needs_large_rates_gets_them():
+    def timid(weight, gradient, lr):
+        return weight - lr * gradient / 10
+
+    done = hookprop.compare(hookprop.Optimizer(timid), "adam", seeds=3, **SMALL)
+    assert min(column(done, "lr", "timid")) > 1
+
+
+def test_an_activation_that_runs_in_python_has_its_gain_matched():
+    doubled = hookprop.Activation(
+        lambda x: 2 * np.maximum(np.asarray(x), 0), derivative=lambda x: 2.0 * (x > 0), name="py"
+    )
+    done = hookprop.compare(doubled, "relu", seeds=3, **SMALL | {"epochs": 2})
+    assert column(done, "error", "py") == column(done, "error", "relu")
+
+
+def test_a_table_is_scored_in_its_own_units(cli, write, no_figures):
+    x = np.random.default_rng(0).normal(size=100)
+    rows = [f"{v:.3f};{'ab'[i % 2] if i else 'rare'};{1000 * v:.1f}" for i, v in enumerate(x)]
+    write("table.csv", "\n".join(["size;sort;price", *rows]))
+    arguments = "compare", "mse", "squared_error", "--on", "table.csv", *FLAGS[2:]
+    assert "--target" in cli(*arguments).stderr
+    done = json.loads(cli(*arguments, "--target", "price", "--set", "separator=;", "--json").stdout)
+    assert done["tasks"][0]["trivial_error"] == pytest.approx(1000 * x.std(), rel=1e-3)
+    assert 10 < done["scores"][-1]["error"] < 500 * x.std()
+
+
+def test_the_suite_is_varied():
+    tasks = read_tasks(hookprop.Registry(), None, Settings(), {})
+    assert [task.name for task in tasks] == list(SUITE)
+    assert {task.has_classes for task in tasks} == {True, False}
+    assert {1, 6} <= {len(task.hidden) for task in tasks}
+    assert tasks[0].fingerprint() != attrs.evolve(tasks[0], epochs=1).fingerprint()
+
+
+def test_the_command_writes_a_report_and_repeating_it_reuses_every_cell(cli):
+    first = json.loads(cli("compare", "identity", "relu", *FLAGS, "--json").stdout)
+    assert first["verdicts"][0].items() >= {"candidate": "identity", "baseline": "relu"}.items()
+    folder = Path(first["folder"])
+    assert (folder / "report.html").read_text().count("<img") == 4
+    assert len((folder / "runs.csv").read_text().splitlines()) == 1 + 2 * 4
+    again = cli("compare", "identity", "relu", *FLAGS)
+    assert "Reusing 2 of 2 cells" in again.stderr
+    assert str(folder) in again.stdout
+    assert not list(folder.glob("earlier*"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["relu", "relu"], "given twice"),
+        (["relu", "rellu"], "Did you mean 'relu'?"),
+        (["adam", "sdg"], "There is no optimizer 'sdg'"),
+        (["relu", "--seeds", 2], "from 3 to"),
+        (["relu", "--set", "lr=0.1"], "searches for"),
+        (["relu", "--set", "activation=tanh"], "is what is compared"),
+        (["relu", "--on", "digts"], "Did you mean 'digits'?"),
+        (["relu", "--on", "absent.csv", "--target", "y"], "absent.csv"),
+        (["relu", "--on", "iris", "--target", "y"], "applies to a table"),
+        (["softmax", "relu"], "mixes units"),
+        (["cross_entropy", "mse", "--on", "diabetes"], "needs classes"),
+        (["relu", "--format", "bmp"], "no figure format"),
+    ],
+)
+def test_bad_input_is_refused_before_any_work(cli, arguments, message):
+    done = cli("compare", *arguments)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert message in done.stderr
+    assert not list(Path().iterdir())
+
+
+def test_learning_curves_end_where_the_measurements_do():
+    @hookprop.hookimpl
+    def epoch_end(run):
+        if run.epoch == 2:
+            run.stop()
+
+    options = {"on": "circles(rows=100)", "hidden": 8, "epochs": 5, "seeds": 4}
+    study = hookprop.compare("relu", "tanh", plugins=[epoch_end], **options)
+    with study.plots["learning-curves"].drawn() as figure:
+        for line in figure.axes[0].lines:
+            assert np.isfinite(line.get_ydata()).tolist() == [True] * 2 + [False] * 3
+    rates = [run["lr"] for run in study.runs if run["candidate"] == "relu"]
+    score = next(each for each in study.scores if each["task"] != "overall")
+    assert score["lr"] == pytest.approx(np.median(rates))
+
+
+def test_whole_numbers_can_be_regressed_on():
+    amounts = np.tile([-2, 2, *[0] * 6], 10)  # Standardising leaves them as they are.
+    table = {"x": np.arange(80) / 7, "amount": amounts}
+    options = {"target": "amount", "task": "regression", "hidden": 8, "epochs": 1, "seeds": 3}
+    assert not hookprop.compare("relu", "tanh", on=pd.DataFrame(table), **options).failures
