@@ -1,9 +1,32 @@
-"""`hookprop.commands`: what a plugin's command can share with the built-in ones."""
+"""`hookprop.commands`: what a plugin's command can share with the built-in ones.
 
-from typer import Argument, Option
+The options are annotations, as in `def mine(as_json: hookprop.commands.Json = False)`.
+"""
 
-from hookprop.cli.options import Plugins, Settings, assignments
+from typer import Argument, Exit, Option
+
+from hookprop.cli.options import (
+    Figures,
+    Format,
+    Gifs,
+    Json,
+    Out,
+    Plugins,
+    Run,
+    Scenario,
+    Seed,
+    Seeds,
+    Settings,
+    Threads,
+    Weights,
+    assignments,
+)  # fmt: skip
+from hookprop.cli.terminal import print_findings, quiet, working
 from hookprop.components.settings import as_text
 from hookprop.runs.display.shell import command_line
 
-__all__ = ["Argument", "Option", "Plugins", "Settings", "as_text", "assignments", "command_line"]
+__all__ = [
+    "Argument", "Exit", "Figures", "Format", "Gifs", "Json", "Option", "Out", "Plugins", "Run",
+    "Scenario", "Seed", "Seeds", "Settings", "Threads", "Weights", "as_text", "assignments",
+    "command_line", "print_findings", "quiet", "working",
+]  # fmt: skip

@@ -54,7 +54,9 @@ class Console:
     def follow(self, job: Job) -> Job:
         self._job = job
         if not self._as_json:
-            job.on_report = lambda report: terminal.print_findings(report, self._said)
+            job.on_report = lambda report: terminal.print_findings(
+                report.scenario, report.seeds, report.findings[self._said :]
+            )
         return job
 
     def conclude(self, report: Report) -> None:

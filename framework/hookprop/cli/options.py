@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from hookprop.errors import HookpropError
 
+Scenario = Annotated[str, Argument(help="Its name, from `hookprop list scenarios`.")]
 Seeds = Annotated[int | None, Option(metavar="N", help="Train N networks, with seeds 0 to N-1.")]
 Seed = Annotated[int, Option(metavar="S", help="Start the seeds at S.")]
 Settings = Annotated[
@@ -36,6 +37,7 @@ Gifs = Annotated[
 
 
 def assignments(texts: list[str] | None) -> dict[str, str]:
+    """The values of `--set KEY=VALUE`, still as text."""
     values = {}
     for text in texts or ():
         key, equals, value = text.partition("=")

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import shutil
+import signal
 import sys
 import textwrap
+import threading
 import time
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Sequence, Sized
+from typing import TYPE_CHECKING, NoReturn
 
 from hookprop.cli import streams
 from hookprop.components.hookspecs import hookimpl
@@ -16,7 +18,7 @@ from hookprop.components.hookspecs import hookimpl
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from hookprop import Report, Run
+    from hookprop import Run
 
 WIDEST = 100
 SECONDS_BETWEEN_LINES = 2
@@ -37,9 +39,36 @@ def print_pairs(pairs: Sequence[tuple[str, str]], indent: int = 2) -> None:
         )
 
 
-def quiet_if(as_json: bool) -> contextlib.AbstractContextManager[object]:
-    """With --json, whatever a plugin prints goes to standard error."""
-    return streams.output_to_errors() if as_json else contextlib.nullcontext()
+def quiet(when: bool = True) -> contextlib.AbstractContextManager[object]:
+    """Whatever is printed inside goes to standard error, which keeps JSON or CSV output clean."""
+    return streams.output_to_errors() if when else contextlib.nullcontext()
+
+
+quiet_if = quiet
+
+
+class Terminated(KeyboardInterrupt):
+    """SIGTERM, which ends a command just as Ctrl-C does."""
+
+
+def _terminate(number: int, frame: object) -> NoReturn:
+    raise Terminated
+
+
+@contextlib.contextmanager
+def working(as_json: bool, advice: str = "") -> Iterator[None]:
+    """Around long work: `quiet(as_json)`, and Ctrl-C or SIGTERM exits with the `advice`."""
+    is_main = threading.current_thread() is threading.main_thread()
+    previous = signal.signal(signal.SIGTERM, _terminate) if is_main else None
+    try:
+        with quiet(as_json):
+            yield
+    except KeyboardInterrupt as interrupt:
+        print(f"\nInterrupted. {advice}".rstrip(), file=sys.stderr)
+        sys.exit(128 + (signal.SIGTERM if isinstance(interrupt, Terminated) else signal.SIGINT))
+    finally:
+        if previous is not None:
+            signal.signal(signal.SIGTERM, previous)
 
 
 def print_paragraph(*sentences: str) -> None:
@@ -47,10 +76,10 @@ def print_paragraph(*sentences: str) -> None:
     print(*lines, sep="\n", end="\n\n", flush=True)
 
 
-def print_findings(report: Report, skip: int = 0) -> None:
-    count = len(report.seeds)
-    print(f"{report.scenario}, {count:,} {'seed' if count == 1 else 'seeds'}\n")
-    for finding in report.findings[skip:]:
+def print_findings(title: str, seeds: Sized, findings: Iterable[object]) -> None:
+    """A heading with the count of seeds, and then each sentence or table."""
+    print(f"{title}, {len(seeds):,} {'seed' if len(seeds) == 1 else 'seeds'}\n")
+    for finding in findings:
         print(textwrap.fill(finding, width()) if isinstance(finding, str) else finding, end="\n\n")
 
 

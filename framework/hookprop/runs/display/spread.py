@@ -22,8 +22,14 @@ class Spread:
     count: int
 
     @classmethod
-    def of(cls, values: Any) -> "Spread":
+    def of(cls, values: Any, higher_is_better: bool = False) -> "Spread":
+        """If higher is better, NaN ranks lowest instead. A quantile among those is still inf."""
         values = np.asarray(values, float)
+        if higher_is_better:
+            flipped = cls.of(-values)
+            ranked = flipped.high, flipped.median, flipped.low
+            low, median, high = (value if value == np.inf else -value for value in ranked)
+            return cls(low, median, high, flipped.missing, flipped.count)
         low, high = cls.bounds(values, percent=90)
         return cls(low, cls.median_of(values), high, int(np.isnan(values).sum()), len(values))
 

@@ -31,5 +31,5 @@ def report(
         rows = rows_of(saved) if asked and saved.description.get("table") else {}
         drawn = redraw(saved, drawing, out, **rows)
         if not as_json:
-            terminal.print_findings(drawn)
+            terminal.print_findings(drawn.scenario, drawn.seeds, drawn.findings)
     print(drawn.to_json() if as_json else f"The figures are in {drawn.folder}")
