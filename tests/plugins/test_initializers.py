@@ -3,9 +3,9 @@ import pytest
 from scipy import integrate, stats
 
 import hookprop
+from hookprop.formulas import gain
 from hookprop_plugins.activations import register_activations
 from hookprop_plugins.initializers.frequency import frequency
-from hookprop_plugins.initializers.gain import gain
 
 
 def filled(choice, inputs=1000, outputs=10, index=0, activation="identity", seeds=8):

@@ -15,8 +15,13 @@ _TRACERS: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def _formula_of(component: Component) -> str:
-    return repr(_TRACERS[component.kind](component))
+def trace(component: Component) -> Any:
+    """What training compiles for an activation, a loss or an optimizer. None for other kinds.
+
+    It raises the error that training would. Its `repr` changes whenever a formula does.
+    """
+    tracer = _TRACERS.get(component.kind)
+    return tracer(component) if tracer else None
 
 
 class CompiledFormulas:
@@ -29,7 +34,7 @@ class CompiledFormulas:
     def __init__(self, components: Iterable[Component]) -> None:
         packaged = {id(entry.component.function) for entry in installed().entries}
         own = (each for each in components if id(each.function) not in packaged)
-        self._formulas = {each: _formula_of(each) for each in dict.fromkeys(own)}
+        self._formulas = {each: repr(trace(each)) for each in dict.fromkeys(own)}
         self._next_step = 1
 
     def check_if_due(self, step: int) -> None:
@@ -39,7 +44,7 @@ class CompiledFormulas:
 
     def check(self) -> None:
         for component, formula in self._formulas.items():
-            if _formula_of(component) != formula:
+            if repr(trace(component)) != formula:
                 raise HookpropError(
                     f"A value that the {component.kind} {component.name!r} reads has changed since "
                     "it was compiled, and training cannot follow that. Leave it as it is. To vary "

@@ -22,6 +22,18 @@ def lecun_uniform(layer: hookprop.LayerInfo, random: hookprop.Random) -> Any:
     return _uniform(layer, random, 1 / layer.inputs)
 
 
+def auto(layer: hookprop.LayerInfo, random: hookprop.Random) -> Any:
+    """Uniform with variance gain**2 / inputs, where the gain suits the activation before it.
+
+    If the sums of one layer have a mean square of 1, so do those of the next. This is the
+    argument of He, Zhang, Ren and Sun, 2015, made for any function.
+    """
+    weights = lecun_uniform(layer, random)
+    if layer.previous_activation:
+        weights *= hookprop.formulas.gain(layer.previous_activation)
+    return weights
+
+
 def lecun_normal(layer: hookprop.LayerInfo, random: hookprop.Random) -> Any:
     """Normal with variance 1 / inputs, for SELU. LeCun, Bottou, Orr and Müller, 1998."""
     return random.normal(layer.shape, std=math.sqrt(1 / layer.inputs))
@@ -76,7 +88,7 @@ def siren(layer: hookprop.LayerInfo, random: hookprop.Random, omega: float = 30.
 INITIALIZERS = [
     hookprop.Initializer(f)
     for f in (
-        lecun_uniform, lecun_normal, glorot_uniform, glorot_normal, he_uniform, he_normal,
+        auto, lecun_uniform, lecun_normal, glorot_uniform, glorot_normal, he_uniform, he_normal,
         orthogonal, siren,
     )
 ]  # fmt: skip
