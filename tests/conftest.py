@@ -16,6 +16,17 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--record-pytorch", action="store_true", help="See tests/pytorch.py.")
+
+
+@pytest.fixture
+def pytorch(request):
+    from pytorch import Reference
+
+    return Reference(request.node, request.config.getoption("--record-pytorch"))
+
+
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -8,6 +8,7 @@ import re
 import shlex
 from pathlib import Path
 
+import attrs
 import pytest
 
 import hookprop
@@ -43,6 +44,15 @@ def test_links_lead_somewhere():
     ]
     assert links
     assert [(page.name, to) for page, to in links if not (page.parent / to).exists()] == []
+
+
+def test_the_table_of_options_is_that_of_their_record():
+    rows = [
+        f"| `{field.name}` | `{field.default!r}` | {field.metadata['meaning']} |"
+        for field in attrs.fields(hookprop.Options)
+    ]
+    table = "\n".join(["| Option | Default | Meaning |", "|---|---|---|", *rows, "", ""])
+    assert table in (ROOT / "docs/training.md").read_text("utf-8"), table
 
 
 def test_the_api_page_has_every_public_name_and_the_readme_every_page():

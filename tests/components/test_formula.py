@@ -1,5 +1,6 @@
 import contextlib
 
+import mpmath
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -59,23 +60,21 @@ def test_every_allowed_function_can_be_traced():
 
 
 def combine(parts):
-    calls = st.builds("{}({})".format, st.sampled_from(TORCH_FUNCTIONS), parts)
+    calls = st.builds("{}({})".format, st.sampled_from(list(IN_MPMATH)), parts)
     return calls | st.builds("({} {} {})".format, parts, st.sampled_from("+-*"), parts)
 
 
-TORCH_FUNCTIONS = ["tanh", "sin", "sigmoid", "erf", "atan"]
+IN_MPMATH = {name: getattr(mpmath, name) for name in ("tanh", "sin", "sigmoid", "erf", "atan")}
 
 
 @settings(max_examples=20)
-@given(st.recursive(st.sampled_from(["x", "half"]), combine, max_leaves=6))
-def test_values_and_slopes_agree_with_pytorch(formula):
-    torch = pytest.importorskip("torch")
-    x, half = torch.tensor(X, requires_grad=True), torch.tensor(0.5, dtype=torch.float64)
-    names = {name: getattr(torch, name) for name in TORCH_FUNCTIONS} | {"x": x, "half": half}
-    text, expected = f"x + {formula}".replace("half", "0.5"), x + eval(formula, names)
-    (slopes,) = torch.autograd.grad(expected.sum(), x)
-    both = compiled(hookprop.activation(text))
-    np.testing.assert_allclose(both, [expected.detach(), slopes], rtol=1e-9, atol=1e-12)
+@given(st.recursive(st.sampled_from(["x", "0.5"]), combine, max_leaves=6))
+def test_values_and_slopes_agree_with_mpmath(formula):
+    exact = eval(f"lambda x: x + {formula}", dict(IN_MPMATH))
+    with mpmath.workdps(30):
+        expected = [[float(mpmath.diff(exact, mpmath.mpf(x), n)) for x in X] for n in (0, 1)]
+    both = compiled(hookprop.activation(f"x + {formula}"))
+    np.testing.assert_allclose(both, expected, rtol=1e-9, atol=1e-12)
 
 
 operands = st.sampled_from(["x", "-x", "2.0", "0.5", "-1.5", "abs(x)"])

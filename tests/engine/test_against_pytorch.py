@@ -4,10 +4,8 @@ import numpy as np
 import pytest
 
 import hookprop
+from pytorch import F, torch
 from support import plugin, problem
-
-torch = pytest.importorskip("torch")
-F = torch.nn.functional
 
 
 def snake(x, a=1.0, b=0.5):
@@ -66,19 +64,19 @@ CASES = [  # sizes, hidden activations, output, loss, optimizer, batch size, see
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: "-".join(map(str, case[0])))
-def test_hundred_updates(case):
-    compare(*case)
+def test_hundred_updates(pytorch, case):
+    compare(pytorch, *case)
 
 
 @pytest.mark.parametrize("case", [0, 1, 2, 7])
 @pytest.mark.parametrize("registers", [(32, 64), (16, 32), (32, 16)], ids=["512", "256", "128"])
-def test_with_the_registers_of_other_processors(monkeypatch, registers, case):
+def test_with_the_registers_of_other_processors(pytorch, monkeypatch, registers, case):
     """LLVM fits vectors of any length to the real registers, so every layout runs anywhere."""
     monkeypatch.setattr("hookprop.engine.codegen.machine.vector_registers", lambda: registers)
-    compare(*CASES[case])
+    compare(pytorch, *CASES[case])
 
 
-def compare(sizes, hidden, output, loss, optimizer, batch_size, seeds):
+def compare(pytorch, sizes, hidden, output, loss, optimizer, batch_size, seeds):
     kind = {"cross_entropy": "one-hot", "binary_cross_entropy": "binary"}.get(loss, "real")
     x, y = problem(sizes[0], sizes[-1], rows=50, kind=kind)
     batches, seed = [], seeds - 1
@@ -89,25 +87,28 @@ def compare(sizes, hidden, output, loss, optimizer, batch_size, seeds):
         plugins=[plugin(pre_forward=lambda batch: batches.append(batch.indices[seed]))],
     )  # fmt: skip
     run = training.run
-    theirs = {name: torch.tensor(a[seed], requires_grad=True) for name, a in run.arrays.items()}
+    first = {name: array[seed].copy() for name, array in run.arrays.items()}
     training.step(100)
+    history = run.history["loss"][seed]
 
-    rule, row_losses = OPTIMIZERS[optimizer](theirs.values()), []
-    for rows in batches:
-        a = torch.tensor(x[rows])
-        for layer, activation in enumerate(run.activations):
-            z = a @ theirs[f"{layer}.weights"] + theirs[f"{layer}.biases"]
-            learned = {name: theirs[f"{layer}.learned.{name}"] for name in activation.learn}
-            a = ACTIVATIONS[activation.name](z, **learned)
-        value = LOSSES[run.options["loss"]](z, a, torch.tensor(y[rows]))
-        row_losses += [value.item()] * len(rows)
-        rule.zero_grad()
-        value.backward()
-        rule.step()
+    def in_pytorch():
+        theirs = {name: torch.tensor(array, requires_grad=True) for name, array in first.items()}
+        rule, row_losses = OPTIMIZERS[optimizer](theirs.values()), []
+        for rows in batches:
+            a = torch.tensor(x[rows])
+            for layer, activation in enumerate(run.activations):
+                z = a @ theirs[f"{layer}.weights"] + theirs[f"{layer}.biases"]
+                learned = {name: theirs[f"{layer}.learned.{name}"] for name in activation.learn}
+                a = ACTIVATIONS[activation.name](z, **learned)
+            value = LOSSES[run.options["loss"]](z, a, torch.tensor(y[rows]))
+            row_losses += [value.item()] * len(rows)
+            rule.zero_grad()
+            value.backward()
+            rule.step()
+        by_epoch = np.reshape(row_losses[: 50 * len(history)], (-1, 50)).mean(axis=1)
+        return *theirs.values(), np.log(by_epoch)
 
     assert len(batches) == 100
-    for name, array in run.arrays.items():
-        np.testing.assert_allclose(array[seed], theirs[name].detach(), rtol=0, atol=1e-9)
-    history = run.history["loss"][seed]
-    by_epoch = np.reshape(row_losses[: 50 * len(history)], (-1, 50)).mean(axis=1)
-    np.testing.assert_allclose(history, by_epoch, rtol=1e-9)
+    ours = [array[seed] for array in run.arrays.values()]
+    # The logarithm makes the tolerance of the losses a relative one.
+    pytorch.assert_agrees([*ours, np.log(history)], in_pytorch, atol=1e-9)

@@ -1,4 +1,6 @@
 import gc
+import pickle
+import tracemalloc
 import weakref
 
 import numpy as np
@@ -198,3 +200,22 @@ def test_a_finished_run_frees_its_memory_at_once():
 def test_plugins_may_be_none():
     x, y = problem(3, 2)
     assert_same(hookprop.train(x, y, epochs=1, plugins=None), hookprop.train(x, y, epochs=1))
+
+
+@pytest.mark.parametrize("activation", ["relu", "prelu(per=unit)"])
+def test_a_few_rows_are_predicted_without_a_copy_of_the_weights(activation):
+    x, y = problem(301, 7, rows=200)
+    with hookprop.start(x, y, hidden=[403, 19], activation=activation, seeds=8) as training:
+        training.epoch()
+        live, result = training.run, training.run.result()
+        for networks in (live, result, result.copy([3, 1]), pickle.loads(pickle.dumps(result))):
+            networks.biases[0] += 0.25  # No earlier copy can stand in for them.
+            np.testing.assert_array_equal(networks.predict(x[:5]), networks.predict(x)[:, :5])
+
+    if activation == "relu":
+        tracemalloc.start()
+        result.predict(x[:1])
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert peak < result.weights[0].nbytes / 10
+    assert all(array.flags.c_contiguous for array in result.arrays.values())

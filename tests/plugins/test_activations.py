@@ -7,9 +7,7 @@ import hookprop
 from hookprop.components.tracing import trace_activation
 from hookprop.engine.runtime.elementwise import evaluate
 from hookprop_plugins.activations import register_activations
-
-torch = pytest.importorskip("torch")
-F = torch.nn.functional
+from pytorch import F, torch
 
 
 def rational(x, a0=0.0218, a1=0.5, a2=1.5957, a3=1.1915, b1=0.0, b2=2.383):
@@ -53,16 +51,16 @@ def test_every_built_in_has_a_reference():
 
 
 @pytest.mark.parametrize("choice", REFERENCES)
-def test_values_and_slopes_even_at_kinks(choice):
-    x = torch.tensor(X, requires_grad=True)
-    y = REFERENCES[choice](x)
-    y.sum().backward()
-    value, slope = compiled(choice, X)
+def test_values_and_slopes_even_at_kinks(pytorch, choice):
+    def in_pytorch():
+        x = torch.tensor(X, requires_grad=True)
+        y = REFERENCES[choice](x)
+        y.sum().backward()
+        return y, y, x.grad
+
+    ours = [hookprop.activation(choice)(X), *compiled(choice, X)]
     # PyTorch cuts softplus off at 20, and holds the 1/6 of hardsigmoid in single precision.
-    close = {"rtol": 1e-7, "atol": 1e-12}
-    np.testing.assert_allclose(hookprop.activation(choice)(X), y.detach(), **close)
-    np.testing.assert_allclose(value, y.detach(), **close)
-    np.testing.assert_allclose(slope, x.grad, **close)
+    pytorch.assert_agrees(ours, in_pytorch, rtol=1e-7, atol=1e-12)
 
 
 @pytest.mark.parametrize("name", [name for name in REFERENCES if "(" not in name])
@@ -95,18 +93,22 @@ def test_where_other_libraries_have_slipped(name, x, value, slope):
 
 
 @pytest.mark.parametrize("name", ["prelu", "swish", "snake", "rational"])
-def test_learned_parameters_get_pytorchs_gradient(name):
+def test_learned_parameters_get_pytorchs_gradient(pytorch, name):
     start = hookprop.activation(name).parameters
-    theirs = {k: torch.tensor([v], dtype=float, requires_grad=True) for k, v in start.items()}
-    reference = (lambda x, slope: F.prelu(x, slope)) if name == "prelu" else REFERENCES[name]
-    (reference(torch.tensor(X), **theirs) ** 2).mean().backward()
+
+    def in_pytorch():
+        theirs = {k: torch.tensor([v], dtype=float, requires_grad=True) for k, v in start.items()}
+        reference = (lambda x, slope: F.prelu(x, slope)) if name == "prelu" else REFERENCES[name]
+        (reference(torch.tensor(X), **theirs) ** 2).mean().backward()
+        return [value.grad for value in theirs.values()]
+
     result = hookprop.train(
         X, 0 * X, hidden=[], output=name, loss="mse", initializer="constant(value=1)",
         optimizer="sgd", lr=1, batch_size=None, epochs=1, dtype="float64",
     )  # fmt: skip
     assert set(result.learned[0]) == set(start)
-    for key, value in result.learned[0].items():
-        assert start[key] - value.item() == pytest.approx(theirs[key].grad.item(), rel=1e-9)
+    steps = [value - result.learned[0][key][0] for key, value in start.items()]
+    pytorch.assert_agrees(steps, in_pytorch, rtol=1e-9)
 
 
 def test_rational_starts_close_to_relu():

@@ -8,6 +8,7 @@ import pytest
 
 import hookprop
 from hookprop_plugins.callbacks import CALLBACKS
+from pytorch import torch
 from support import assert_same, plugin, problem
 
 X, Y = problem(4, 3, rows=24)
@@ -108,28 +109,34 @@ def test_last_weights_stay_if_asked_or_interrupted():
     assert_same(training.run.result(), plain)
 
 
-def test_schedules_are_pytorchs():
-    torch = pytest.importorskip("torch")
-    their = torch.optim.lr_scheduler
+their = torch.optim.lr_scheduler
+SCHEDULES = {
+    "step_decay(every=3, factor=0.5)": partial(their.StepLR, step_size=3, gamma=0.5),
+    "exponential_decay": partial(their.ExponentialLR, gamma=0.95),
+    "cosine_decay(floor=0.1)": partial(their.CosineAnnealingLR, T_max=8, eta_min=0.02),
+    "warmup(epochs=4)": partial(their.LinearLR, start_factor=0.25, total_iters=3),
+    "reduce_on_plateau(monitor=my_loss, patience=1, min_delta=0.1)": partial(
+        their.ReduceLROnPlateau, patience=1, threshold=0.1, threshold_mode="abs"
+    ),
+}
+
+
+@pytest.mark.parametrize("choice", SCHEDULES)
+def test_schedules_are_pytorchs(pytorch, choice):
     losses = [5, 4, 4, 4, 3.95, 4, 1, 1]
-    for ours, theirs in {
-        "step_decay(every=3, factor=0.5)": partial(their.StepLR, step_size=3, gamma=0.5),
-        "exponential_decay": partial(their.ExponentialLR, gamma=0.95),
-        "cosine_decay(floor=0.1)": partial(their.CosineAnnealingLR, T_max=8, eta_min=0.02),
-        "warmup(epochs=4)": partial(their.LinearLR, start_factor=0.25, total_iters=3),
-        "reduce_on_plateau(monitor=my_loss, patience=1, min_delta=0.1)": partial(
-            their.ReduceLROnPlateau, patience=1, threshold=0.1, threshold_mode="abs"
-        ),
-    }.items():
-        rates, _ = collected(
-            lambda run: run.lr.copy(), scripted(losses, losses), ours, event="epoch_start"
-        )
+
+    def in_pytorch():
         rule = torch.optim.SGD([torch.zeros(1)], lr=0.2)
-        schedule = theirs(rule)
-        for rate, loss in zip(rates, losses, strict=True):
-            assert rate == pytest.approx(rule.param_groups[0]["lr"], rel=1e-12), ours
+        schedule = SCHEDULES[choice](rule)
+        for loss in losses:
+            yield [rule.param_groups[0]["lr"]] * 2
             rule.step()
-            schedule.step(*[loss] * ("plateau" in ours))
+            schedule.step(*[loss] * ("plateau" in choice))
+
+    rates, _ = collected(
+        lambda run: run.lr.copy(), scripted(losses, losses), choice, event="epoch_start"
+    )
+    pytorch.assert_agrees(rates, in_pytorch, rtol=1e-12)
 
 
 def test_schedules_multiply_each_seeds_own_rate():
@@ -139,25 +146,26 @@ def test_schedules_multiply_each_seeds_own_rate():
 
 
 @pytest.mark.parametrize("kind, limit", [("norm", 0.8), ("value", 0.1)])
-def test_clipping_is_pytorchs(kind, limit):
-    torch = pytest.importorskip("torch")
+def test_clipping_is_pytorchs(pytorch, kind, limit):
     before, after = [], []
 
     def into(seen):
         def post_backprop(gradients):
-            seen.append([torch.tensor(array[1]) for array in gradients.arrays.values()])
+            seen.append([array[1].copy() for array in gradients.arrays.values()])
 
         return plugin(post_backprop=post_backprop)
 
+    def in_pytorch():
+        for raw in before:
+            parameters = [torch.zeros_like(torch.tensor(gradient)) for gradient in raw]
+            for parameter, gradient in zip(parameters, raw, strict=True):
+                parameter.grad = torch.tensor(gradient)
+            getattr(torch.nn.utils, f"clip_grad_{kind}_")(parameters, limit)
+            yield from (parameter.grad for parameter in parameters)
+
     train(into(before), f"clip_{kind}(limit={limit})", into(after))
-    changed = set()
-    for raw, clipped in zip(before, after, strict=True):
-        parameters = [torch.zeros_like(gradient) for gradient in raw]
-        for parameter, gradient in zip(parameters, raw, strict=True):
-            parameter.grad = gradient.clone()
-        getattr(torch.nn.utils, f"clip_grad_{kind}_")(parameters, limit)
-        torch.testing.assert_close(clipped, [parameter.grad for parameter in parameters])
-        changed.add(not torch.equal(raw[0], clipped[0]))
+    pytorch.assert_agrees([g for step in after for g in step], in_pytorch, rtol=1.3e-6, atol=1e-5)
+    changed = {(raw[0] != clipped[0]).any() for raw, clipped in zip(before, after, strict=True)}
     assert changed == {True, False}
 
 

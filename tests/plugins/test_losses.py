@@ -3,10 +3,8 @@ import pytest
 
 import hookprop
 from hookprop_plugins.losses import register_losses
+from pytorch import F, torch
 from support import plugin, problem
-
-torch = pytest.importorskip("torch")
-F = torch.nn.functional
 
 
 def focal(z, t, gamma=2):
@@ -59,20 +57,22 @@ def test_every_built_in_has_a_reference():
 
 
 @pytest.mark.parametrize("choice", REFERENCES)
-def test_values_slopes_and_tails(choice):
+def test_values_slopes_and_tails(pytorch, choice):
     kind, reference = REFERENCES[choice]
     _, t = problem(4, 3, rows=24, kind=kind.replace("signs", "binary"))
     t = 2 * t - 1 if kind == "signs" else t
     z = 3 * np.random.default_rng(1).standard_normal(t.shape)
     z[0] = t[0] if kind == "real" else z[0]  # An exact answer.
     z[20:] = [[1e30, -1e30, 0], [-1e30, 1e30, 0], [-1e3, 0, 1e3], [np.nan, 0, 0]]
-    theirs = torch.tensor(z[:20], requires_grad=True)
-    expected = reference(theirs, torch.tensor(t[:20]))
-    expected.backward()
+
+    def in_pytorch():
+        theirs = torch.tensor(z[:20], requires_grad=True)
+        expected = reference(theirs, torch.tensor(t[:20]))
+        expected.backward()
+        return expected.log(), theirs.grad  # The logarithm makes its tolerance a relative one.
 
     values, slopes = in_the_engine(choice, z, t)
-    assert values[:20].mean() == pytest.approx(expected.item(), rel=1e-12)
-    np.testing.assert_allclose(slopes[:20] / 20, theirs.grad, atol=1e-12)
+    pytorch.assert_agrees([np.log(values[:20].mean()), slopes[:20] / 20], in_pytorch, atol=1e-12)
     assert np.isfinite(values[:-1]).all() and np.isfinite(slopes[:-1]).all()
     assert np.isnan(values[-1])
     in_numpy = hookprop.Registry().find(hookprop.Loss, choice)(z[:-1], t[:-1])

@@ -5,9 +5,9 @@ import pytest
 
 import hookprop
 from hookprop_plugins.optimizers import register_optimizers
+from pytorch import torch
 from support import plugin
 
-torch = pytest.importorskip("torch")
 optim = torch.optim
 
 REFERENCES = {
@@ -44,15 +44,19 @@ def test_every_built_in_has_a_reference():
 
 
 @pytest.mark.parametrize("choice", REFERENCES)
-def test_steps_and_defaults_are_pytorchs(choice):
+def test_steps_and_defaults_are_pytorchs(pytorch, choice):
     gradients = np.random.default_rng(0).standard_normal((60, 6)) + np.arange(6) / 2
     gradients[::7, 1] = gradients[:, 2] = 0
-    weights = torch.ones(6, dtype=float)
-    rule = REFERENCES[choice]([weights])
-    for gradient in gradients:
-        weights.grad = torch.tensor(gradient)
-        rule.step()
-    np.testing.assert_allclose(stepped(choice, gradients), weights, rtol=1e-11)
+
+    def in_pytorch():
+        weights = torch.ones(6, dtype=float)
+        rule = REFERENCES[choice]([weights])
+        for gradient in gradients:
+            weights.grad = torch.tensor(gradient)
+            rule.step()
+        return [weights]
+
+    pytorch.assert_agrees([stepped(choice, gradients)], in_pytorch, rtol=1e-11)
     assert np.isnan(stepped(choice, np.full((1, 6), np.nan))).all()
 
 

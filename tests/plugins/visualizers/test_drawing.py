@@ -75,7 +75,11 @@ def test_what_fits():
 def test_whatever_fits_is_drawn(name):
     for visualizer in fitting(run(name)):
         with hookprop.Plot(visualizer, run(name)).drawn() as figure:
-            assert figure.axes, visualizer
+            panels = [axes for axes in figure.axes if axes.get_label() != "<colorbar>"]
+            assert any(axes.has_data() for axes in panels), visualizer
+            assert [axes for axes in panels if axes.axison and not axes.has_data()] == [], (
+                visualizer
+            )
             if name == "pictures" or visualizer not in ANY_RUN | FOR_PICTURES:
                 figure.set_layout_engine("none")  # Laying out takes most of a figure's time.
                 figure.savefig("figure.png", dpi=30)
