@@ -8,11 +8,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from hookprop.data import limits, read_table
+from hookprop.data import limits, read_table, reading_options
 from hookprop.data.readers import blocks
 from hookprop.data.reading import read_grid
 from hookprop.errors import HookpropError
-from hookprop.tools.tables.settings import reading_options
 
 HEAD = "length,mass,kind\n"
 BODY = "5.1,35,café\n4.9,NA,tea\n-0.25,32,café\n6.5,31,tea\n7,30,tea\n"

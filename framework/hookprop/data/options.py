@@ -1,29 +1,74 @@
 """The overrides for what reading would otherwise guess."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypedDict
+from typing import Annotated, Any, TypedDict
 
-from hookprop.data.table import ColumnRef
+import attrs
+
+from hookprop.components.choice import split_list
+from hookprop.components.settings import read_settings, setting
 from hookprop.errors import HookpropError, suggest
 
 _SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
+_Columns = Sequence[str | int]
+_Texts = tuple[str, ...]
 
 
 class ReadOptions(TypedDict, total=False):
-    """Leave an option out, or give None, to have it guessed."""
+    """Each option's type in Python, its type as a setting, and its meaning. None means a guess."""
 
-    header: bool | None  # whether the first row holds names
-    skip: int | None  # lines above the table
-    separator: str | None  # one character, or comma, semicolon, tab, space
-    decimal: str | None  # "." or ","
-    encoding: str | None
-    sheet: str | int | None  # a name, or a number from 1
-    missing: Sequence[str] | None  # more marks for a missing cell; [] for none but empty cells
-    merge_spellings: bool | None  # whether "Male" and "male" are one category
-    kinds: Mapping[Any, str] | None  # column -> "number" or "category"
-    ignore: Sequence[ColumnRef] | None  # columns that are not read
-    keep: Sequence[ColumnRef] | None  # columns that are not identifiers, whatever they look like
-    every_row: bool | None  # whether empty rows and a row of totals are rows too
+    header: Annotated[bool | None, bool, "Whether the first row holds names."]
+    skip: Annotated[int | None, int, "Lines above the table."]
+    separator: Annotated[str | None, str, "A character, or comma, semicolon, tab, space."]
+    decimal: Annotated[str | None, str, "The decimal mark."]
+    encoding: Annotated[str | None, str, "Such as utf-8."]
+    sheet: Annotated[str | int | None, str, "A name, or a number from 1."]
+    missing: Annotated[Sequence[str] | None, _Texts, "More marks for a missing cell."]
+    merge_spellings: Annotated[bool | None, bool, "Whether Male and male are one category."]
+    kinds: Annotated[Mapping[Any, str] | None, _Texts, "Such as zip:category,age:number."]
+    ignore: Annotated[_Columns | None, _Texts, "Columns to leave out."]
+    keep: Annotated[_Columns | None, _Texts, "Columns that only look like identifiers."]
+    every_row: bool | None  # Whether empty rows and a row of totals are rows too. No setting.
+
+
+def _settings() -> dict[str, Any]:
+    settings = {}
+    for name, annotation in ReadOptions.__annotations__.items():
+        if hasattr(annotation, "__metadata__"):
+            kind, meaning = annotation.__metadata__
+            settings[name] = setting(None, meaning, kind=kind | None)
+    return settings
+
+
+Reading: Any = attrs.make_class("Reading", _settings(), frozen=True)
+Reading.__doc__ = "The options of `read_table` as a settings class, for `--set` and `--help`."
+
+
+def reading_options(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Keywords for `read_table`. Text is read as `--set` has it, and other values pass on."""
+    typed = {name.replace("-", "_"): v for name, v in values.items() if isinstance(v, str)}
+    parsed = read_settings("Reading a table", Reading, typed)
+    options = {name: v for name, v in values.items() if not isinstance(v, str)}
+    options |= {name: getattr(parsed, name) for name in typed}
+    if typed.get("missing", "none") != "none":
+        options["missing"] = _marks(typed["missing"])
+    if parsed.kinds is not None:
+        pairs = (text.rpartition(":") for text in parsed.kinds)
+        options["kinds"] = {column.strip(): kind.strip() for column, _, kind in pairs}
+        if "" in options["kinds"]:
+            raise HookpropError("Write kinds as COLUMN:KIND, such as kinds=zip:category.")
+    return options
+
+
+def _marks(text: str) -> list[str]:
+    """Brackets around one mark are part of it, as in the (X) and [x] of official statistics."""
+    marks = split_list(text)
+    if len(marks) == 1 and text[0] + text[-1] in ("[]", "()"):
+        inner = split_list(text[1:-1])
+        if len(inner) != 1:
+            return inner
+        return marks + inner if text[0] == "[" else marks  # [x] may also be a list of one.
+    return marks
 
 
 def checked(options: ReadOptions) -> ReadOptions:

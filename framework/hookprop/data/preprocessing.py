@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from hookprop.data import limits
 from hookprop.data.matching import match_names, read_matching
+from hookprop.data.missing import marks_in_text
 from hookprop.data.one_hot import OneHot
 from hookprop.data.options import ReadOptions
 from hookprop.data.outputs import Outputs
@@ -18,7 +19,7 @@ from hookprop.data.scaling import Scaler
 from hookprop.data.spelling import quoted
 from hookprop.data.splits import Rows
 from hookprop.data.table import Column, Table
-from hookprop.data.targets import Classes, Quantities
+from hookprop.data.targets import Classes, Label, Quantities
 from hookprop.errors import HookpropError
 
 FORMAT = 1
@@ -96,7 +97,24 @@ class Preprocessing:
     def known_texts(self) -> list[Any]:
         """Training's labels and categories, which in new rows are no marks for missing."""
         categories = (text for column in self.categories for text in column.categories)
-        return [*getattr(self.answers, "labels", ()), *categories]
+        return [*self.labels, *categories]
+
+    @property
+    def missing_marks(self) -> frozenset[str]:
+        """The texts that stand for a missing cell in a new column of categories."""
+        return marks_in_text(self.missing, self.known_texts)
+
+    @property
+    def labels(self) -> tuple[Label, ...]:
+        """The classes, in the order of the outputs. Quantities have none."""
+        return getattr(self.answers, "labels", ())
+
+    def suits(self, problem: Problem) -> bool:
+        """Whether a problem has these columns and classes, in the same order."""
+        numbers = tuple(column.name for column in problem.inputs if column.kind == "number")
+        categories = [column.name for column in problem.inputs if column.kind == "category"]
+        own = self.numbers, [each.name for each in self.categories], self.labels
+        return self.is_of_table and own == (numbers, categories, problem.labels)
 
     @property
     def metric(self) -> str:

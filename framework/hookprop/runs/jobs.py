@@ -7,6 +7,7 @@ from typing import Any
 
 import attrs
 
+from hookprop.arrays import checksum
 from hookprop.components.records import Scenario
 from hookprop.components.registry import Registry
 from hookprop.engine.runtime.threads import thread_count
@@ -20,7 +21,7 @@ from hookprop.runs.report import Report
 from hookprop.runs.running import Lab, perform, plain_settings, prepare
 from hookprop.runs.saving import describe, write_run
 from hookprop.runs.store import checkpoints, files
-from hookprop.runs.store.provenance import checksum, require_same_plugins
+from hookprop.runs.store.provenance import require_same_plugins
 from hookprop.runs.store.runs import DESCRIPTION, SavedRun, is_finished, read_description
 from hookprop.runs.store.weights import SavedWeights
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import hookprop
-from hookprop.tools.saved.answers import as_csv
+from hookprop.data import as_csv
 from support import assert_same
 
 QUICK = ["--seeds", 2, "--set", "hidden=8", "--set", "epochs=60", "--set", "lr=0.03"]

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from hookprop.data.limits import MAX_CATEGORIES, MAX_MAGNITUDE
+from hookprop.data.missing import ERRORS, MISSING_NUMBER, marks_in_text, missing_marks
 from hookprop.data.options import ReadOptions
 from hookprop.data.readers import categories, numerals, units
 from hookprop.data.readers.arrow import NO_TEXT, from_texts, to_flags
@@ -88,9 +89,8 @@ class _ColumnReader:
         )
         added = options.get("missing")
         self.missing_numbers = _as_numbers(added or (), self.decimal)
-        self.number_marks = numerals.missing_marks(added, numerals.MISSING_NUMBER | numerals.ERRORS)
-        usual = (numerals.MISSING | numerals.ERRORS).difference(known)
-        self.text_marks = numerals.missing_marks(added, usual)
+        self.number_marks = missing_marks(added, MISSING_NUMBER | ERRORS)
+        self.text_marks = marks_in_text(added, known)
         self.notes: dict[str, list[str]] = {name: [] for name in names}
 
     def _sample(self) -> Iterator[tuple[str, str]]:
@@ -205,7 +205,7 @@ class _ColumnReader:
         return column
 
     def _note_errors(self, name: str, marks: Collection[str]) -> None:
-        if errors := sorted(numerals.ERRORS.intersection(marks)):
+        if errors := sorted(ERRORS.intersection(marks)):
             self.notes[name].append(f"read {listed([quoted(e) for e in errors])} as missing")
 
 
@@ -232,7 +232,7 @@ def _has_codes_of_one_value(cells: Cells) -> bool:
         return False
     if len(distinct := cells.unique()) > MAX_CATEGORIES:
         return False
-    texts = {text.strip() for text in distinct.to_pylist()} - numerals.MISSING_NUMBER
+    texts = {text.strip() for text in distinct.to_pylist()} - MISSING_NUMBER
     return all(map(str.isdecimal, texts)) and len(set(map(float, texts))) < len(texts)
 
 

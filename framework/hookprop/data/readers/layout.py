@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hookprop.data import limits
+from hookprop.data.missing import ERRORS, MISSING_NUMBER
 from hookprop.data.options import ReadOptions
 from hookprop.data.readers.grid import Record, ragged
-from hookprop.data.readers.numerals import ERRORS, MISSING_NUMBER, looks_numeric
+from hookprop.data.readers.numerals import looks_numeric
 from hookprop.data.readers.units import is_measure, looks_like_unit
 from hookprop.data.spelling import listed, quoted
 from hookprop.errors import HookpropError

@@ -1,7 +1,7 @@
 """Numbers as people write them: decimal marks, grouped thousands and marks for missing."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -12,12 +12,6 @@ from numpy.typing import NDArray
 from hookprop.data.readers.arrow import NO_TEXT, to_flags, to_numbers
 from hookprop.data.spelling import quoted
 from hookprop.errors import HookpropError
-
-MISSING = frozenset(["", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"])
-# Among words these could be categories; among numbers they cannot.
-MISSING_NUMBER = MISSING | {"na", "NAN", "Null", "None", "none", "-", "--", "–", "."}
-# A spreadsheet's failed formulas. They are missing too, but the user is told.
-ERRORS = frozenset(["#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!"])
 
 OTHER_MARK = {".": ",", ",": "."}
 _SWAP_MARKS = bytes.maketrans(b",.", b".,")
@@ -44,11 +38,6 @@ WITH_UNIT = rf"^(?:{_NUMBER['.']}|{_NUMBER[',']}){GAP}({_UNIT})$"
 _TRAILING_UNIT = re.compile(f"{GAP}{_UNIT}$")
 _NUMBER_LIKE = re.compile(NUMBER_LIKE)
 _CODE = re.compile(r"\s*(0\d+|\d{16,})\s*")
-
-
-def missing_marks(added: Sequence[str] | None, usual: frozenset[str]) -> frozenset[str]:
-    """`added` is the option `missing`, in which an empty list leaves only empty cells."""
-    return frozenset([""]) if added == [] else usual.union(added or ())
 
 
 def looks_numeric(cell: str) -> bool:

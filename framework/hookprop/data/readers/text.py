@@ -8,18 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
+from hookprop.data.missing import MISSING_NUMBER, missing_marks
 from hookprop.data.options import ReadOptions
 from hookprop.data.readers.blocks import Parsing, column_text, split_blocks
 from hookprop.data.readers.dialect import Dialect, guess_dialect, read_lines, unaligned
 from hookprop.data.readers.grid import Grid, Record, gather
 from hookprop.data.readers.layout import SAMPLE_ROWS, find_layout
-from hookprop.data.readers.numerals import (
-    MISSING_NUMBER,
-    guess_decimal,
-    looks_like_code,
-    looks_numeric,
-    missing_marks,
-)
+from hookprop.data.readers.numerals import guess_decimal, looks_like_code, looks_numeric
 from hookprop.data.readers.units import is_measure
 from hookprop.data.spelling import name_key
 from hookprop.errors import HookpropError

@@ -8,9 +8,9 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
+from hookprop.arrays import Array, checksum
 from hookprop.components.hookspecs import hookimpl
 from hookprop.components.plugins import Plugin
-from hookprop.arrays import Array
 from hookprop.errors import HookpropError
 from hookprop.kernel.run import Run
 from hookprop.runs.store import files
@@ -18,7 +18,7 @@ from hookprop.runs.store.footprints import generators_of
 from hookprop.runs.store.generators import set_states, states_of
 from hookprop.runs.store.inputs import CONTENT, VERSION, FileWatcher, Inputs, changed
 from hookprop.runs.store.memories import Memories
-from hookprop.runs.store.provenance import checksum, only_watches
+from hookprop.runs.store.provenance import only_watches
 
 FOLDER = "checkpoints"
 SECONDS_APART = 2.0

@@ -19,12 +19,13 @@ from typing import Any
 
 import numpy as np
 
+from hookprop.arrays import checksum
 from hookprop.components.plugins import Plugin
 from hookprop.components.registry import Registry
 from hookprop.kernel.run import Run
 from hookprop.runs.store.generators import global_generators, is_generator
 from hookprop.runs.store.libraries import is_library
-from hookprop.runs.store.provenance import checksum, names_in
+from hookprop.runs.store.provenance import names_in
 from hookprop.runs.store.weights import SavedWeights
 
 DEEPEST = 10

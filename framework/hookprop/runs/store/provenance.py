@@ -5,18 +5,14 @@ import hashlib
 import inspect
 import platform
 import types
-import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from hookprop.components.hookspecs import PROJECT
 from hookprop.components.plugins import Plugin
 from hookprop.components.registry import Registry, installed
-from hookprop.arrays import Array
 from hookprop.errors import HookpropError
 
 LIBRARIES = ("hookprop", "numpy", "numba", "llvmlite")
@@ -26,14 +22,6 @@ LIBRARIES = ("hookprop", "numpy", "numba", "llvmlite")
 def versions() -> dict[str, str]:
     found = {name: metadata.version(name) for name in LIBRARIES}
     return found | {"python": platform.python_version(), "machine": platform.machine()}
-
-
-def checksum(*arrays: Array) -> int:
-    total = zlib.crc32(repr([array.shape for array in arrays]).encode())
-    for array in arrays:
-        once = tuple(slice(None if stride else 1) for stride in array.strides)  # If broadcast.
-        total = zlib.crc32(np.ascontiguousarray(array[once]).data, total)
-    return total
 
 
 def source_hash(code: Any) -> str | None:

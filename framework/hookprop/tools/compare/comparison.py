@@ -10,6 +10,7 @@ import numpy as np
 
 from hookprop.components.records import Loss
 from hookprop.components.settings import as_text, read_settings
+from hookprop.data import Reading, reading_options
 from hookprop.errors import HookpropError
 from hookprop.kernel.checking import read_seeds
 from hookprop.runs.display.figures import check_format
@@ -30,7 +31,6 @@ from hookprop.tools.studies.cluster import connected
 from hookprop.tools.studies.execution import execute
 from hookprop.tools.studies.store import default_folder, open_store
 from hookprop.tools.studies.workbench import Workbench
-from hookprop.tools.tables.settings import Reading, reading_options
 
 USUAL_SEEDS, FEWEST_SEEDS, MOST_SEEDS, SEEDS_IN_A_CELL = 20, 3, 10_000, 20
 

@@ -12,7 +12,6 @@ from onnx import TensorProto
 
 from hookprop.data.one_hot import OneHot
 from hookprop.data.preprocessing import Preprocessing
-from hookprop.data.readers import numerals
 from hookprop.data.spelling import category_key
 from hookprop.tools.export.formulas import Graph
 
@@ -56,8 +55,7 @@ def _in_any_case(key: str) -> str:
 def _patterns(column: OneHot, fitted: Preprocessing) -> list[tuple[str, int]]:
     """Patterns and the inputs that they turn on, or -1 for none. The first that matches counts."""
     texts = {text: index for index, text in enumerate(column.categories) if text is not None}
-    usual = (numerals.MISSING | numerals.ERRORS).difference(fitted.known_texts)
-    marks = numerals.missing_marks(None if fitted.missing is None else list(fitted.missing), usual)
+    marks = fitted.missing_marks
     # The key of a code such as `Aa` is the code itself, and has no other spellings.
     words = {key: i for key, i in column.alike.items() if category_key(f"{key.upper()}.") == key}
     exact = {text: i for text, i in texts.items() if words.get(category_key(text)) != i}

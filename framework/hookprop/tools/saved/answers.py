@@ -1,8 +1,5 @@
 """A saved run's answers for new rows, as columns, as CSV and as JSON."""
 
-import csv
-import io
-import re
 from typing import Any
 
 from hookprop.arrays import Array
@@ -10,9 +7,6 @@ from hookprop.data.outputs import Outputs
 from hookprop.errors import HookpropError
 from hookprop.runs.store.probabilities import gives_distribution
 from hookprop.runs.store.runs import SavedRun
-
-_FORMULA = re.compile(r"\s*[=+\-@].|[\t\r]", re.DOTALL)
-_NUMBER = re.compile(r"[+-]\d+([.,]\d+)?")
 
 
 def answer_columns(saved: SavedRun, outputs: Array, probabilities: bool) -> dict[str, list[Any]]:
@@ -54,19 +48,3 @@ def _rounded(saved: SavedRun, values: Array) -> list[float]:
     """With no more digits than the network has."""
     rounded: list[float] = values.astype(saved.networks.dtype).astype(str).astype(float).tolist()
     return rounded
-
-
-def _as_text(cell: Any) -> Any:
-    """A spreadsheet would run "=..." as a formula. After an apostrophe, it shows it."""
-    is_formula = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
-    return f"'{cell}" if is_formula else cell
-
-
-def as_csv(columns: dict[str, list[Any]]) -> str:
-    rows = [list(columns), *zip(*columns.values(), strict=True)]
-    # Where the semicolon separates, a spreadsheet would cut an unquoted "a;=1" in two.
-    is_cut = any(isinstance(c, str) and re.search(r"[;\t\r]", c) for c in set().union(*rows))
-    quoting: Any = csv.QUOTE_NONNUMERIC if is_cut else csv.QUOTE_MINIMAL
-    writer = csv.writer(text := io.StringIO(), lineterminator="\n", quoting=quoting)
-    writer.writerows(map(_as_text, row) for row in rows)
-    return text.getvalue()

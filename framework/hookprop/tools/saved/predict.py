@@ -28,10 +28,10 @@ def predict(
 
     --set takes the reading options of `hookprop train`.
     """
+    from hookprop.data import as_csv, reading_options
     from hookprop.runs.store.files import write_bytes
     from hookprop.runs.store.runs import open_run
-    from hookprop.tools.saved.answers import answer_columns, as_csv, as_json_object
-    from hookprop.tools.tables.settings import reading_options
+    from hookprop.tools.saved.answers import answer_columns, as_json_object
 
     if out and out.exists():
         raise HookpropError(f"{out} exists. Choose a new name for the answers.")

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from hookprop.data import as_csv
 from hookprop.runs.display.plain import plain
 from hookprop.runs.display.tables import Table
-from hookprop.tools.saved.answers import as_csv
 
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}

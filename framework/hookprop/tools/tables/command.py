@@ -9,7 +9,8 @@ from typer import Argument, Option
 from hookprop.cli import options
 from hookprop.cli.jobs import Console
 from hookprop.components.settings import as_text
-from hookprop.tools.tables.settings import SEEDS, Reading, Settings
+from hookprop.data import Reading
+from hookprop.tools.tables.settings import SEEDS, Settings
 
 
 def train(

@@ -6,13 +6,13 @@ import numpy as np
 
 from hookprop.arrays import Array
 from hookprop.components.settings import as_text
+from hookprop.data import Parts
 from hookprop.data.spelling import counted, listed, quoted
 from hookprop.kernel.result import Result
 from hookprop.runs.display.figures import Plot
 from hookprop.runs.display.spread import Spread
 from hookprop.runs.report import Report
 from hookprop.tools.tables.figures import draw_classes, draw_quantities
-from hookprop.tools.tables.parts import Parts
 
 
 def report_on(parts: Parts, result: Result, kept_best: bool) -> Report:

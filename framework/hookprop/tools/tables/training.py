@@ -9,6 +9,7 @@ from typing import Any
 
 from hookprop.components.records import Scenario
 from hookprop.components.registry import Registry
+from hookprop.data import Parts
 from hookprop.engine.runtime.threads import thread_count
 from hookprop.errors import HookpropError
 from hookprop.kernel.checking import read_seeds
@@ -21,7 +22,6 @@ from hookprop.runs.store.results import AbsentRows
 from hookprop.runs.store.runs import DESCRIPTION, SavedRun, preprocessing_of, read_description
 from hookprop.runs.store.weights import SavedWeights, read_weights
 from hookprop.tools.tables.findings import report_on
-from hookprop.tools.tables.parts import Parts
 from hookprop.tools.tables.settings import SEEDS, Settings, divide
 
 STEPS_OF_PATIENCE, LEAST_PATIENCE, MOST_PATIENCE = 1000, 10, 50
