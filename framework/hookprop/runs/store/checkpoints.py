@@ -14,10 +14,8 @@ from hookprop.components.plugins import Plugin
 from hookprop.errors import HookpropError
 from hookprop.kernel.run import Run
 from hookprop.runs.store import files
-from hookprop.runs.store.footprints import generators_of
-from hookprop.runs.store.generators import set_states, states_of
-from hookprop.runs.store.inputs import CONTENT, VERSION, FileWatcher, Inputs, changed
-from hookprop.runs.store.memories import Memories
+from hookprop.runs.store.inputs import CONTENT, VERSION, FileWatcher, Inputs
+from hookprop.runs.store.memories import Generators, Memories
 from hookprop.runs.store.provenance import only_watches
 
 FOLDER = "checkpoints"
@@ -57,7 +55,7 @@ class Checkpoints:
         self._interval, self._complaints = _chosen_interval(), set[str]()
         self._identity: dict[str, Any] = {}
         self._watcher, self._at_the_end = FileWatcher(), ExitStack()
-        self._earlier_inputs: Inputs = {}
+        self._earlier_inputs: dict[str, Any] = {}
 
     @hookimpl(wrapper=True, tryfirst=True)
     def run_start(self, run: Run) -> Wrapper:
@@ -112,7 +110,7 @@ class Checkpoints:
             self._identity = {"options": dict(run.options), "rows": rows}
         return self._identity
 
-    def _inputs(self) -> Inputs:
+    def _inputs(self) -> dict[str, Any]:
         """Since the training began, before any interruption too."""
         now = self._watcher.inputs()
         return {kind: now[kind] | self._earlier_inputs.get(kind, {}) for kind in (CONTENT, VERSION)}
@@ -127,8 +125,8 @@ class Checkpoints:
             snapshot = run.snapshot()
             # Safetensors sorts its arrays, and the history's columns should keep their order.
             facts = {**self._identify(run), "sources": self._sources, "order": list(snapshot)}
-            facts["plugins"], facts["inputs"] = self._memories.values, self._inputs()
-            facts["generators"] = states_of(generators_of(self._plugins))
+            facts["plugins"], facts["inputs"] = self._memories.fingerprints, self._inputs()
+            facts["generators"] = Generators(self._plugins).states()
             self._memories.save()
             files.write_arrays(self._path, snapshot | self._extras, facts)
         except HookpropError as error:
@@ -144,7 +142,7 @@ class Checkpoints:
                     log.warning("%s, so this training is repeated from its start.", doubt)
                     return
                 run.restore({name: arrays[name] for name in facts["order"]})
-                set_states(generators_of(self._plugins), facts["generators"])
+                Generators(self._plugins).restore(facts["generators"])
         except HookpropError as error:
             error.add_note("Without this checkpoint, a resume repeats its training from the start.")
             raise
@@ -161,7 +159,7 @@ class Checkpoints:
             for name, digest in facts["sources"].items()
             if self._sources.get(name) != digest
         ]
-        for name in (*code, *changed(facts["inputs"], self._watcher.home)):
+        for name in (*code, *Inputs(facts["inputs"]).changed(self._watcher.home)):
             raise HookpropError(
                 f"Since {self._path} was saved, {name} has changed. Put it back as it was, or "
                 "start a new run."
@@ -173,7 +171,7 @@ class Checkpoints:
             )
         # Such a value may be a setting, or only the time of day.
         for plugin, now, then in zip(
-            self._plugins, self._memories.values, facts["plugins"], strict=True
+            self._plugins, self._memories.fingerprints, facts["plugins"], strict=True
         ):
             if now != then:
                 return f"The plugin {plugin.name} starts with other values than before"

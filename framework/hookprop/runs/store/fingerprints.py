@@ -1,18 +1,19 @@
-"""Digests of code and data, so that a stored result is reused only for the very same work.
+"""Digests of code and data, so that stored work is reused only while they are the same.
 
-When in doubt, a digest differs: that costs a recomputation, and the opposite a wrong result.
+When in doubt, a fingerprint differs: that costs a recomputation, and the opposite a wrong result.
 """
 
+import collections
 import contextlib
+import copyreg
 import dis
 import functools
 import gc
 import hashlib
 import os
-import pickle
 import re
 import types
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -23,82 +24,105 @@ from hookprop.components.registry import Registry, installed
 from hookprop.kernel.networks import Networks
 from hookprop.kernel.result import Result
 from hookprop.runs.store.libraries import is_library, location
-from hookprop.runs.store.provenance import names_in
 
 _FILE_NAME = re.compile(r"[^\n\0]{1,500}\.[A-Za-z]\w{0,11}")
 _PLAIN = (str, bytes, int, float, complex, type(None), Path, range, np.generic, np.ufunc)
-Skip = Callable[[Any], bool]
 
 
-def fingerprint(*values: Any, skip: Skip = lambda value: False) -> str:
-    """Follows functions into their code and the variables they use, and objects into theirs."""
-    digest = hashlib.sha256()
-    for piece in _pieces(values, skip):
-        digest.update(piece if isinstance(piece, bytes) else ascii(piece).encode())
-        digest.update(b"\0")
-    return digest.hexdigest()[:32]
+class Lookup(functools.partial[Any]):
+    """A part that no variable holds, such as a source file. It is fetched if a walk enters it."""
+
+
+def fingerprint(*values: Any) -> str:
+    """A digest that follows functions into their code and variables, and objects into theirs."""
+    return digest(walk(values))
 
 
 def file_names(*values: Any) -> set[str]:
     """The text in some code and its variables that looks like a file's name."""
-    texts = (str(each) for each in _pieces(values, lambda _: False) if isinstance(each, str | Path))
+    texts = (str(leaf) for leaf in walk(values) if isinstance(leaf, str | Path))
     return set(filter(_FILE_NAME.fullmatch, texts))
 
 
 @functools.cache
 def installed_code() -> str:
-    """The source of Hookprop and of every installed plugin, and NumPy's version."""
+    """A fingerprint of the source of Hookprop and its installed plugins, and NumPy's version."""
     modules = [getattr(plugin.source, "__name__", "") for _, plugin in installed().plugins]
     packages = sorted({"hookprop", *(name.partition(".")[0] for name in modules if name)})
     return fingerprint(np.__version__, [_source_of(package) for package in packages])
 
 
-def _source_of(module: str) -> list[bytes]:
-    place = location(module)
-    files = sorted(place.rglob("*.py")) if place and place.is_dir() else [place]
-    return [file.read_bytes() for file in files if file and file.is_file()]
+def walk(
+    root: Any,
+    stops_at: Callable[[Any], bool] = lambda value: False,
+    is_foreign: Callable[[str], bool] = is_library,
+) -> Iterator[Any]:
+    """The leaves of all that `root` depends on, each branch preceded by a note of its shape.
+
+    A value that the walk `stops_at` is a leaf. The code of a foreign module counts by name only.
+    """
+    waiting, seen = [root], dict[int, tuple[int, Any]]()
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, _PLAIN):
+            yield value
+        elif id(value) in seen:
+            yield b"again %d" % seen[id(value)][0]
+        else:
+            if not isinstance(value, tuple):  # Python shares equal tuples as it sees fit.
+                seen[id(value)] = len(seen), value  # Holding it keeps its id from being reused.
+            if stops_at(value) or (isinstance(value, np.ndarray) and not value.dtype.hasobject):
+                yield value
+            else:
+                parts = _parts(value, is_foreign)
+                yield f"{type(value).__name__} of {len(parts)}".encode()
+                waiting.extend(reversed(parts))
 
 
-def _attributes(value: Any) -> dict[str, Any]:
-    return {name: each for name, each in vars(value).items() if not name.startswith("__")}
+def digest(leaves: Iterable[Any]) -> str:
+    """A value at which the walk stopped counts by its type only."""
+    total = hashlib.sha256()
+    for leaf in leaves:
+        if isinstance(leaf, np.ndarray):
+            total.update(ascii((leaf.dtype, leaf.shape)).encode())
+            total.update(leaf.tobytes())
+        elif isinstance(leaf, bytes):
+            total.update(leaf)
+        else:
+            total.update(ascii(leaf if isinstance(leaf, _PLAIN) else type(leaf)).encode())
+        total.update(b"\0")
+    return total.hexdigest()[:32]
 
 
-def _environment(code: types.CodeType) -> list[str | None]:
-    if {"environ", "getenv"}.isdisjoint(code.co_names):
-        return []
-    return [os.environ.get(each) for each in code.co_consts if isinstance(each, str)]
-
-
-def _parts(value: Any) -> Any:
+def _parts(value: Any, is_foreign: Callable[[str], bool]) -> Any:
     """What a value's behaviour depends on."""
     match value:
+        case Lookup():
+            return value()
         case Mapping():
             return [*value.keys(), *value.values()]
-        case list() | tuple():
+        case list() | tuple() | collections.deque():
             return value
         case set() | frozenset():
-            return sorted(map(fingerprint, value))
+            return sorted(value, key=fingerprint)
         case np.ndarray():
-            content = value.tolist() if value.dtype.hasobject else value.tobytes()
-            return str(value.dtype), value.shape, content
+            return value.shape, value.tolist()
         case types.CodeType():
-            imports = [i.argval for i in dis.get_instructions(value) if i.opname == "IMPORT_NAME"]
-            sources = [_source_of(name) for name in imports if not is_library(name)]
             names = value.co_names, value.co_varnames
-            return value.co_code, value.co_consts, names, sources, _environment(value)
+            return value.co_code, value.co_consts, names, Lookup(_imports_and_environment, value)
         case types.FunctionType():
             cells = [c.cell_contents for c in value.__closure__ or () if c != types.CellType()]
-            if is_library(value.__module__ or "__main__"):
+            if is_foreign(value.__module__ or "__main__"):
                 return value.__module__, value.__qualname__, cells
-            used = [value.__globals__.get(name) for name in names_in(value.__code__)]
+            used = [value.__globals__.get(name) for name in _names_in(value.__code__)]
             defaults = value.__defaults__, value.__kwdefaults__
             return value.__code__, defaults, vars(value), cells, used
         case types.MethodType():
             return value.__func__, value.__self__
         case types.BuiltinMethodType():
             return value.__name__, value.__self__
-        case functools._lru_cache_wrapper() if not is_library(value.__module__):
-            return [value.__wrapped__, *_cached_by(value)]
+        case functools._lru_cache_wrapper() if not is_foreign(value.__module__):
+            return value.__wrapped__, Lookup(_cached_by, value)
         case functools.partial():
             return value.func, value.args, value.keywords
         case property():
@@ -106,11 +130,12 @@ def _parts(value: Any) -> Any:
         case staticmethod() | classmethod():
             return [value.__func__]
         case types.ModuleType():
-            if is_library(value.__name__):
+            if is_foreign(value.__name__):
                 return value.__name__, str(vars(value).get("__version__"))
-            return _source_of(value.__name__), _attributes(value)
+            plugin_file = vars(value).get("__hookprop_text__")
+            return plugin_file, Lookup(_source_of, value.__name__), _attributes(value)
         case type():
-            if is_library(value.__module__):
+            if is_foreign(value.__module__):
                 return value.__module__, value.__qualname__
             special = [vars(value).get(name) for name in ("__call__", "__attrs_post_init__")]
             written = None if attrs.has(value) else vars(value).get("__init__")
@@ -122,18 +147,20 @@ def _parts(value: Any) -> Any:
             return value.arrays, value.activations, rest
         case np.random.Generator():
             return [value.bit_generator.state]
-    if attrs.has(type(value)):
-        return type(value), attrs.asdict(value, recurse=False)
-    if is_library(type(value).__module__):
-        with contextlib.suppress(Exception):  # A data frame's repr shows only some of its cells.
-            if not callable(value) and not isinstance(value, types.SimpleNamespace):
-                return [pickle.dumps(value)]
-    return type(value), getattr(value, "__dict__", None) or _described(value)
+    if is_foreign(type(value).__module__):
+        if attrs.has(type(value)):
+            return type(value), attrs.asdict(value, recurse=False)
+        if not callable(value):
+            with contextlib.suppress(Exception):
+                return _as_pickled(value)
+    return type(value), object.__getstate__(value) or _described(value)
 
 
-def _cached_by(function: Any) -> list[Any]:
-    """What a cached function will answer without reading its files again."""
-    return gc.get_referents(function) if function.cache_info().currsize else []
+def _as_pickled(value: Any) -> list[Any]:
+    """What a pickle would hold. A library's object may hide it, and its repr show only some."""
+    reduce = copyreg.dispatch_table.get(type(value))
+    recipe = reduce(value) if reduce else value.__reduce_ex__(4)
+    return [list(part) if isinstance(part, Iterator) else part for part in recipe]
 
 
 def _described(value: Any) -> str:
@@ -142,17 +169,32 @@ def _described(value: Any) -> str:
     return "" if is_bare else repr(value)
 
 
-def _pieces(root: Any, skip: Skip) -> Iterator[Any]:
-    waiting, seen = [root], dict[int, tuple[int, Any]]()
-    while waiting:
-        value = waiting.pop()
-        if isinstance(value, _PLAIN):
-            yield value
-        elif id(value) in seen:
-            yield "again", seen[id(value)][0]
-        else:
-            if not isinstance(value, tuple):  # Python shares equal tuples as it sees fit.
-                seen[id(value)] = len(seen), value  # Holding it keeps its id from being reused.
-            parts = () if skip(value) else _parts(value)
-            yield type(value).__name__, len(parts)
-            waiting.extend(reversed(parts))
+def _attributes(value: Any) -> dict[str, Any]:
+    return {name: each for name, each in vars(value).items() if not name.startswith("__")}
+
+
+def _names_in(code: types.CodeType) -> Iterator[str]:
+    """The globals and attributes that some code names, in its inner functions too."""
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from _names_in(constant)
+
+
+def _imports_and_environment(code: types.CodeType) -> list[Any]:
+    imports = [i.argval for i in dis.get_instructions(code) if i.opname == "IMPORT_NAME"]
+    found: list[Any] = [_source_of(name) for name in imports if not is_library(name)]
+    if "environ" in code.co_names or "getenv" in code.co_names:
+        found += [os.environ.get(each) for each in code.co_consts if isinstance(each, str)]
+    return found
+
+
+def _source_of(module: str) -> list[bytes]:
+    place = location(module)
+    files = sorted(place.rglob("*.py")) if place and place.is_dir() else [place]
+    return [file.read_bytes() for file in files if file and file.is_file()]
+
+
+def _cached_by(function: Any) -> list[Any]:
+    """What a cached function will answer without reading its files again."""
+    return gc.get_referents(function) if function.cache_info().currsize else []

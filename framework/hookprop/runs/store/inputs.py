@@ -18,15 +18,8 @@ from pathlib import Path
 from types import FrameType
 from typing import Any, Self
 
-from hookprop.runs.store.libraries import (
-    imported_libraries,
-    is_library,
-    is_library_file,
-    library_versions,
-)
+from hookprop.runs.store.libraries import is_library, is_library_file, library_versions
 
-# For each kind of stamp, the stamps by path or by library. A missing file has None.
-Inputs = dict[str, dict[str, str | None]]
 CONTENT, LISTING, SIZE_AND_TIME, VERSION = "content", "listing", "size and time", "version"
 
 SECONDS_TO_SETTLE = 2  # A file's times may be this coarse.
@@ -83,15 +76,23 @@ def _stamp(kind: str, path: str) -> str | None:
     return None
 
 
-def changed(inputs: Inputs, home: Path = Path()) -> list[str]:
-    """The files, folders and libraries that differ now. Relative paths start from `home`."""
-    then = inputs.get(VERSION, {})
-    now = library_versions(then)
-    found = [f"the library {name} ({then[name]} then)" for name in now if now[name] != then[name]]
-    for kind in _STAMPS:
-        stamps = inputs.get(kind, {})
-        found += [name for name in stamps if _stamp(kind, os.path.join(home, name)) != stamps[name]]
-    return found
+class Inputs(dict[str, dict[str, str | None]]):
+    """For each kind of stamp, the stamps by path or by library. A missing file has None."""
+
+    def changed(self, home: Path = Path()) -> list[str]:
+        """The files, folders and libraries that differ now. Relative paths start from `home`."""
+        then = self.get(VERSION, {})
+        upgraded = [name for name, now in library_versions(then).items() if now != then[name]]
+        found = [f"the library {each} ({then[each]} then)" for each in upgraded]
+        for kind in _STAMPS:
+            for name, stamp in self.get(kind, {}).items():
+                if _stamp(kind, os.path.join(home, name)) != stamp:
+                    found.append(name)
+        return found
+
+    def following(self, earlier: "Inputs") -> "Inputs":
+        """With what `earlier` work of this process read, which may still be in use."""
+        return Inputs(self, **{k: earlier.get(k, {}) | self[k] for k in (CONTENT, LISTING)})
 
 
 class FileWatcher:
@@ -103,7 +104,7 @@ class FileWatcher:
 
     def __init__(self, suspects: Iterable[str] = ()) -> None:
         self.home = Path.cwd()
-        self._stamps: Inputs = {kind: {} for kind in _STAMPS}
+        self._stamps = Inputs({kind: {} for kind in _STAMPS})
         self._written: set[str] = set()
         for suspect in suspects:
             self._note(SIZE_AND_TIME, suspect)
@@ -121,6 +122,7 @@ class FileWatcher:
         _watchers.remove(self)
 
     def inputs(self) -> Inputs:
+        """What was used so far, each with a stamp of how it was then."""
         read = {
             name: stamp
             for name, stamp in self._stamps[CONTENT].copy().items()
@@ -137,8 +139,8 @@ class FileWatcher:
             for name, stamp in self._stamps[LISTING].copy().items()
             if stamp is None or (self.home / name).exists()  # Not a temporary folder.
         }
-        versions: dict[str, str | None] = {**imported_libraries()}
-        return {CONTENT: read, LISTING: listed, SIZE_AND_TIME: suspected, VERSION: versions}
+        versions: dict[str, str | None] = {**library_versions(sys.modules)}
+        return Inputs({CONTENT: read, LISTING: listed, SIZE_AND_TIME: suspected, VERSION: versions})
 
     def rewritten(self) -> list[str]:
         """The files that were both read and written, and so may serve as a memory."""

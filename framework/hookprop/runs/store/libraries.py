@@ -59,7 +59,3 @@ def _version(module: str) -> str:
 def library_versions(modules: Collection[str]) -> dict[str, str]:
     """Of those top-level modules that belong to an installed library."""
     return {module: _version(module) for module in _distributions() if module in modules}
-
-
-def imported_libraries() -> dict[str, str]:
-    return library_versions(sys.modules)

@@ -4,8 +4,7 @@ import functools
 import hashlib
 import inspect
 import platform
-import types
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -35,14 +34,6 @@ def source_hash(code: Any) -> str | None:
         return hashlib.sha256(b"".join(map(Path.read_bytes, paths))).hexdigest()
     except (TypeError, OSError):  # Built in, or typed into a notebook.
         return None
-
-
-def names_in(code: types.CodeType) -> Iterator[str]:
-    """The globals and attributes that some code names, in its inner functions too."""
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, types.CodeType):
-            yield from names_in(constant)
 
 
 def only_watches(plugin: Plugin) -> bool:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from hookprop.errors import HookpropError
-from hookprop.runs.store.inputs import Inputs, changed
+from hookprop.runs.store.inputs import Inputs
 from hookprop.tools.studies.cells import Cell, Compute, Failure, Outcome, attempt
 from hookprop.tools.studies.store import Store
 from hookprop.tools.studies.workbench import Parcel, Workbench
@@ -46,7 +46,7 @@ def announce_wait(client: Any) -> None:
 
 def changed_on_worker(client: Any, inputs: Inputs) -> Any:
     """The files and libraries that count are the workers'."""
-    return client.submit(functools.partial(changed, inputs), pure=False).result()
+    return client.submit(functools.partial(Inputs.changed, inputs), pure=False).result()
 
 
 def _on_worker(

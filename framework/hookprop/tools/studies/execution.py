@@ -8,7 +8,7 @@ from typing import Any
 
 import attrs
 
-from hookprop.runs.store.inputs import changed
+from hookprop.runs.store.inputs import Inputs
 from hookprop.tools.studies.cells import Arrays, Cell, Compute, Failure, Outcome, attempt
 from hookprop.tools.studies.cluster import announce_wait, changed_on_worker, on_cluster
 from hookprop.tools.studies.progress import showing_progress
@@ -66,7 +66,7 @@ def execute(
     with contextlib.ExitStack() as stack:
         if cluster:
             announce_wait(cluster)
-        check = functools.partial(changed_on_worker, cluster) if cluster else changed
+        check = functools.partial(changed_on_worker, cluster) if cluster else Inputs.changed
         known: dict[Cell, Outcome] = dict(store.load(cells, check)) if store else {}
         reused, jobs = len(known), _jobs([cell for cell in cells if cell not in known], largest_job)
         advance = stack.enter_context(showing_progress(reused, len(cells))) if progress else None

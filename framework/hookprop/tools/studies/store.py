@@ -65,7 +65,7 @@ class Store:
 
         @functools.cache
         def is_current(name: str) -> bool:
-            return not changed(files.read_json(self._lists / f"{name}.json")["inputs"])
+            return not changed(Inputs(files.read_json(self._lists / f"{name}.json")["inputs"]))
 
         for cell in cells:
             with contextlib.suppress(HookpropError, KeyError):

@@ -1,3 +1,5 @@
+import functools
+import io
 import itertools
 import types
 
@@ -7,7 +9,7 @@ import pytest
 
 import hookprop
 from hookprop.components.plugins import Plugin, load_file
-from hookprop.runs.store.footprints import footprint
+from hookprop.runs.store.memories import Generators, memory_of
 
 
 @attrs.define
@@ -38,17 +40,17 @@ class Slotted:
 )
 def test_a_changed_attribute_shows(memory, change):
     plugin = Plugin.of(Slotted(memory, change))
-    before = footprint(plugin)
-    assert footprint(plugin) == before
+    before = memory_of(plugin)
+    assert memory_of(plugin) == before
     plugin.source.epoch_end()
-    assert footprint(plugin) != before
+    assert memory_of(plugin) != before
 
 
 def test_an_iterator_counts_as_a_memory():
     plugin = Plugin.of(Slotted(itertools.cycle([0.1, 0.2]), next))
-    before = footprint(plugin)
+    before = memory_of(plugin)
     plugin.source.epoch_end()
-    assert footprint(plugin) != before
+    assert memory_of(plugin) != before
 
 
 @pytest.mark.parametrize(
@@ -59,6 +61,36 @@ def test_a_modules_variables_count(write, tmp_path, line, remembers):
         f"import hookprop, numpy as np\ncalls = 0\n@hookprop.hookimpl\ndef epoch_end():\n {line}"
     )
     plugin = load_file(tmp_path / write("counter.py", source))
-    before = footprint(plugin)
+    before = memory_of(plugin)
     plugin.source.epoch_end()
-    assert (footprint(plugin) != before) == remembers
+    assert (memory_of(plugin) != before) == remembers
+
+
+def test_an_installed_plugins_variables_count(write, tmp_path, monkeypatch):
+    hook = "def epoch_end():\n global calls; calls += 1"
+    source = f"import hookprop\ncalls = 0\n@hookprop.hookimpl\n{hook}"
+    plugin = load_file(tmp_path / write("counter.py", source))
+    monkeypatch.setattr("hookprop.runs.store.memories.is_library", lambda module: True)
+    before = memory_of(plugin)
+    plugin.source.epoch_end()
+    assert memory_of(plugin) != before
+
+
+def test_a_filled_cache_and_a_log_are_no_memory():
+    cached, log = functools.cache(lambda: 1), io.StringIO()
+    plugin = Plugin.of(Slotted(log, lambda memory: print(cached(), file=memory)))
+    before = memory_of(plugin)
+    plugin.source.epoch_end()
+    assert log.getvalue() and memory_of(plugin) == before
+
+
+def test_a_generator_inside_a_librarys_object_is_found():
+    from scipy import stats
+
+    normal = stats.norm()
+    normal.random_state = np.random.default_rng(0)
+    plugin = Plugin.of(Slotted(normal, lambda memory: memory.rvs()))
+    before = memory_of(plugin)
+    plugin.source.epoch_end()
+    assert memory_of(plugin) == before
+    assert normal.random_state in Generators([plugin]).all
