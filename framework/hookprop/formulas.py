@@ -10,11 +10,16 @@
 
 import numpy as np
 
+from hookprop.components.probing import gives_distribution, remaining_activation
 from hookprop.components.records import Activation
+from hookprop.engine.codegen.portable import in_basic_operations, steps
 from hookprop.engine.runtime.elementwise import evaluate, values_and_slopes
 from hookprop.kernel.formulas import trace
 
-__all__ = ["evaluate", "gain", "trace", "values_and_slopes"]
+__all__ = [
+    "evaluate", "gain", "gives_distribution", "in_basic_operations", "remaining_activation",
+    "steps", "trace", "values_and_slopes",
+]  # fmt: skip
 
 _REACH, _POINTS = 10, 4000
 _LARGEST_GAIN = 1e30  # Beyond this, or its inverse, float32 could not hold the weights.

@@ -1,3 +1,4 @@
+import inspect
 import pickle
 
 import numpy as np
@@ -160,3 +161,43 @@ def test_partial_fit_refuses_what_it_cannot_follow():
         stopped.partial_fit(IRIS, SPECIES)
     with pytest.raises(hookprop.HookpropError, match="callback has stopped"):
         stopped.set_params(validation_fraction=0, plugins=()).partial_fit(IRIS, SPECIES)
+
+
+def test_the_parameters_are_the_options_of_train_in_their_order():
+    parameters = inspect.signature(hookprop.HookpropRegressor).parameters
+    shared = [name for name in inspect.signature(hookprop.train).parameters if name in parameters]
+    own = ["validation_fraction", "random_state"]
+    assert [name for name in parameters if name not in own] == shared and len(shared) == 13
+    chosen = hookprop.HookpropRegressor([3], "tanh").get_params()
+    assert (chosen["hidden"], chosen["activation"], chosen["epochs"]) == ([3], "tanh", 200)
+
+
+def test_predict_builds_its_network_again_only_after_a_change(monkeypatch):
+    model = hookprop.HookpropRegressor([4], "prelu", epochs=2, random_state=0).fit(IRIS, SPECIES)
+    last = model.predict(IRIS)
+    with monkeypatch.context() as patch:
+        patch.delattr(hookprop.Networks, "from_weights")
+        np.testing.assert_array_equal(model.predict(IRIS), last)
+    model.networks().weights[0][...] = 0  # A copy, which is the caller's own.
+    np.testing.assert_array_equal(model.predict(IRIS), last)
+    for array in (model.coefs_[0], model.intercepts_[1], *model.learned_[0].values()):
+        array += 1
+        before, last = last, model.predict(IRIS)
+        assert not np.allclose(before, last)
+    model.coefs_ = [np.zeros((4, 2)), np.zeros((2, 1))]
+    model.intercepts_ = [np.zeros(2), np.ones(1)]
+    assert (model.predict(IRIS) == 1).all()
+
+
+def test_a_new_fit_with_the_same_weights_predicts_with_its_own_activation():
+    model = hookprop.HookpropRegressor([4], epochs=0, initializer="normal", random_state=0)
+    before = model.fit(IRIS, SPECIES).predict(IRIS)
+    after = model.set_params(activation="tanh").fit(IRIS, SPECIES).predict(IRIS)
+    assert not np.allclose(before, after)
+
+
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_a_divergence_is_told_once(method, recwarn):
+    with pytest.raises(hookprop.HookpropError, match="diverged"):
+        getattr(hookprop.HookpropRegressor(optimizer="sgd", lr=1e9), method)(IRIS, SPECIES)
+    assert not recwarn

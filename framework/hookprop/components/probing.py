@@ -10,6 +10,7 @@ from hookprop.components.records import Activation, Component, Loss, Optimizer
 # Dense near 0, and none of them round, so that none falls on a kink.
 SUMS = np.sinh(np.linspace(-3.1, 3.2, 56))[None]
 _SHARES = np.abs(np.sin(7 * SUMS)) * 0.98 + 0.01
+_FAR_SUMS = np.array([-30, -4, -1, -0.2, 0, 0.3, 1, 5, 30])
 
 Wants = Literal["probabilities", "logits", "positive numbers", "any numbers"]
 
@@ -80,3 +81,35 @@ def wants_of(loss: Loss, width: int, are_shares: bool) -> Wants:
     if is_undefined or is_clipped or has_no_floor:
         return "probabilities"
     return "logits" if close > over > far else "any numbers"
+
+
+def _class_outputs(output: Activation, classes: int) -> Array:
+    # The windows wrap around, so that each unit meets each sum.
+    places = np.arange(len(_FAR_SUMS))[:, None] + np.arange(classes)
+    return call(output, _FAR_SUMS.take(places, mode="wrap"))
+
+
+def _add_up_to_one(rows: Array) -> bool:
+    return bool((rows >= 0).all() and np.allclose(rows.sum(axis=1), 1, atol=1e-4))
+
+
+def gives_distribution(output: Activation, classes: int) -> bool:
+    """Whether a row of outputs is never negative and always adds up to one, as a softmax's is."""
+    return _add_up_to_one(_class_outputs(output, classes))
+
+
+def remaining_activation(output: Activation, loss: Loss, classes: int) -> str:
+    """What turns a classifier's outputs into probabilities: "identity" if they are that already."""
+    outputs = _class_outputs(output, classes)
+    if ((outputs >= 0) & (outputs <= 1)).all():
+        return "identity"
+    if _add_up_to_one(np.exp(outputs)):
+        return "softmax"  # The outputs are the logarithms of probabilities.
+    if loss.from_logits:
+        is_applied = acts_like(output, loss.registry.find(Activation, loss.from_logits))
+        return "identity" if is_applied else loss.from_logits
+    if wants_of(loss, classes, are_shares=True) != "logits":
+        return "identity"
+    target = np.eye(1, classes)
+    ignores_shift = agree(call(loss, target + 1, target), call(loss, target, target))
+    return "softmax" if ignores_shift else "sigmoid"

@@ -1,7 +1,6 @@
 """Activations as plain data: by name if a plugin offers them, and otherwise by their formula.
 
-A formula is a list of steps, each an operation and the numbers of the earlier steps that it
-takes. Reading one executes nothing: a step can only name an operation of the vocabulary.
+Reading a formula executes nothing: its steps can only name operations of the vocabulary.
 """
 
 import functools
@@ -15,8 +14,9 @@ import numpy as np
 from hookprop.components.records import Activation
 from hookprop.components.registry import Registry
 from hookprop.components.tracing import trace_activation
-from hookprop.engine.graph.expression import Expr, apply, variable, walk
+from hookprop.engine.codegen.portable import steps
 from hookprop.engine.graph.architecture import Nonlinearity
+from hookprop.engine.graph.expression import Expr, apply, variable
 from hookprop.engine.trace.vocabulary import OPERATIONS
 from hookprop.errors import HookpropError
 
@@ -39,7 +39,7 @@ def find_by_label(registry: Registry, label: str) -> Activation:
     return registry.find(Activation, re.sub(r"np\.(?:float|u?int)\d+\((.*?)\)", r"\1", label))
 
 
-def _essence(traced: Nonlinearity) -> Any:
+def _identity(traced: Nonlinearity) -> Any:
     return traced.value.key, traced.learned, traced.in_python is None
 
 
@@ -48,15 +48,15 @@ def formula_of(activation: Activation) -> dict[str, Any] | None:
     traced = trace_activation(activation)
     try:
         named = find_by_label(activation.registry or Registry(), activation.label)
-        if _essence(trace_activation(named)) == _essence(traced):
+        if _identity(trace_activation(named)) == _identity(traced):
             return None
     except HookpropError:
         pass
     if traced.in_python:
         return {"in_python": True}
     return {
-        "value": _steps(traced.value),
-        "slope": activation.derivative and _steps(traced.slope),
+        "value": steps(traced.value),
+        "slope": activation.derivative and steps(traced.slope),
         "learn": {each.name: each.initial for each in traced.learned},
         "per": activation.per,
     }
@@ -79,20 +79,11 @@ def activation_of(label: str, formula: Mapping[str, Any] | None, registry: Regis
     return registry.find(Activation, activation)
 
 
-def _steps(formula: Expr) -> list[list[Any]]:
-    nodes = list(walk(formula))
-    places = {node.key: place for place, node in enumerate(nodes)}
-    return [
-        [node.op, *(places[arg.key] for arg in node.args)] if node.args else [node.op, node.value]
-        for node in nodes
-    ]
-
-
 class _Formula:
     """A function of `x` and of its learned parameters that follows saved steps."""
 
-    def __init__(self, steps: list[list[Any]], defaults: dict[str, float]) -> None:
-        self._steps, self._defaults = steps, defaults
+    def __init__(self, saved: list[list[Any]], defaults: dict[str, float]) -> None:
+        self._steps, self._defaults = saved, defaults
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
         learned = (inspect.Parameter(name, kind, default=v) for name, v in defaults.items())
         self.__signature__ = inspect.Signature([inspect.Parameter("x", kind), *learned])

@@ -1,8 +1,12 @@
 """Hookprop networks as scikit-learn estimators."""
 
-from collections.abc import Sequence
+import contextlib
+import warnings
+import weakref
+from collections.abc import Iterator
 from typing import Any, Self
 
+import attrs
 import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -10,21 +14,30 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from hookprop.arrays import Array
-from hookprop.components.records import Activation, Loss
-from hookprop.components.registry import Registry
-from hookprop.data import Splitter
-from hookprop.errors import HookpropError
-from hookprop.kernel.loop import Training
-from hookprop.kernel.networks import Networks
-from hookprop.kernel.result import Result
-from hookprop.kernel.run import Run
-from hookprop.kernel.training import start
-from hookprop.runs.store.probabilities import remaining_activation
+import hookprop
+from hookprop import Array, HookpropError, Networks, Registry, Result, Run
 
 _FLOATS = (np.float64, np.float32)
+_OWN_DEFAULTS = {"hidden": (100,), "epochs": 200}
+# What each estimator last predicted with. It is no attribute, so that no pickle or copy holds it.
+_NETWORKS: weakref.WeakKeyDictionary[Any, Networks] = weakref.WeakKeyDictionary()
 
 
+def _parameters() -> dict[str, Any]:
+    """The options of `train`, with scikit-learn's ways to give the validation rows and the seed."""
+    fields: dict[str, Any] = {}
+    for name, option in attrs.fields_dict(hookprop.Options).items():
+        if name == "validation":
+            fields["validation_fraction"] = attrs.field(default=0.0, kw_only=True)
+        elif name not in ("seeds", "metrics"):
+            default = _OWN_DEFAULTS.get(name, option.default)
+            fields[name] = attrs.field(
+                default=default, kw_only=name not in ("hidden", "activation")
+            )
+    return fields | {"random_state": attrs.field(default=None, kw_only=True)}
+
+
+@attrs.define(these=_parameters(), slots=False, eq=False, repr=False)
 class _Estimator(BaseEstimator):  # type: ignore[misc]
     """The parameters are those of `hookprop.train`, with `random_state` choosing the seed.
 
@@ -32,45 +45,17 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     callbacks such as early stopping. Inputs are not scaled: put a scaler before it.
     """
 
-    def __init__(
-        self,
-        hidden: Sequence[int] = (100,),
-        activation: Any = "relu",
-        *,
-        output: Any = None,
-        loss: Any = None,
-        initializer: Any = "auto",
-        optimizer: Any = "adam",
-        lr: float | None = None,
-        batch_size: int | None = 32,
-        epochs: int = 200,
-        shuffle: bool = True,
-        dtype: str = "float32",
-        validation_fraction: float = 0.0,
-        plugins: Sequence[Any] = (),
-        threads: int | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.hidden = hidden
-        self.activation = activation
-        self.output = output
-        self.loss = loss
-        self.initializer = initializer
-        self.optimizer = optimizer
-        self.lr = lr
-        self.batch_size = batch_size
-        self.epochs = epochs
-        self.shuffle = shuffle
-        self.dtype = dtype
-        self.validation_fraction = validation_fraction
-        self.plugins = plugins
-        self.threads = threads
-        self.random_state = random_state
-
-    def _start(self, x: Array, y: Array, seed: int, **chosen: Any) -> Training:
+    @contextlib.contextmanager
+    def _started(self, x: Array, y: Array, seed: int, **chosen: Any) -> Iterator[hookprop.Training]:
         options = {name: getattr(self, name) for name in _Estimator._get_param_names()}
         del options["random_state"], options["validation_fraction"]
-        return start(x, y, seeds=[seed], **options | self._default_options() | chosen)
+        options |= self._default_options() | chosen
+        with (
+            # `_keep` raises the same words as an error.
+            warnings.catch_warnings(action="ignore", category=hookprop.DivergenceWarning),
+            hookprop.start(x, y, seeds=[seed], **options) as training,
+        ):
+            yield training
 
     def _default_options(self) -> dict[str, Any]:
         """Those that the kind of estimator settles, where `train` would go by the targets."""
@@ -84,13 +69,12 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _fit(self, x: Array, y: Array) -> Self:
         seed, validation = self._new_seed(), None
         if self.validation_fraction:
-            split = Splitter(x, y, validation=self.validation_fraction, test=0).split(seed)
+            split = hookprop.Splitter(x, y, validation=self.validation_fraction, test=0).split(seed)
             validation = x[split.validation], y[split.validation]
             x, y = x[split.train], y[split.train]
-        training = self._start(x, y, seed, validation=validation)
-        result = training.finish()
+        with self._started(x, y, seed, validation=validation) as training:
+            result = training.finish()
         self._keep(result, _progress_of(training.run))
-        self._keep_history({name: values[0] for name, values in result.history.items()})
         return self
 
     def _partial_fit(self, x: Array, y: Array) -> Self:
@@ -102,17 +86,12 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         chosen = {} if is_first or self.output else {"output": self._activations[-1]}
         # With an epoch to spare, the run is still open when its progress is taken.
         chosen["epochs"] = max(self.epochs, done + 2)
-        with self._start(x, y, seed, **chosen) as training:
+        with self._started(x, y, seed, **chosen) as training:
             if not is_first:
                 self._continue_in(training.run)
             training.epoch()
             progress = _progress_of(training.run)
-        self._keep(result := training.run.result(), progress)
-        latest = {name: values[0, done:] for name, values in result.history.items()}
-        if not is_first:
-            shared = (name for name in latest if name in self.history_)
-            latest = {name: np.append(self.history_[name], latest[name]) for name in shared}
-        self._keep_history(latest)
+        self._keep(training.run.result(), progress, done)
         return self
 
     def _continue_in(self, run: Run) -> None:
@@ -129,8 +108,11 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         for name, array in self.networks().arrays.items():
             run.arrays[name][...] = array
 
-    def _keep(self, result: Result, progress: dict[str, Array] | str) -> None:
-        """Only plain arrays and the user's own choices are kept, and none of the training data."""
+    def _keep(self, result: Result, progress: dict[str, Array] | str, done: int = 0) -> None:
+        """Only plain arrays and the user's own choices are kept, and none of the training data.
+
+        `done` epochs are in `history_` already.
+        """
         if result.diverged.any():
             raise HookpropError(result.divergence)
         self.coefs_ = [weights[0] for weights in result.weights]
@@ -144,9 +126,12 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         self._seed: int = int(result.seeds[0])
         self._lr: float = result.options["lr"]
         self._progress: dict[str, Array] | str = progress
-
-    def _keep_history(self, history: dict[str, Array]) -> None:
-        self.history_ = history
+        _NETWORKS.pop(self, None)
+        history = {name: values[0, done:] for name, values in result.history.items()}
+        if done:
+            shared = (name for name in history if name in self.history_)
+            history = {name: np.append(self.history_[name], history[name]) for name in shared}
+        self.history_: dict[str, Array] = history
         self.loss_curve_, self.validation_curve_ = history["loss"], history.get("val_loss")
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -164,9 +149,21 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         return networks
 
     def _outputs(self, x: Any) -> Array:
-        networks = self.networks()
+        networks = _NETWORKS.get(self)
+        if networks is None or not self._has_weights_of(networks):
+            networks = _NETWORKS[self] = self.networks()
         outputs: Array = networks.predict(validate_data(self, x, reset=False, dtype=_FLOATS))[0]
         return outputs
+
+    def _has_weights_of(self, networks: Networks) -> bool:
+        """The user may have replaced or changed any array since the last prediction."""
+        own = _listed(self.coefs_, self.intercepts_, self.learned_)
+        kept = [a[0] for a in _listed(networks.weights, networks.biases, networks.learned)]
+        return len(own) == len(kept) and all(map(np.array_equal, own, kept))
+
+
+def _listed(weights: Any, biases: Any, learned: Any) -> list[Array]:
+    return [*weights, *biases, *(array for layer in learned for array in layer.values())]
 
 
 def _progress_of(run: Run) -> dict[str, Array] | str:
@@ -234,10 +231,11 @@ class HookpropClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         is_open = self._is_multilabel and self.output is None and self.loss is None
         return {"output": "sigmoid"} if is_open else {}
 
-    def _keep(self, result: Result, progress: dict[str, Array] | str) -> None:
-        super()._keep(result, progress)
-        loss = Registry(self.plugins).find(Loss, self.loss or result.options["loss"])
-        self._remaining = remaining_activation(result.activations[-1], loss, len(self.classes_))
+    def _keep(self, result: Result, progress: dict[str, Array] | str, done: int = 0) -> None:
+        super()._keep(result, progress, done)
+        loss = Registry(self.plugins).find(hookprop.Loss, self.loss or result.options["loss"])
+        output = result.activations[-1]
+        self._remaining = hookprop.formulas.remaining_activation(output, loss, len(self.classes_))
 
     def predict(self, X: Any) -> Array:
         check_is_fitted(self)
@@ -249,7 +247,7 @@ class HookpropClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> Array:
         """The network's own probabilities. Outputs that are logits get the loss's activation."""
         outputs = self._outputs(X)
-        estimates = Registry(self._plugins).find(Activation, self._remaining)(outputs)
+        estimates = Registry(self._plugins).find(hookprop.Activation, self._remaining)(outputs)
         if self._is_multilabel:
             return np.asarray(estimates.clip(0, 1))
         # Where no class has any weight, the largest output gets it all.

@@ -10,10 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 from onnx import TensorProto
 
-from hookprop.data.one_hot import OneHot
-from hookprop.data.preprocessing import Preprocessing
-from hookprop.data.spelling import category_key
-from hookprop.tools.export.formulas import Graph
+import hookprop
+from hookprop.tools.export.graph import Graph
 
 _SPACE = r"[\s\pZ\x0b\x1c-\x1f\x85\x00]*"
 
@@ -52,23 +50,27 @@ def _in_any_case(key: str) -> str:
     return pattern
 
 
-def _patterns(column: OneHot, fitted: Preprocessing) -> list[tuple[str, int]]:
+def _patterns(
+    column: hookprop.data.OneHot, fitted: hookprop.data.Preprocessing
+) -> list[tuple[str, int]]:
     """Patterns and the inputs that they turn on, or -1 for none. The first that matches counts."""
     texts = {text: index for index, text in enumerate(column.categories) if text is not None}
-    marks = fitted.missing_marks
+    category_key = hookprop.data.category_key
     # The key of a code such as `Aa` is the code itself, and has no other spellings.
     words = {key: i for key, i in column.alike.items() if category_key(f"{key.upper()}.") == key}
     exact = {text: i for text, i in texts.items() if words.get(category_key(text)) != i}
     of_missing = column.categories.index(None) if None in column.categories else -1
     return [
-        (_any_of(sorted(marks)), of_missing),
+        (_any_of(sorted(fitted.missing_marks)), of_missing),
         *((_any_of([text]), index) for text, index in exact.items()),
         *((f"{_in_any_case(key)}{_in_any_case('.')}?", index) for key, index in words.items()),
         ("(?s:.*)", -1),
     ]
 
 
-def one_hot(graph: Graph, texts: str, column: OneHot, fitted: Preprocessing) -> str:
+def one_hot(
+    graph: Graph, texts: str, column: hookprop.data.OneHot, fitted: hookprop.data.Preprocessing
+) -> str:
     """From `texts`, of shape (rows, 1), to (rows, categories). Equal texts are matched once."""
     patterns, positions = zip(*_patterns(column, fitted), strict=True)
     distinct, places = graph.distinct(texts)

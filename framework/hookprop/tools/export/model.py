@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import importlib.util
 import json
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hookprop.components.tracing import trace_activation
-from hookprop.errors import HookpropError
-from hookprop.kernel.networks import Networks
+import hookprop
+from hookprop import HookpropError, Networks
 
 if TYPE_CHECKING:
-    from hookprop.data import Preprocessing
-    from hookprop.tools.export.formulas import Graph
+    from hookprop.tools.export.graph import Graph
 
 # Each is an opset and its version of the file format: as old as will do, to suit more runtimes.
 VERSIONS, VERSIONS_WITH_CATEGORIES = (18, 8), (20, 9)
@@ -23,7 +22,7 @@ MOST_PARAMETERS = 500_000_000
 FLOAT, STRING, DOUBLE = 1, 8, 11  # ONNX's numbers for these types.
 
 
-def _scaled_numbers(graph: Graph, fitted: Preprocessing) -> str:
+def _scaled_numbers(graph: Graph, fitted: hookprop.data.Preprocessing) -> str:
     x = "x"
     if not fitted.scaler.changes_nothing:
         x = graph.node("Cast", x, to=DOUBLE)
@@ -35,7 +34,7 @@ def _scaled_numbers(graph: Graph, fitted: Preprocessing) -> str:
     return x
 
 
-def _encoded_inputs(graph: Graph, fitted: Preprocessing) -> str:
+def _encoded_inputs(graph: Graph, fitted: hookprop.data.Preprocessing) -> str:
     """The raw columns, filled, scaled and one-hot as in training."""
     from hookprop.tools.export.categories import one_hot
 
@@ -49,7 +48,7 @@ def _encoded_inputs(graph: Graph, fitted: Preprocessing) -> str:
 def _layers(graph: Graph, network: Networks, signal: str) -> str:
     """All the networks side by side, as (seeds, rows, units), and then their mean."""
     for index, activation in enumerate(network.activations):
-        traced = trace_activation(activation)
+        traced = hookprop.formulas.trace(activation)
         if traced.in_python:
             raise HookpropError(
                 f"The activation {activation.name!r} runs in Python, so ONNX cannot hold it. "
@@ -65,10 +64,10 @@ def _layers(graph: Graph, network: Networks, signal: str) -> str:
     return graph.node("ReduceMean", signal, graph.constant([0], np.int64), keepdims=0)
 
 
-def _model(network: Networks, fitted: Preprocessing | None) -> Any:
+def _model(network: Networks, fitted: hookprop.data.Preprocessing | None) -> Any:
     from onnx import helper
 
-    from hookprop.tools.export.formulas import Graph
+    from hookprop.tools.export.graph import Graph
 
     graph = Graph()
     notes: dict[str, Any] = {}
@@ -77,8 +76,8 @@ def _model(network: Networks, fitted: Preprocessing | None) -> Any:
     if fitted:
         inputs["categories"] = STRING, len(fitted.categories)
         notes = {"x": fitted.numbers, "categories": [each.name for each in fitted.categories]}
-        if labels := getattr(fitted.answers, "labels", ()):
-            notes["labels"] = labels
+        if fitted.labels:
+            notes["labels"] = fitted.labels
         if not fitted.target_scaler.changes_nothing:
             signal = graph.node("Mul", signal, graph.constant(fitted.target_scaler.spread))
             signal = graph.node("Add", signal, graph.constant(fitted.target_scaler.mean))
@@ -105,7 +104,7 @@ def _model(network: Networks, fitted: Preprocessing | None) -> Any:
 
 
 def export_onnx(
-    networks: Networks, path: str | Path, preprocessing: Preprocessing | None = None
+    networks: Networks, path: str | Path, preprocessing: hookprop.data.Preprocessing | None = None
 ) -> Path:
     """Write a new float32 model that gives the mean of the networks' outputs.
 
@@ -122,16 +121,7 @@ def export_onnx(
     if fitted and (len(fitted.input_names), fitted.answers.outputs) != widths:
         raise HookpropError("The preprocessing is of other networks. Give their own, or none.")
     content, path = _model(networks, fitted).SerializeToString(), Path(path)
-    try:
-        file = path.open("xb")
-    except OSError as error:
-        raise HookpropError(
-            f"Cannot create {path}: {error.strerror}. Choose another name."
-        ) from None
-    try:
-        with file:
-            file.write(content)
-    except BaseException:
-        path.unlink()  # Half a model would pass for a whole one.
-        raise
+    if os.path.lexists(path):
+        raise HookpropError(f"Cannot create {path}: File exists. Choose another name.")
+    hookprop.files.write_bytes(path, content)
     return path

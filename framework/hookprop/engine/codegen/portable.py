@@ -1,6 +1,7 @@
-"""Operations that ONNX lacks, or that its runtimes get right only to within about 1e-7.
+"""Formulas for other programs to compute: as plain data, and in operations that all of them have.
 
-Such an error is all of a small value, as a later logarithm or division shows. These spellings
+Runtimes such as ONNX's lack some operations, and get others right only to within about 1e-7.
+Such an error is all of a small value, as a later logarithm or division shows. The expansions here
 keep the relative error small. `apply` keeps the tracer from recognising the original again.
 """
 
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from hookprop.engine.codegen.elementary import tables
-from hookprop.engine.graph.expression import apply
+from hookprop.engine.graph.expression import Expr, apply, as_expr, rewrite, walk
 
 
 def _log1p(x: Any) -> Any:
@@ -80,7 +81,7 @@ def _sinc(x: Any) -> Any:
     return np.where(x == 0, 1, sign * np.sin(math.pi * (x - whole)) / (math.pi * x))
 
 
-SPELLINGS: dict[str, Callable[..., Any]] = {
+_EXPANSIONS: dict[str, Callable[..., Any]] = {
     "not_equal": lambda a, b: np.where(a == b, 0, 1),
     "copysign": lambda a, b: np.where(np.minimum(b, 1 / b) < 0, -1, 1) * abs(a),
     "gate": lambda a, b: np.where(a == 0, 0, a * b),
@@ -101,3 +102,28 @@ SPELLINGS: dict[str, Callable[..., Any]] = {
     "sinc": _sinc,
     "arctan2": _arctan2,
 }
+
+
+def in_basic_operations(formula: Expr) -> Expr:
+    """The same formula, to float32's precision, without special functions such as erf or expit."""
+
+    def expand(node: Expr) -> Expr:
+        if node.op not in _EXPANSIONS:
+            return node
+        return in_basic_operations(as_expr(_EXPANSIONS[node.op](*node.args)))
+
+    return rewrite(formula, expand)
+
+
+def steps(formula: Expr) -> list[list[Any]]:
+    """The formula as a list of steps, of which the last gives its value.
+
+    A step is `["constant", number]`, `["variable", name]`, or an operation and the places in the
+    list of its operands, such as `["add", 0, 2]`.
+    """
+    nodes = list(walk(formula))
+    places = {node.key: place for place, node in enumerate(nodes)}
+    return [
+        [node.op, *(places[arg.key] for arg in node.args)] if node.args else [node.op, node.value]
+        for node in nodes
+    ]

@@ -1,4 +1,4 @@
-"""A traced formula as ONNX nodes."""
+"""An ONNX graph, written node by node or from a traced formula."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from hookprop.engine.graph.expression import Expr, as_expr, rewrite, walk
-from hookprop.tools.export.spellings import SPELLINGS
+import hookprop
 
 OPERATORS = {
     "add": "Add", "subtract": "Sub", "multiply": "Mul", "divide": "Div", "negative": "Neg",
@@ -19,12 +18,6 @@ OPERATORS = {
 }  # fmt: skip
 COMPARISONS = {"less": "Less", "less_equal": "LessOrEqual", "equal": "Equal"}
 REDUCTIONS = {"sum": "ReduceSum", "max": "ReduceMax"}
-
-
-def _spelled_out(node: Expr) -> Expr:
-    if node.op not in SPELLINGS:
-        return node
-    return rewrite(as_expr(SPELLINGS[node.op](*node.args)), _spelled_out)
 
 
 class Graph:
@@ -51,28 +44,27 @@ class Graph:
         self.nodes.append(helper.make_node("Unique", [values], names))
         return names[0], names[2]
 
-    def formula(self, formula: Expr, variables: Mapping[str, Any]) -> str:
+    def formula(self, formula: Any, variables: Mapping[str, Any]) -> str:
         """Each variable is given as a node's name or as numbers."""
-        names: dict[str, str] = {}
-        formula = rewrite(formula, _spelled_out)
-        for node in walk(formula):
-            names[node.key] = self._operation(node, [names[a.key] for a in node.args], variables)
-        return names[formula.key]
+        formula = hookprop.formulas.in_basic_operations(formula)
+        names: list[str] = []
+        for operation, *operands in hookprop.formulas.steps(formula):
+            if operation in ("constant", "variable"):
+                value = variables[operands[0]] if operation == "variable" else operands[0]
+                names.append(value if isinstance(value, str) else self.constant(value))
+            else:
+                names.append(self._operation(operation, [names[place] for place in operands]))
+        return names[-1]
 
-    def _operation(self, node: Expr, args: list[str], variables: Mapping[str, Any]) -> str:
-        if node.op == "constant":
-            return self.constant(node.value)
-        if node.op == "variable":
-            value = variables[node.value]
-            return value if isinstance(value, str) else self.constant(value)
-        if node.op == "where":
+    def _operation(self, operation: str, args: list[str]) -> str:
+        if operation == "where":
             return self.node("Where", self.node("Cast", args[0], to=TensorProto.BOOL), *args[1:])
-        if node.op == "fma":  # A double holds the product of two floats exactly.
+        if operation == "fma":  # A double holds the product of two floats exactly.
             a, b, c = (self.node("Cast", arg, to=TensorProto.DOUBLE) for arg in args)
             total = self.node("Add", self.node("Mul", a, b), c)
             return self.node("Cast", total, to=TensorProto.FLOAT)
-        if node.op in COMPARISONS:
-            return self.node("Cast", self.node(COMPARISONS[node.op], *args), to=TensorProto.FLOAT)
-        if node.op in REDUCTIONS:
-            return self.node(REDUCTIONS[node.op], *args, self.constant([-1], np.int64))
-        return self.node(OPERATORS[node.op], *args)
+        if operation in COMPARISONS:
+            return self.node("Cast", self.node(COMPARISONS[operation], *args), to=TensorProto.FLOAT)
+        if operation in REDUCTIONS:
+            return self.node(REDUCTIONS[operation], *args, self.constant([-1], np.int64))
+        return self.node(OPERATORS[operation], *args)
