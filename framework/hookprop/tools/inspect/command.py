@@ -1,35 +1,38 @@
 """hookprop inspect"""
 
+from __future__ import annotations
+
 from typing import Annotated
 
-from typer import Argument, Option
-
-from hookprop.cli import options, terminal
+import hookprop
 
 
 def inspect(
     activations: Annotated[
-        list[str], Argument(help='Names, or formulas such as "x*tanh(softplus(x))".')
+        list[str],
+        hookprop.commands.Argument(help='Names, or formulas such as "x*tanh(softplus(x))".'),
     ],
-    layers: Annotated[int, Option(metavar="N", help="How deep to follow the signal.")] = 50,
+    layers: Annotated[
+        int, hookprop.commands.Option(metavar="N", help="How deep to follow the signal.")
+    ] = 50,
     weight_variance: Annotated[
-        float | None, Option(metavar="V", help="Times 1/inputs. [default: the gain squared]")
+        float | None,
+        hookprop.commands.Option(metavar="V", help="Times 1/inputs. [default: the gain squared]"),
     ] = None,
-    bias_variance: Annotated[float, Option(metavar="V", help="Of each layer's biases.")] = 0.0,
-    plugins: options.Plugins = None,
-    out: options.Out = None,
-    as_json: options.Json = False,
+    bias_variance: Annotated[
+        float, hookprop.commands.Option(metavar="V", help="Of each layer's biases.")
+    ] = 0.0,
+    plugins: hookprop.commands.Plugins = None,
+    out: hookprop.commands.Out = None,
+    as_json: hookprop.commands.Json = False,
 ) -> None:
     """Plot and measure activations, without training.
 
     Put -- before a formula that starts with a minus sign.
     """
-    from hookprop.runs.folders import check_folder
-    from hookprop.tools.inspect import inspection
-
-    with terminal.quiet_if(as_json):
-        check_folder(out)
-        found = inspection.inspect(
+    with hookprop.commands.quiet(as_json):
+        hookprop.files.check_folder(out)
+        found = hookprop.inspect(
             *activations,
             layers=layers,
             weight_variance=weight_variance,

@@ -1,21 +1,21 @@
 """hookprop loop"""
 
+from __future__ import annotations
+
 import json
-from typing import Annotated
 
 import attrs
-from typer import Argument
 
-from hookprop.cli import options, terminal
+import hookprop
 
 
 def loop(
-    scenario: Annotated[str, Argument(help="Its name, from `hookprop list scenarios`.")],
-    seeds: options.Seeds = None,
-    settings: options.Settings = None,
-    plugins: options.Plugins = None,
-    threads: options.Threads = None,
-    as_json: options.Json = False,
+    scenario: hookprop.commands.Scenario,
+    seeds: hookprop.commands.Seeds = None,
+    settings: hookprop.commands.Settings = None,
+    plugins: hookprop.commands.Plugins = None,
+    threads: hookprop.commands.Threads = None,
+    as_json: hookprop.commands.Json = False,
 ) -> None:
     """Print a scenario's loop, with each listener and its time.
 
@@ -23,8 +23,8 @@ def loop(
     """
     from hookprop.tools.loop.timing import time_scenario
 
-    with terminal.quiet_if(as_json):
-        values = options.assignments(settings)
+    with hookprop.commands.quiet(as_json):
+        values = hookprop.commands.assignments(settings)
         loops = time_scenario(scenario, values, seeds=seeds, plugins=plugins or (), threads=threads)
     if as_json:
         print(json.dumps({"scenario": scenario, "loops": [attrs.asdict(each) for each in loops]}))

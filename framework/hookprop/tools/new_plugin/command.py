@@ -1,18 +1,21 @@
 """hookprop new-plugin"""
 
+from __future__ import annotations
+
 import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
-from hookprop.runs.display.shell import command_line
+import hookprop
 
 
 def new_plugin(
-    name: Annotated[str, Argument(help="The name of the plugin and of its activation.")],
+    name: Annotated[
+        str, hookprop.commands.Argument(help="The name of the plugin and of its activation.")
+    ],
     out: Annotated[
-        Path | None, Option(metavar="DIR", help="A new or empty folder. [default: NAME]")
+        Path | None,
+        hookprop.commands.Option(metavar="DIR", help="A new or empty folder. [default: NAME]"),
     ] = None,
 ) -> None:
     """Write an installable plugin package, with tests."""
@@ -24,7 +27,7 @@ def new_plugin(
     enter = "pushd" if sys.platform == "win32" else "cd"  # There, cd stays on its drive.
     print(
         f"Write your formula in {module}, then:\n\n"
-        f"  {command_line(enter, folder)}\n"
+        f"  {hookprop.commands.command_line(enter, folder)}\n"
         '  pip install -e ".[test]"\n'
         "  pytest\n"
         f"  hookprop inspect {function} relu"
