@@ -198,3 +198,70 @@ def test_a_given_slope_holds_inside_another_function():
     options = {"plugins": [register_activations], "epochs": 2}
     inside = hookprop.train(X, X, activation=lambda x: hookprop.activation("spike")(x), **options)
     assert_same(inside, hookprop.train(X, X, activation=spike, **options))
+
+
+def clipped(p):
+    return np.clip(p, 1e-7, 1 - 1e-7)
+
+
+def on_logits(z, t):
+    return np.logaddexp(0, z) - z * t
+
+
+def hinge(outputs, targets):
+    return np.maximum(0, 1 - outputs * targets)
+
+
+LABELS = CLASSES.argmax(axis=1)
+
+
+@pytest.mark.parametrize(
+    "loss, y, output, message",
+    [
+        (lambda p, t: cross_entropy(clipped(p), t), LABELS, None, "one column of y for each"),
+        (cross_entropy, FLAGS[:, 0], None, "one column of y for each"),
+        (lambda z, t: cross_entropy(softmax(z), t), LABELS, None, "one column of y for each"),
+        (lambda p, t: binary(clipped(p), t), 2 * FLAGS - 1, None, "from 0 to 1"),
+        (lambda p, t: binary(clipped(p), t), LABELS, "sigmoid", "from 0 to 1"),
+        (on_logits, 2 * FLAGS - 1, None, "from 0 to 1"),
+        (hinge, FLAGS[:, 0], None, "targets of -1 and 1"),
+        (lambda o, t: np.log1p(np.exp(-o * t)), CLASSES, None, "targets of -1 and 1"),
+        (lambda o, t: -np.sum(t * o, axis=-1), CLASSES, None, "or their logarithms"),
+        (on_logits, FLAGS, "sigmoid(x / 2)", "gives other values"),
+    ],
+)
+def test_an_own_loss_is_refused_what_it_cannot_take(loss, y, output, message):
+    with pytest.raises(HookpropError, match=message):
+        hookprop.train(X, y, loss=loss, output=output)
+
+
+@pytest.mark.parametrize(
+    "loss, y, output",
+    [
+        (cross_entropy, 0.9 * CLASSES + 0.03, "softmax"),
+        (lambda p, t: -t * np.log(clipped(p)) + (p - t) ** 2, CLASSES, "softmax"),
+        (hinge, 2 * FLAGS - 1, "identity"),
+        (lambda o, t: np.log1p(np.exp(-o * t)), 2 * FLAGS - 1, "identity"),
+        (lambda o, t: (np.log1p(np.maximum(o, 0)) - np.log1p(t)) ** 2, np.exp(X), "identity"),
+        (lambda o, t: np.minimum((o - t) ** 2, 1), 3 * X, "identity"),
+        (lambda o, t: np.maximum(0.99 * (t - o), 0.01 * (o - t)), 3 * X, "identity"),
+    ],
+)
+def test_further_losses_get_their_output(loss, y, output):
+    assert hookprop.train(X, y, loss=loss, epochs=1).options["output"] == output
+
+
+def test_a_metric_is_given_what_it_takes():
+    result = hookprop.train(X, FLAGS, metrics={"own": on_logits}, dtype="float64", epochs=3)
+    np.testing.assert_allclose(result.history["own"], result.history["loss"])
+    assert result.evaluate(X, FLAGS, {"loss": on_logits})["loss"] == pytest.approx(
+        result.evaluate(X, FLAGS)["loss"]
+    )
+    with pytest.raises(HookpropError, match=r"outputs are logits.*output='sigmoid'"):
+        hookprop.train(X, FLAGS, loss=on_logits, metrics={"own": binary})
+
+
+def test_accuracy_divides_the_classes_where_the_loss_does():
+    result = hookprop.train(X, FLAGS[:, :1], loss=lambda o, t: hinge(o, 2 * t - 1), epochs=5)
+    expected = np.mean((result.predict(X)[0] >= 0) == FLAGS[:, :1])
+    assert result.evaluate(X, FLAGS[:, :1])["accuracy"] == pytest.approx(expected)

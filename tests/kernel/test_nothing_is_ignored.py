@@ -70,7 +70,7 @@ def test_a_wrapper_cannot_return_a_value_either():
         yield
         return "stop"
 
-    with pytest.raises(HookpropError, match="returns a str"):
+    with pytest.raises(HookpropError, match="returns a value"):
         train(epoch_end)
 
 
@@ -210,3 +210,12 @@ def test_a_divergence_is_reported_with_its_cause(x, y, options, cause):
 def test_a_sound_run_gives_no_warning():
     with warnings.catch_warnings(action="error"):
         assert not train().diverged.any()
+
+
+def test_a_decay_to_zero_is_not_refused_for_its_rounding():
+    assert train(does("run.lr -= 0.005", "epoch_start"), lr=0.02, epochs=4).epochs_run.all()
+
+
+def test_networks_without_a_loss_do_not_evaluate_to_nothing():
+    with pytest.raises(HookpropError, match="metrics="):
+        Networks.from_weights([[[2]]], [[0]], ["relu"]).evaluate([1], [1])

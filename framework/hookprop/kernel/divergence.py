@@ -64,6 +64,8 @@ def _cause(state: State) -> str:
             return hole
     if hole := _hole_in_loss(state):
         return hole
+    if not np.isfinite(state.engine.rates[state.engine.diverged]).all():
+        return "A hook has set run.lr to a number that is not finite."
     for name, values in (("x", state.given_data.x), ("y", state.given_data.y)):
         if (largest := max(values.max(), -values.min())) > LARGE:
             return f"{name} holds numbers as large as {largest:.3g}. Scale it to a size of about 1."

@@ -8,6 +8,8 @@ import traceback
 from collections.abc import Callable, Generator, Iterable
 from typing import Any
 
+from attrs.exceptions import FrozenInstanceError
+
 from hookprop.components.events import EVENTS, STEP_EVENTS
 from hookprop.components.plugins import Hook, Plugin, new_manager
 from hookprop.components.registry import Registry
@@ -36,7 +38,7 @@ def _without_result(hook: Hook) -> Callable[..., Any]:
         if not any(result is argument for argument in arguments):
             advice = _INSTEAD_OF_RETURNING.get(hook.name, "Assign to run.weights or run.lr")
             raise HookpropError(
-                f"In the plugin {hook.plugin_name}, {hook.name} returns a {type(result).__name__}, "
+                f"In the plugin {hook.plugin_name}, {hook.name} returns a value, "
                 f"which would have no effect. {advice}, and return nothing."
             )
 
@@ -151,10 +153,10 @@ class Listeners:
             for hook in self._holders:
                 if getattr(inspect.unwrap(hook.function), "__code__", None) is code:
                     error.add_note(f"In {hook.name} of the plugin {hook.plugin_name}.")
-                    if "read-only" in str(error):
+                    if "read-only" in str(error) or isinstance(error, FrozenInstanceError):
                         error.add_note(
-                            "Hooks can change the weights, run.lr, the batch in pre_forward and "
-                            "the gradients. Other arrays are only to be read: work on a copy."
+                            "Hooks can change the weights, run.lr, run.data, the batch in "
+                            "pre_forward and the gradients. Copy any other array to change it."
                         )
                     return
 

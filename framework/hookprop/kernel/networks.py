@@ -188,8 +188,14 @@ class Networks(ParameterArrays):
         self, x: Any, y: Any, metrics: Mapping[str, Callable[..., Any] | str] | None = None
     ) -> dict[str, Array]:
         """The mean over rows of the run's loss and metrics, or of these, one value a seed."""
-        registry = self.activations[0].registry
-        scores = self._design.scores if metrics is None else trace_scores(registry, metrics)
+        scores = self._design.scores
+        if metrics is not None:
+            scores = trace_scores(metrics, self.activations[-1], self.sizes[-1])
+        elif not scores:
+            raise HookpropError(
+                "These networks do not know their loss. Say what to measure, as in "
+                "metrics={'loss': 'mse'}."
+            )
         data = as_data(x, y, self.dtype, len(self.biases[0]), (self.sizes[0], self.sizes[-1]))
         require_finite("y", data.y)
         scores.check_targets(data.y, "y")

@@ -7,7 +7,8 @@ import attrs
 import numpy as np
 
 from hookprop.arrays import Array
-from hookprop.components.probing import Wants, acts_like, wants_of
+from hookprop.components.loss_traits import LossTraits, Takes
+from hookprop.components.probing import acts_like, sample_values
 from hookprop.components.records import Activation, Loss
 from hookprop.components.registry import Registry
 from hookprop.components.tracing import trace_activation, trace_score
@@ -34,10 +35,12 @@ class Scores(dict[str, Expr]):
             )
 
 
-def trace_scores(registry: Registry, scores: Mapping[str, Any]) -> Scores:
-    found = {name: registry.find(Loss, score) for name, score in scores.items()}
-    traced = Scores({name: trace_score(score) for name, score in found.items()})
-    traced.of_shares = next((score.name for score in found.values() if score.from_logits), None)
+def trace_scores(metrics: Mapping[str, Any], output: Activation, width: int) -> Scores:
+    """Each gets what it needs of a network with this `output` and so many outputs."""
+    found = {name: output.registry.find(Loss, metric) for name, metric in metrics.items()}
+    fitted = {name: _fitted(_traits(each, width), output) for name, each in found.items()}
+    traced = Scores({name: trace_score(each) for name, each in fitted.items()})
+    traced.of_shares = next((each.name for each in fitted.values() if each.from_logits), None)
     return traced
 
 
@@ -87,34 +90,30 @@ def choose_objective(
         output = registry.find(Activation, output)
     if loss is None:
         loss = USUAL_LOSS.get(_which_of(registry, output, *USUAL_LOSS) or "", "mse")
-    loss = registry.find(Loss, loss)
-    wants = _wants(loss, y)
-    output = output or registry.find(Activation, _output_for(loss, wants, y))
+    traits = _traits(registry.find(Loss, loss), y.shape[-1])
+    takes = _check_targets_suit(traits, y)
+    output = output or registry.find(Activation, _output_for(traits, takes, y))
+    loss = _fitted(traits, output) if takes == "logits" else traits.loss
+    is_identity = _which_of(registry, output, "identity") is not None
+    if takes == "logits" and not is_identity:
+        _check_output_suits(traits, output)
 
-    gives_logits = False
-    if wants == "logits":
-        usual = [loss.from_logits] if loss.from_logits else USUAL_LOSS
-        applied = _which_of(registry, output, *usual, "identity")
-        gives_logits = applied == "identity"
-        if loss.from_logits and not applied:
+    gives_logits = is_identity and takes == "logits"
+    metrics = _checked(metrics)
+    further = trace_scores(metrics, output, y.shape[-1])
+    for name, metric in metrics.items():
+        if gives_logits and LossTraits(registry.find(Loss, metric), y.shape[-1]).is_logarithmic:
             raise HookpropError(
-                f"The loss {loss.name!r} assumes the output {loss.from_logits!r}, but "
-                f"{output.name!r} gives other values. Change one of the two."
+                f"The metric {name!r} takes probabilities, but the outputs are logits. Give "
+                f"output={traits.applies!r}."
             )
-        if applied and not gives_logits:  # The loss applies it too, and so gets the sums.
-            loss = attrs.evolve(loss, from_logits=applied)
-
-    accuracy = _accuracy(targets, middle=0 if targets == "signs" or gives_logits else 0.5)
-    wanted = {"loss": loss, "accuracy": accuracy, **_checked(metrics)}
-    scores = trace_scores(registry, {name: score for name, score in wanted.items() if score})
-    if wants in ("probabilities", "logits"):
-        scores.of_shares = loss.name
+    scores = Scores(loss=trace_score(loss))
+    if targets != "numbers":
+        at_zero = targets == "signs" or gives_logits or (is_identity and traits.divides_at_zero)
+        scores["accuracy"] = trace_score(Loss(_accuracy(targets, middle=0 if at_zero else 0.5)))
+    scores.update(further)
+    scores.of_shares = loss.name if takes != "numbers" else further.of_shares
     scores.check_targets(y, "y")
-    if loss.from_logits == "softmax" and y.shape[-1] == 1:
-        raise HookpropError(
-            f"The loss {loss.name!r} needs one column of y for each class, as "
-            "np.eye(classes)[labels] gives."
-        )
     return Objective(output, loss, scores)
 
 
@@ -137,26 +136,72 @@ def _which_of(registry: Registry, output: Activation, *names: str) -> str | None
     return next((name for name, other in known.items() if acts_like(output, other)), None)
 
 
-def _wants(loss: Loss, y: Array) -> Wants:
-    if loss.from_logits:
-        return "logits"
-    trace_score(loss)  # A function that does not work gets the tracer's message.
-    return wants_of(loss, y.shape[-1], _are_shares(y))
+def _traits(loss: Loss, width: int) -> LossTraits:
+    if not loss.from_logits:
+        trace_score(loss)  # A function that does not work gets the tracer's message.
+    return LossTraits(loss, width)
 
 
-def _output_for(loss: Loss, wants: Wants, y: Array) -> str:
-    if wants == "positive numbers":
+def _check_targets_suit(traits: LossTraits, y: Array) -> Takes:
+    """What the loss takes, given these targets. A loss on counts is no loss on probabilities."""
+    takes, name = traits.takes, traits.loss.name
+    if not traits.loss.from_logits:
+        if takes != "probabilities or their logarithms" and traits.needs_signs:
+            if y.min() == 0:
+                raise HookpropError(
+                    f"The loss {name!r} ignores targets of 0. Give it targets of -1 and 1, or "
+                    "write 2 * targets - 1 in it."
+                )
+            return "numbers"
+        furthest = float(max(y.min(), y.max(), key=lambda end: abs(end - 0.5)))
+        if not 0 <= furthest <= 1 and traits.is_least_at(furthest):
+            return "numbers"
+    is_one_of_several = traits.applies == "softmax" if takes == "logits" else traits.ignores_zeros
+    if takes != "numbers" and is_one_of_several and y.shape[-1] == 1:
         raise HookpropError(
-            f"The loss {loss.name!r} is undefined for outputs below 0. Give an output that stays "
-            "above it, such as output='softplus', or for classes make y one-hot."
+            f"The loss {name!r} needs one column of y for each class. Make y one-hot, as "
+            "np.eye(classes)[labels] does."
         )
-    if wants == "probabilities":
-        is_one_of_several = y.shape[-1] > 1 and np.allclose(y.sum(axis=-1), 1, atol=1e-3)
-        return "softmax" if is_one_of_several else "sigmoid"
-    return loss.from_logits or "identity"
+    return takes
 
 
-def _accuracy(targets: Targets, middle: float) -> Callable[..., Any] | None:
+def _output_for(traits: LossTraits, takes: Takes, y: Array) -> str:
+    name = traits.loss.name
+    if takes == "probabilities or their logarithms":
+        raise HookpropError(
+            f"The loss {name!r} may be meant for {takes}. Give output='softmax', or for "
+            "logarithms a function that computes the log-softmax."
+        )
+    if takes == "probabilities":
+        sum_to_one = y.shape[-1] > 1 and np.allclose(y.sum(axis=-1), 1, atol=1e-3)
+        return "softmax" if sum_to_one or traits.ignores_zeros else "sigmoid"
+    if takes == "numbers" and traits.needs_positive_outputs:
+        raise HookpropError(
+            f"The loss {name!r} is undefined for outputs below 0. Give an output that stays "
+            "above it, such as output='softplus'."
+        )
+    return traits.loss.from_logits or "identity"
+
+
+def _fitted(traits: LossTraits, output: Activation) -> Loss:
+    """A loss that applies the output activation itself gets the sums, or it would be twice."""
+    loss = traits.loss
+    applies_it = traits.takes == "logits" and _which_of(output.registry, output, traits.applies)
+    return attrs.evolve(loss, from_logits=traits.applies) if applies_it else loss
+
+
+def _check_output_suits(traits: LossTraits, output: Activation) -> None:
+    """An own loss on logits may follow an output that scales or bends them, but no squashing."""
+    values = sample_values(output)
+    is_in_doubt = traits.loss.from_logits or 0 <= values.min() <= values.max() <= 1
+    if is_in_doubt and not _which_of(output.registry, output, traits.applies):
+        raise HookpropError(
+            f"The loss {traits.loss.name!r} assumes the output {traits.applies!r}, but "
+            f"{output.name!r} gives other values. Change one of the two."
+        )
+
+
+def _accuracy(targets: Targets, middle: float) -> Callable[..., Any]:
     """Whether a row is classified correctly, for targets that are classes."""
 
     def largest_is_right(outputs: Any, targets: Any) -> Any:
@@ -168,5 +213,4 @@ def _accuracy(targets: Targets, middle: float) -> Callable[..., Any] | None:
         return np.all(np.where(targets > between, outputs >= middle, outputs < middle), axis=-1)
 
     between = 0 if targets == "signs" else 0.5
-    rules = {"one-hot": largest_is_right, "numbers": None}
-    return rules.get(targets, all_on_the_right_side)
+    return largest_is_right if targets == "one-hot" else all_on_the_right_side

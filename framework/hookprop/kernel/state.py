@@ -79,8 +79,11 @@ class State:
     def check_lr(self) -> None:
         """Before the rates are used, since a hook may have written to their array in place."""
         rates = self.engine.rates
-        if (content := rates.tobytes()) == self._checked_lr:
+        if rates.tobytes() == self._checked_lr:
             return
+        rates[(rates < 0) & (rates >= -1e-6 * self.initial_lr)] = (
+            0  # A decay to 0, but for rounding.
+        )
         if (is_negative := (rates < 0) & self.engine.active).any():
             raise HookpropError(
                 f"run.lr was set to {rates[is_negative][0]:g}, which would make the loss rise. "
@@ -91,7 +94,7 @@ class State:
                 f"run.lr was changed, but the optimizer {self.optimizer.name!r} no longer reads "
                 "it. Leave out the schedule, or choose another optimizer."
             )
-        self._checked_lr = content
+        self._checked_lr = rates.tobytes()
 
     def stop(self, mask: Array) -> None:
         if len(stopping := np.flatnonzero(mask)):

@@ -61,8 +61,9 @@ class ThreadPool:
         """Run them all at once. Call `next_result` on the queue once for each."""
         if self._process != os.getpid():  # The child of a fork has none of its parent's threads.
             self._inbox: SimpleQueue[Any] = SimpleQueue()
-            self._threads, self._process = 0, os.getpid()
             self._end_threads = weakref.finalize(self, self._inbox.put, None)
+            self._threads = 0
+            self._process = os.getpid()  # Last, since an interrupt may come between any two lines.
         while self._threads < len(functions):
             _thread.start_new_thread(_serve, (self._inbox,))
             self._threads += 1
