@@ -20,6 +20,11 @@ def is_plumbing(frame: traceback.FrameSummary) -> bool:
     )
 
 
+def is_from_plugin(error: BaseException) -> bool:
+    """Whether a plugin's own code raised the error, rather than Hookprop's."""
+    return not is_plumbing(traceback.extract_tb(error.__traceback__)[-1])
+
+
 def place_of(error: BaseException) -> str:
     """Such as " at snake.py, line 7", or nothing if no plugin's line led to the error."""
     for frame in reversed(traceback.extract_tb(error.__traceback__)):

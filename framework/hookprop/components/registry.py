@@ -13,9 +13,10 @@ import attrs
 
 from hookprop.components.choice import NAME, parse_choice
 from hookprop.components.component import current_registry
-from hookprop.components.formula import is_formula, read_formula
+from hookprop.components.events import EVENTS
+from hookprop.components.formula import CONSTANTS, FUNCTIONS, is_formula, read_formula
 from hookprop.components.hookspecs import PROJECT
-from hookprop.components.plugins import Plugin, load_file, names_a_file
+from hookprop.components.plugins import Plugin, hook_arguments, load_file, names_a_file
 from hookprop.components.records import KINDS, Activation, Callback, Component
 from hookprop.components.slopes import with_given_slope
 from hookprop.errors import HookpropError, suggest
@@ -76,12 +77,19 @@ def installed() -> Installed:
 
 
 class Registry:
-    """Finds components by name. `plugins` are files, names, modules or objects to attach."""
+    """Finds components by name. `plugins` are files, names, modules or objects to attach.
+
+    `attached` holds those plugins, and `installed` each installed one after its name. A plugin
+    has a `name`, a `source` module or object, and `hooks`, each with a `name` and an `every`.
+    """
+
+    kinds = tuple(KINDS.values())  # The record of each kind of component.
+    events = EVENTS  # The hooks of a training, in the order in which they fire.
 
     def __init__(self, plugins: Iterable[Any] = ()) -> None:
         if isinstance(plugins, str | os.PathLike) or not isinstance(plugins, Iterable):
             plugins = [] if plugins is None else [plugins]
-        self.failures = installed().failures
+        self.installed, self.failures = installed().plugins, installed().failures
         # The text by which each component was found here.
         self.texts: weakref.WeakKeyDictionary[Component, str] = weakref.WeakKeyDictionary()
         self._offering: list[Plugin] = []
@@ -89,8 +97,10 @@ class Registry:
         self._sources = [plugin.source for _, plugin in installed().plugins]
         self._add(installed().entries)
         # Names come last, because a file later in the list may be the one that offers them.
-        loaded = [self._load(given) for given in plugins]
-        self.attached = [self._named(each) if isinstance(each, str) else each for each in loaded]
+        self.given = [self._load(given) for given in plugins]  # Loaded, so that it pickles.
+        self.attached = [
+            self._named(each) if isinstance(each, str) else each for each in self.given
+        ]
         for index, plugin in enumerate(self.attached):
             if any(plugin.source is other.source for other in self.attached[:index]):
                 raise HookpropError(f"The plugin {plugin.name} is attached twice. Give it once.")
@@ -151,6 +161,15 @@ class Registry:
 
     def names(self, kind: type[Component]) -> list[str]:
         return sorted(name for plural, name in self._entries if plural == kind.plural)
+
+    def taken_names(self) -> set[str]:
+        """Every name of a component, an installed plugin, a hook, or a function in a formula."""
+        components = (name for _, name in self._entries)
+        return {*components, *dict(self.installed), *hook_arguments(), *FUNCTIONS, *CONSTANTS}
+
+    def offered_by(self, plugin: Plugin) -> list[Component]:
+        """The components that one plugin registers, including any that others override."""
+        return [entry.component for entry in offered_by(plugin)]
 
     def entries(self, kind: type[Component]) -> list[Entry]:
         """The components of one kind with their plugins, in the order in which to list them."""

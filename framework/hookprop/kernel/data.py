@@ -85,6 +85,14 @@ def as_data(
     return data
 
 
+def read_data(x: Any, y: Any, widths: tuple[int | None, int | None] = (None, None)) -> Data:
+    """One table of finite float32 rows, or the error that `train` would give."""
+    data = as_data(x, y, np.dtype("float32"), 1, widths)
+    require_finite("x", data.x)
+    require_finite("y", data.y)
+    return data
+
+
 def require_finite(name: str, array: Array) -> None:
     # The extremes show any NaN or infinity, without a second array of the data's size.
     if not (np.isfinite(array.min()) and np.isfinite(array.max())):

@@ -10,7 +10,7 @@ from hookprop.arrays import Array
 from hookprop.components.probing import call
 from hookprop.components.records import Activation
 from hookprop.engine.graph.architecture import Nonlinearity
-from hookprop.engine.runtime.elementwise import evaluate
+from hookprop.engine.runtime.elementwise import values_and_slopes
 from hookprop.errors import DivergenceWarning
 from hookprop.kernel.state import State
 
@@ -22,12 +22,7 @@ LARGE = 1000
 def _hole_in(activation: Activation, traced: Nonlinearity, x: Array) -> str | None:
     if traced.mixes_units:
         return None
-    if traced.in_python:
-        both = list(traced.in_python(x))
-    else:
-        learned = {each.variable: np.full_like(x, each.initial) for each in traced.learned}
-        both = evaluate([traced.value, traced.slope], x=x, **learned)
-    for what, numbers in zip(("value", "slope"), both, strict=True):
+    for what, numbers in zip(("value", "slope"), values_and_slopes(traced, x), strict=True):
         for at in np.flatnonzero(~np.isfinite(numbers)):
             return (
                 f"The {what} of the activation {activation.name!r} is {np.ravel(numbers)[at]} at "
