@@ -48,10 +48,10 @@ from .runs.running import run as run
 from .runs.store.runs import open_run as open_run
 from .runs.store.weights import load_weights as load_weights
 from .runs.store.weights import save_weights as save_weights
-from .tools.compare.comparison import compare as compare
+from .tools.compare.planning import compare as compare
 from .tools.estimators.estimators import HookpropClassifier as HookpropClassifier
 from .tools.estimators.estimators import HookpropRegressor as HookpropRegressor
 from .tools.export.model import export_onnx as export_onnx
 from .tools.inspect.inspection import inspect as inspect
-from .tools.sweep.sweeps import sweep as sweep
+from .tools.sweep.planning import sweep as sweep
 from .tools.tables.training import train_table as train_table

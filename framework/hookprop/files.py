@@ -1,11 +1,31 @@
 """`hookprop.files`: writing into folders safely, and telling whether stored work is current."""
 
+from hookprop.runs.display.figures import check_format
 from hookprop.runs.display.plain import plain
-from hookprop.runs.folders import check_folder, create_folder, keeping_working_folder, locked
-from hookprop.runs.store.files import reading, write_bytes, writing
-from hookprop.runs.store.fingerprints import fingerprint
+from hookprop.runs.folders import (
+    RUNS,
+    check_folder,
+    create_folder,
+    keeping_working_folder,
+    locked,
+    new_folder,
+)
+from hookprop.runs.publishing import publishing
+from hookprop.runs.store.files import (
+    read_arrays,
+    read_json,
+    reading,
+    write_arrays,
+    write_bytes,
+    write_json,
+    writing,
+)
+from hookprop.runs.store.fingerprints import file_names, fingerprint, installed_code
+from hookprop.runs.store.inputs import FileWatcher, Inputs
 
 __all__ = [
-    "check_folder", "create_folder", "fingerprint", "keeping_working_folder", "locked", "plain",
-    "reading", "write_bytes", "writing",
+    "RUNS", "FileWatcher", "Inputs", "check_folder", "check_format", "create_folder", "file_names",
+    "fingerprint", "installed_code", "keeping_working_folder", "locked", "new_folder", "plain",
+    "publishing", "read_arrays", "read_json", "reading", "write_arrays", "write_bytes",
+    "write_json", "writing",
 ]  # fmt: skip

@@ -91,6 +91,27 @@ def locked(folder: Path) -> Iterator[None]:
             path.unlink()
 
 
+@contextmanager
+def new_folder(folder: Path | None, name: str) -> Iterator[Path]:
+    """Create and lock a folder. If the work fails and leaves it empty, it is taken back."""
+    check_folder(folder)
+    wanted = (folder or RUNS).absolute()
+    made = [each for each in (wanted, *wanted.parents) if not each.exists()]
+    path, is_ours = create_folder(folder, name), False
+    try:
+        with locked(path):
+            check_folder(path)  # Another process may have come and gone meanwhile.
+            is_ours = True
+            yield path
+    except BaseException:
+        with suppress(OSError):
+            if is_ours and not _holds_something(path):
+                (path / LOCK).unlink(missing_ok=True)
+                for each in made if folder else [path, *made]:
+                    each.rmdir()
+        raise
+
+
 class NewFolder:
     """An empty folder that this process alone may fill, and may take back."""
 

@@ -11,9 +11,8 @@ import pytest
 
 import hookprop
 from hookprop.runs.store.fingerprints import fingerprint
-from hookprop.tools.studies import exports
-from hookprop.tools.studies.store import open_store
-from hookprop.tools.studies.workbench import Workbench
+from hookprop.tools.studies import code_fingerprint, exports
+from hookprop.tools.studies.folder import open_study
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
@@ -63,7 +62,7 @@ def test_a_folder_with_other_things_is_refused(sweep, write, name):
 
 @pytest.mark.parametrize("command", ["resume", "report", "export"])
 def test_a_study_is_not_taken_for_a_run(cli, command):
-    with open_store("study"):
+    with open_study("study"):
         assert "repeat its command" in cli(command, "study").stderr
 
 
@@ -92,7 +91,7 @@ def test_fingerprints_follow_a_plugin_into_its_own_modules(write, monkeypatch, i
     prints = []
     for limit in (1, 1, 22):
         write("helper.py", f"LIMIT = {limit}")
-        prints.append(Workbench.of(["uses.py"], None).fingerprint())
+        prints.append(code_fingerprint(hookprop.Registry(["uses.py"])))
         sys.modules.pop("helper", None)
     assert prints[0] == prints[1] != prints[2]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import hookprop
-from hookprop.tools.studies.workbench import Parcel
+from hookprop.tools.studies.cluster import _on_worker
 
 distributed = pytest.importorskip("distributed")
 LOOPBACK = "127.0.0.1"
@@ -66,8 +66,5 @@ def test_results_equal_the_local_ones_though_a_worker_dies(cluster, cli, line, w
 
 
 def test_a_worker_with_other_code_refuses():
-    with (
-        pytest.raises(hookprop.HookpropError, match="other versions"),
-        Parcel((), "old").unpacked(),
-    ):
-        pass
+    with pytest.raises(hookprop.HookpropError, match="other versions"):
+        _on_worker("old", b"", b"")

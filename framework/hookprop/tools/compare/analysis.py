@@ -6,13 +6,11 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from hookprop.arrays import Array
-from hookprop.runs.display.spread import Spread
+from hookprop import Array, Spread
 from hookprop.tools.compare.search import FIRST, RATES
 from hookprop.tools.compare.statistics import Difference, interquartile_mean
 from hookprop.tools.compare.tasks import Task
-from hookprop.tools.studies.cells import Arrays, Failure
-from hookprop.tools.studies.execution import Execution
+from hookprop.tools.studies import Arrays, Execution, Failure
 
 OVERALL = "overall"
 

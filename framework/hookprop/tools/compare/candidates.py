@@ -9,22 +9,19 @@ from typing import Any
 import attrs
 import numpy as np
 
-from hookprop.arrays import Array
-from hookprop.components.records import (
+import hookprop
+from hookprop import (
     Activation,
+    Array,
     Component,
+    HookpropError,
     Initializer,
     LayerInfo,
     Loss,
     Optimizer,
+    Random,
+    Registry,
 )
-from hookprop.components.registry import Registry
-from hookprop.components.settings import as_text
-from hookprop.components.tracing import trace_activation, trace_optimizer, trace_score
-from hookprop.engine.graph.architecture import Nonlinearity
-from hookprop.errors import HookpropError, suggest
-from hookprop.kernel.randomness import Random
-from hookprop.runs.store.fingerprints import fingerprint
 
 MOST_CANDIDATES = 50
 KINDS: dict[str, type[Component]] = {k.kind: k for k in (Activation, Initializer, Loss, Optimizer)}
@@ -35,11 +32,6 @@ BASELINES = {
     "optimizer": ("adam", "sgd(momentum=0.9)", "rmsprop"),
 }
 BASELINES_FOR_PROBABILITIES = ("cross_entropy", "mse")
-_TRACERS: dict[str, Callable[[Any], Any]] = {
-    "activation": trace_activation,
-    "loss": trace_score,
-    "optimizer": trace_optimizer,
-}
 
 
 @attrs.frozen(eq=False)
@@ -55,11 +47,10 @@ class Candidate:
 
     def fingerprint(self, registry: Registry) -> str:
         """Tracing also refuses a formula that cannot train, before any work is done."""
-        found = self.component(registry)
-        traced = _TRACERS[self.kind](found) if self.kind in _TRACERS else None
-        if isinstance(traced, Nonlinearity) and traced.mixes_units:
+        traced = hookprop.formulas.trace(self.component(registry))
+        if self.kind == "activation" and traced.mixes_units:
             raise HookpropError(f"{self.name} mixes units, so it cannot serve in a hidden layer.")
-        return fingerprint(self.kind, self.choice, repr(traced))
+        return hookprop.files.fingerprint(self.kind, self.choice, repr(traced))
 
 
 def _guess_kind(registry: Registry, choices: Sequence[Any]) -> str:
@@ -82,7 +73,9 @@ def read_candidates(
         raise HookpropError(f"Give from 1 to {MOST_CANDIDATES} candidates, not {len(choices)}.")
     kind = kind or _guess_kind(registry, choices)
     if kind not in KINDS:
-        raise HookpropError(f"There is no kind {kind!r} to compare. {suggest(kind, KINDS)}")
+        raise HookpropError(
+            f"There is no kind {kind!r} to compare. {hookprop.arguments.suggest(kind, KINDS)}"
+        )
     if len(choices) == 1:
         alone = registry.find(KINDS[kind], choices[0])
         is_for_probabilities = isinstance(alone, Loss) and alone.from_logits
@@ -90,11 +83,12 @@ def read_candidates(
         choices = [*choices, *(name for name in usual if name != alone.label)]
     candidates: list[Candidate] = []
     for index, choice in enumerate(choices):
+        text = hookprop.arguments.as_text(choice)
         if choice in choices[:index] and not may_repeat:
             raise HookpropError(
-                f"{as_text(choice)} is given twice. To compare it with itself, add --independent."
+                f"{text} is given twice. To compare it with itself, add --independent."
             )
-        name = " ".join(as_text(choice).split())
+        name = " ".join(text.split())
         if any(name == other.name for other in candidates):
             name = f"{name} #{index + 1}"
         if isinstance(choice, Component):
@@ -105,14 +99,8 @@ def read_candidates(
 
 def gain_factor(activation: Activation) -> float:
     """The constant that gives an activation ReLU's mean square, for standard normal input."""
-    x = np.linspace(-8, 8, 1601)
-    with np.errstate(all="ignore"):
-        # An activation that is somewhere undefined still takes part, and is charged if it diverges.
-        wanted, own = (
-            np.average(np.nan_to_num(values**2, posinf=0), weights=np.exp(-x * x / 2))
-            for values in (np.maximum(x, 0), activation(x) * np.ones_like(x))
-        )
-    return math.sqrt(wanted / own) if 0 < own < math.inf else 1.0
+    relu = Activation(lambda x: np.maximum(x, 0))  # Measured too, so that its own factor is just 1.
+    return hookprop.formulas.gain(activation) / hookprop.formulas.gain(relu)
 
 
 def matched_weights(layer: LayerInfo, random: Random) -> Array:

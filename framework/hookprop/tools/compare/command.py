@@ -1,40 +1,51 @@
 """hookprop compare"""
 
+from __future__ import annotations
+
 from typing import Annotated
 
-from typer import Argument, Option
-
-from hookprop.cli import options
-from hookprop.tools.studies import console as studies
+import hookprop
+from hookprop.tools import studies
 
 
 def compare(
     candidates: Annotated[
         list[str],
-        Argument(help="Activations or formulas; or initializers, losses or optimizers."),
+        hookprop.commands.Argument(
+            help="Activations or formulas; or initializers, losses or optimizers."
+        ),
     ],
     on: Annotated[
         list[str] | None,
-        Option(metavar="TASK", help="A data set or a table. Repeatable. [default: six tasks]"),
+        hookprop.commands.Option(
+            metavar="TASK", help="A data set or a table. Repeatable. [default: six tasks]"
+        ),
     ] = None,
     target: Annotated[
-        str | None, Option(metavar="COLUMN", help="The column of a table to predict.")
+        str | None,
+        hookprop.commands.Option(metavar="COLUMN", help="The column of a table to predict."),
     ] = None,
-    seeds: Annotated[int, Option(metavar="N", help="Final runs for each candidate and task.")] = 20,
-    seed: options.Seed = 0,
-    settings: options.Settings = None,
-    plugins: options.Plugins = None,
+    seeds: Annotated[
+        int, hookprop.commands.Option(metavar="N", help="Final runs for each candidate and task.")
+    ] = 20,
+    seed: hookprop.commands.Seed = 0,
+    settings: hookprop.commands.Settings = None,
+    plugins: hookprop.commands.Plugins = None,
     kind: Annotated[
-        str | None, Option("--kind", metavar="KIND", help="What the names are, if that is unclear.")
+        str | None,
+        hookprop.commands.Option(
+            "--kind", metavar="KIND", help="What the names are, if that is unclear."
+        ),
     ] = None,
     independent: Annotated[
-        bool, Option("--independent", help="Give each candidate seeds of its own.")
+        bool,
+        hookprop.commands.Option("--independent", help="Give each candidate seeds of its own."),
     ] = False,
-    scheduler: studies.Scheduler = None,
-    out: studies.Out = None,
-    format: options.Format = "png",
-    threads: options.Threads = None,
-    as_json: options.Json = False,
+    scheduler: studies.console.Scheduler = None,
+    out: studies.console.Out = None,
+    format: hookprop.commands.Format = "png",
+    threads: hookprop.commands.Threads = None,
+    as_json: hookprop.commands.Json = False,
 ) -> None:
     """Is the first candidate better than the others?
 
@@ -42,18 +53,18 @@ def compare(
     initializer, loss and optimizer, and for a table the task and the reading options of
     `hookprop train`. After an interruption, repeat the command.
     """
-    from hookprop.tools.compare import comparison
+    from hookprop.tools.compare import planning
 
-    with studies.working(as_json):
-        done = comparison.compare(
+    with hookprop.commands.working(as_json, studies.console.ADVICE):
+        done = planning.compare(
             *candidates,
             on=on or None,
             target=target,
             kind=kind,
             seeds=range(seed, seed + seeds),
             independent=independent,
-            **studies.keywords(settings, plugins, scheduler, out),
+            **studies.console.keywords(settings, plugins, scheduler, out),
             threads=threads,
             format=format,
         )
-    studies.conclude(done, as_json)
+    studies.console.conclude(done, as_json)

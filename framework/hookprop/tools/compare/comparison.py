@@ -1,173 +1,149 @@
-"""`compare`: plan the cells of a comparison, and have them computed."""
+"""What `compare` returns."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import nullcontext
-from pathlib import Path
-from typing import Any, Literal
+import functools
+from typing import Any
 
 import attrs
 import numpy as np
 
-from hookprop.components.records import Loss
-from hookprop.components.settings import as_text, read_settings
-from hookprop.data import Reading, reading_options
-from hookprop.errors import HookpropError
-from hookprop.kernel.checking import read_seeds
-from hookprop.runs.display.figures import check_format
-from hookprop.runs.folders import keeping_working_folder
-from hookprop.runs.store.fingerprints import fingerprint
-from hookprop.tools.compare.candidates import KINDS, Candidate, gain_factor, read_candidates
-from hookprop.tools.compare.compared import Comparison
-from hookprop.tools.compare.tasks import Settings, Task, read_tasks
-from hookprop.tools.compare.trials import (
-    SEARCH_SEEDS,
-    Trial,
-    matches_gain,
-    run_trials,
-    splits_at_once,
-)
-from hookprop.tools.studies.cells import Cell
-from hookprop.tools.studies.cluster import connected
-from hookprop.tools.studies.execution import execute
-from hookprop.tools.studies.store import default_folder, open_store
-from hookprop.tools.studies.workbench import Workbench
-
-USUAL_SEEDS, FEWEST_SEEDS, MOST_SEEDS, SEEDS_IN_A_CELL = 20, 3, 10_000, 20
+from hookprop import Plot, Table
+from hookprop.tools.compare import figures, wording
+from hookprop.tools.compare.analysis import OVERALL, Analysis, Contrast
+from hookprop.tools.compare.search import RATES
+from hookprop.tools.compare.statistics import Difference
+from hookprop.tools.compare.tasks import Task
+from hookprop.tools.studies import Records, Study
 
 
-def compare(
-    *candidates: Any,
-    on: Any = None,
-    target: str | int | None = None,
-    kind: str | None = None,
-    seeds: Iterable[int] | int | None = None,
-    independent: bool = False,
-    settings: Mapping[str, Any] | None = None,
-    plugins: Iterable[Any] = (),
-    threads: int | None = None,
-    client: Any = None,
-    out: str | Path | Literal[True] | None = None,
-    format: str = "png",
-    progress: bool = True,
-    **more_settings: Any,
-) -> Comparison:
-    """Compare the first activation, initializer, loss or optimizer with each of the others.
-
-    `on` is a data set's name, a table with its `target` column, a pair (x, y), or a list of
-    these; by default, a suite of six tasks. Shared settings and a table's reading options are
-    keywords, or go in `settings`. `independent` gives each candidate seeds of its own. `client`
-    is a Dask client or a scheduler's address. Only `out` makes it store cells and write files: a
-    folder, or True for one under runs/.
-    """
-    check_format(format)
-    bench, numbers = Workbench.of(plugins, threads), _read_seeds(seeds)
-    if len(candidates) == 1 and isinstance(candidates[0], list | tuple):
-        candidates = tuple(candidates[0])
-    rivals = read_candidates(bench.registry, candidates, kind, may_repeat=independent)
-    shared, reading = _read_settings(bench, rivals[0].kind, {**(settings or {}), **more_settings})
-    reading |= {} if target is None else {"target": target}
-    with keeping_working_folder():
-        tasks = read_tasks(bench.registry, on, shared, reading)
-    tasks = _suited_to_losses(bench, tasks, rivals, shared, is_suite=on is None)
-    gains = {
-        each.name: gain_factor(each.component(bench.registry))
-        for each in rivals
-        if matches_gain(each.kind, shared)
+def _record(contrast: Contrast) -> dict[str, Any]:
+    numbers = {
+        "difference" if name == "mean" else name: getattr(contrast.difference, name, None)
+        for name in attrs.fields_dict(Difference)
     }
-    cells = _plan(bench, tasks, rivals, shared, numbers, independent)
-    folder = default_folder(f"compare {rivals[0].name}", cells) if out is True else out
-    chosen = {
-        n: as_text(v) for n, v in attrs.asdict(shared, recurse=False).items() if v is not None
-    }
-    with connected(client) as cluster, open_store(folder) if folder else nullcontext() as store:
-        execution = execute(
-            cells, run_trials, bench, store=store, cluster=cluster, progress=progress
-        )
-        comparison = Comparison(
-            title=f"{rivals[0].name} against {', '.join(each.name for each in rivals[1:])}",
-            seeds=numbers,
-            settings={"kind": rivals[0].kind, "independent": independent, **chosen},
-            execution=execution,
-            tasks=tasks,
-            candidates=[each.name for each in rivals],
-            gains=gains,
-        )
-        if store:
-            comparison.publish(store, format)
-    return comparison
+    names = {"candidate": contrast.candidate, "baseline": contrast.baseline}
+    return {"task": contrast.task, **names, "verdict": contrast.verdict, **numbers}
 
 
-def _read_seeds(seeds: Any) -> list[int]:
-    numbers = read_seeds(USUAL_SEEDS if seeds is None else seeds)
-    if not FEWEST_SEEDS <= len(numbers) <= MOST_SEEDS:
-        raise HookpropError(
-            f"A comparison needs from {FEWEST_SEEDS} to {MOST_SEEDS:,} seeds, not {len(numbers):,}."
-        )
-    if len(np.unique(numbers)) < len(numbers) or numbers.max() >= SEARCH_SEEDS:
-        raise HookpropError("The seeds of a comparison must all differ, and lie below 2**32.")
-    return [int(seed) for seed in numbers]
+@attrs.define(eq=False, repr=False, slots=False, kw_only=True)
+class Comparison(Study):
+    """Print it for the verdicts. `verdicts`, `differences`, `scores` and `runs` are records."""
 
+    tasks: list[Task]
+    candidates: list[str]
+    gains: dict[str, float]
 
-def _read_settings(
-    bench: Workbench, kind: str, given: Mapping[str, Any]
-) -> tuple[Settings, dict[str, Any]]:
-    """What the candidates share, and how to read a table."""
-    values = {name.replace("-", "_"): value for name, value in given.items()}
-    if "lr" in values:
-        raise HookpropError("A comparison searches for each candidate's lr itself. Leave it out.")
-    reading = reading_options({n: values.pop(n) for n in attrs.fields_dict(Reading) if n in values})
-    reading |= {"task": values.pop("task")} if "task" in values else {}
-    settings = read_settings("A comparison", Settings, values)
-    if getattr(settings, kind) is not None:
-        raise HookpropError(f"The {kind} is what is compared, so it cannot also be set.")
-    if kind == "activation" and settings.hidden == ():
-        raise HookpropError(
-            "Without a hidden layer no activation is used. Set hidden to 1 or more."
-        )
-    for name in KINDS:
-        if (choice := getattr(settings, name)) is not None:
-            Candidate(name, name, choice).fingerprint(bench.registry)
-    return settings, reading
+    @functools.cached_property
+    def _analysis(self) -> Analysis:
+        return Analysis.of(self.tasks, self.candidates, self.execution)
 
+    @property
+    def verdicts(self) -> Records:
+        """The overall result of the first candidate against each other."""
+        return [
+            {name: value for name, value in each.items() if name != "task"}
+            for each in self.differences
+            if each["task"] == OVERALL
+        ]
 
-def _suited_to_losses(
-    bench: Workbench,
-    tasks: list[Task],
-    rivals: Sequence[Candidate],
-    settings: Settings,
-    is_suite: bool,
-) -> list[Task]:
-    """A loss for probabilities cannot learn quantities, so the suite then has only classes."""
-    losses = [each.choice for each in rivals if each.kind == "loss"] or [settings.loss]
-    found = [bench.registry.find(Loss, each) for each in losses if each is not None]
-    demanding = [loss.name for loss in found if loss.from_logits]
-    unsuited = [task for task in tasks if demanding and not task.has_classes]
-    if unsuited and not is_suite:
-        raise HookpropError(
-            f"The loss {demanding[0]!r} needs classes, but {unsuited[0].name} is a regression. "
-            "Name other losses or other tasks."
-        )
-    return [task for task in tasks if task not in unsuited]
+    @property
+    def differences(self) -> Records:
+        return list(map(_record, self._analysis.contrasts))
 
+    @property
+    def scores(self) -> Records:
+        return list(map(attrs.asdict, self._analysis.scores))
 
-def _plan(
-    bench: Workbench,
-    tasks: Sequence[Task],
-    rivals: Sequence[Candidate],
-    settings: Settings,
-    seeds: Sequence[int],
-    independent: bool,
-) -> list[Cell]:
-    common = fingerprint(bench.fingerprint(), settings)
-    identities = [each.fingerprint(bench.registry) for each in rivals]
-    cells, paths = [], bench.paths([each.choice for each in rivals])
-    for task in tasks:
-        data, size = task.fingerprint(), min(SEEDS_IN_A_CELL, splits_at_once(task))
-        for index, (rival, identity) in enumerate(zip(rivals, identities, strict=True)):
-            offset = 2 * SEARCH_SEEDS * index if independent else 0
-            for some in (seeds[at : at + size] for at in range(0, len(seeds), size)):
-                trial = Trial(task, rival, settings, tuple(seed + offset for seed in some))
-                label = f"{rival.name} on {task.name}, seeds {some[0]} to {some[-1]}"
-                key = fingerprint(common, data, identity, trial.seeds)
-                cells.append(Cell(key, label, trial, paths=paths))
-    return cells
+    @property
+    def runs(self) -> Records:
+        """One record for each final run."""
+        return [
+            {"task": task, "candidate": candidate, "seed": seed}
+            | {n: float(runs[n][at]) for n in ("lr", "error", "skill", "dead_units")}
+            | {"diverged": bool(np.isnan(runs["error"][at]))}
+            for (task, candidate), runs in self._analysis.runs.items()
+            for at, seed in enumerate(self.seeds)
+        ]
+
+    def _searches(self) -> Records:
+        return [
+            {"task": task, "candidate": candidate, "seed": seed}
+            | {"lr": float(rate), "validation_error": float(error)}
+            for (task, candidate), runs in self._analysis.runs.items()
+            for seed, errors in zip(self.seeds, runs["search"], strict=True)
+            for rate, error in zip(RATES, errors, strict=True)
+            if not np.isnan(error)
+        ]
+
+    def sheets(self) -> dict[str, Records]:
+        return {
+            "differences": self.differences,
+            "scores": self.scores,
+            "runs": self.runs,
+            "searches": self._searches(),
+        }
+
+    def summary(self) -> dict[str, Any]:
+        tasks = [
+            {"name": task.name, "type": task.problem.task, "rows": task.problem.rows}
+            | {"hidden": task.hidden, "epochs": task.epochs, "trivial_error": task.trivial_error}
+            for task in self.tasks
+        ]
+        return {
+            "verdicts": self.verdicts,
+            "findings": self._verdicts_in_words(),
+            "candidates": self.candidates,
+            "gains": self.gains,
+            "tasks": tasks,
+            "differences": self.differences,
+            "scores": self.scores,
+        }
+
+    def _verdicts_in_words(self) -> list[str]:
+        analysis = self._analysis
+        overall = [each for each in analysis.contrasts if each.task == OVERALL]
+        return [*(wording.verdict(analysis, each) for each in overall), *wording.cautions(analysis)]
+
+    def _table_notes(self) -> list[str]:
+        tables = [task for task in self.tasks if task.is_table]
+        return [f"{task.name}: {' '.join(task.problem.describe())}" for task in tables]
+
+    def _contrast_tables(self) -> list[Table]:
+        scopes = (False, True) if len(self.tasks) > 1 else (True,)
+        return [wording.contrast_table(self._analysis.contrasts, by_task) for by_task in scopes]
+
+    @property
+    def highlights(self) -> list[str | Table]:
+        """The verdicts come last, where a terminal leaves them in view."""
+        return [
+            *self._table_notes(),
+            *reversed(self._contrast_tables()),
+            wording.score_table(self._analysis.scores, by_task=False),
+            f"{wording.SKILL} {wording.coverage(len(self.seeds))}",
+            *self._failure_findings(),
+            *self._verdicts_in_words(),
+        ]
+
+    @property
+    def findings(self) -> list[str | Table]:
+        return [
+            *self._verdicts_in_words(),
+            *self._failure_findings(),
+            f"{wording.SKILL} {wording.coverage(len(self.seeds))}",
+            *self._contrast_tables(),
+            *(wording.score_table(self._analysis.scores, by_task) for by_task in (False, True)),
+            wording.task_table(self._analysis),
+            *self._table_notes(),
+            *wording.method(self.gains),
+        ]
+
+    @property
+    def plots(self) -> dict[str, Plot]:
+        drawings = {
+            "differences": figures.differences,
+            "skill": figures.skill,
+            "learning-curves": figures.learning_curves,
+            "learning-rates": figures.learning_rates,
+        }
+        return {
+            name: Plot(f, self._analysis) for name, f in drawings.items() if self._analysis.runs
+        }

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hookprop.runs.display.spread import Spread
+from hookprop import Spread
 from hookprop.tools.compare.analysis import OVERALL, Analysis
 from hookprop.tools.compare.search import FIRST, RATES
 

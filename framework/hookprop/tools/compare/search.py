@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hookprop.arrays import Array
+from hookprop import Array
 
 RATES = 10 ** (np.arange(-12, 5) / 2)  # From 0.000001 to 100, two to a decade.
 FIRST = slice(6, 11)  # From 0.001 to 0.1: every search tries these.

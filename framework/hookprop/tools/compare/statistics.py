@@ -10,7 +10,7 @@ from typing import Literal
 import attrs
 import numpy as np
 
-from hookprop.arrays import Array
+from hookprop import Array
 
 ALPHA, POWER, RESAMPLES = 0.05, 0.8, 2000
 Verdict = Literal["better", "worse", "undecided"]

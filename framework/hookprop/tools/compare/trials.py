@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 
-from hookprop.arrays import Array
+from hookprop import Array, Lab
 from hookprop.components.hookspecs import hookimpl
 from hookprop.data import Preprocessing
 from hookprop.kernel.result import Result
@@ -20,8 +20,7 @@ from hookprop.kernel.training import train
 from hookprop.tools.compare.candidates import KINDS, Candidate, matched_weights, with_matched_gain
 from hookprop.tools.compare.search import search_rates
 from hookprop.tools.compare.tasks import Settings, Task
-from hookprop.tools.studies.cells import Arrays
-from hookprop.tools.studies.workbench import Workbench
+from hookprop.tools.studies import Arrays
 
 if TYPE_CHECKING:
     from hookprop import Run
@@ -64,9 +63,9 @@ def mean_square(outputs: Any, targets: Any) -> Any:
 class Replicates:
     """Each seed's split of the rows, scaled by its own training rows, and the runs made on it."""
 
-    def __init__(self, bench: Workbench, trial: Trial) -> None:
-        self._bench, self._task, self._seeds = bench, trial.task, np.array(trial.seeds)
-        self._options = _options(bench, trial)
+    def __init__(self, lab: Lab, trial: Trial) -> None:
+        self._lab, self._task, self._seeds = lab, trial.task, np.array(trial.seeds)
+        self._options = _options(lab, trial)
         self._seconds_an_epoch = math.inf
         problem, inputs = trial.task.problem, trial.task.inputs
         splits = [trial.task.splitter.split(seed) for seed in trial.seeds]
@@ -92,7 +91,7 @@ class Replicates:
             validation=self._rows(VALIDATION, positions),
             seeds=self._seeds[positions] + offset,
             lr=rates,
-            plugins=[LinearDecay(), *self._bench.registry.attached],
+            plugins=[LinearDecay(), *self._lab.registry.attached],
             **self._options,
         )
         # The least over several populations leaves out the one that had to compile.
@@ -148,9 +147,9 @@ def _stacked(pairs: Sequence[tuple[Array, Array]], inputs: int) -> tuple[Array, 
     return np.stack(padded), np.stack([y for _, y in pairs])
 
 
-def _options(bench: Workbench, trial: Trial) -> dict[str, Any]:
+def _options(lab: Lab, trial: Trial) -> dict[str, Any]:
     task, settings, kind = trial.task, trial.settings, trial.candidate.kind
-    component = trial.candidate.component(bench.registry)
+    component = trial.candidate.component(lab.registry)
     chosen = {name: value for name in KINDS if (value := getattr(settings, name)) is not None}
     if not task.has_classes:  # Even if its standardised targets look like labels.
         chosen.setdefault("loss", "mse")
@@ -162,7 +161,7 @@ def _options(bench: Workbench, trial: Trial) -> dict[str, Any]:
         "epochs": task.epochs,
         "batch_size": settings.batch_size,
         "metrics": None if task.has_classes else {"mean_square": mean_square},
-        "threads": bench.threads,
+        "threads": lab.threads,
     }
 
 
@@ -175,10 +174,10 @@ def _dead_share(result: Result, x: Array) -> Array:
     return np.where(result.diverged, np.nan, is_dead.mean(axis=1))
 
 
-def run_trials(bench: Workbench, trials: Sequence[Trial]) -> list[Arrays]:
+def run_trials(lab: Lab, trials: Sequence[Trial]) -> list[Arrays]:
     outcomes = []
     for trial in trials:
-        replicates = Replicates(bench, trial)
+        replicates = Replicates(lab, trial)
         rates, searched = search_rates(len(trial.seeds), replicates.validate)
         outcomes.append(replicates.final_runs(rates) | {"search": searched})
     return outcomes

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 
-from hookprop.runs.display.tables import Table
+from hookprop import Table
 from hookprop.tools.compare.analysis import OVERALL, Analysis, Contrast, Score
 from hookprop.tools.compare.search import FIRST, RATES
 from hookprop.tools.compare.statistics import Difference

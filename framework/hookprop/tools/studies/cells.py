@@ -1,26 +1,25 @@
 """A cell is the unit of a study's work: it is computed, stored and reused as a whole."""
 
 import contextlib
+import inspect
 import traceback
 import warnings
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import attrs
 
-from hookprop.arrays import Array
-from hookprop.errors import DivergenceWarning, HookpropError
-from hookprop.runs.folders import keeping_working_folder
-from hookprop.runs.store.inputs import FileWatcher, Inputs
-from hookprop.tools.studies.workbench import Workbench
+import hookprop
+from hookprop import Array, DivergenceWarning, HookpropError, Lab, Registry
 
 Arrays = dict[str, Array]
+Compute = Callable[[Lab, Sequence[Any]], list[Arrays]]
 
 
 @attrs.frozen(eq=False)
 class Cell:
-    """`key` is a digest of what the result depends on. Cells of one `family` train together.
+    """`key` is a fingerprint of what the result depends on. Cells of one `family` train together.
 
     Only files and libraries are not in the key. `paths` are the texts that may name a file.
     """
@@ -30,6 +29,20 @@ class Cell:
     work: Any
     family: str | None = None
     paths: frozenset[str] = frozenset()
+
+
+def code_fingerprint(registry: Registry) -> str:
+    """What every cell's key starts from: the installed code, and the attached plugins."""
+    plugins = [plugin.source for plugin in registry.attached]
+    return hookprop.files.fingerprint(hookprop.files.installed_code(), plugins)
+
+
+def named_files(registry: Registry, code: Any) -> frozenset[str]:
+    """The files that the plugins and further `code` name, here or beside a plugin's file."""
+    plugins = [plugin.source for plugin in registry.attached]
+    folders = [Path(p.__file__).parent for p in plugins if inspect.ismodule(p) and p.__file__]
+    names = hookprop.files.file_names(plugins, code)
+    return frozenset(str(folder / name) for name in names for folder in (Path(), *folders))
 
 
 @attrs.frozen
@@ -47,26 +60,27 @@ class Failure:
 
 
 Outcome = Arrays | Failure
-Compute = Callable[[Workbench, Sequence[Any]], list[Arrays]]
+# The results of a group's cells or their one failure, and the files and libraries that were used.
+Attempt = tuple[list[Arrays] | Failure, hookprop.files.Inputs | None]
 
 
-def _without_divergence_warnings() -> contextlib.AbstractContextManager[None]:
-    """A study tries wild rates on purpose, and its report counts the seeds without a result."""
-    return warnings.catch_warnings(action="ignore", category=DivergenceWarning)
+@attrs.frozen(eq=False)
+class Group:
+    """Cells that are computed in one call. Without `paths`, nobody notes what they read."""
 
+    cells: Sequence[Cell]
+    compute: Compute
+    paths: list[str] | None
 
-def attempt(
-    compute: Compute, bench: Workbench, works: Sequence[Any], paths: Collection[str] | None
-) -> tuple[Sequence[Outcome] | None, Inputs]:
-    """An outcome for each cell, or None if several failed together and must be tried singly.
-
-    With it come the files and libraries that were used, unless `paths` is None.
-    """
-    outcomes: Sequence[Outcome] | None
-    with contextlib.nullcontext() if paths is None else FileWatcher(paths) as watcher:
-        try:
-            with keeping_working_folder(), _without_divergence_warnings():
-                outcomes = compute(bench, works)
-        except (Exception, SystemExit) as error:
-            outcomes = [Failure.of(error)] if len(works) == 1 else None
-    return outcomes, watcher.inputs() if watcher else {}
+    def attempt(self, lab: Lab) -> Attempt:
+        watcher = None if self.paths is None else hookprop.files.FileWatcher(self.paths)
+        # A study tries wild rates on purpose, and its report counts the seeds without a result.
+        no_warnings = warnings.catch_warnings(action="ignore", category=DivergenceWarning)
+        results: list[Arrays] | Failure
+        with watcher or contextlib.nullcontext():
+            try:
+                with hookprop.files.keeping_working_folder(), no_warnings:
+                    results = self.compute(lab, [cell.work for cell in self.cells])
+            except (Exception, SystemExit) as error:
+                results = Failure.of(error)
+        return results, watcher.inputs() if watcher else None

@@ -1,17 +1,13 @@
 """Computing cells on Dask distributed. Only the process that asked writes any file."""
 
-import functools
 import pickle
-import sys
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from hookprop.errors import HookpropError
-from hookprop.runs.store.inputs import Inputs
-from hookprop.tools.studies.cells import Cell, Compute, Failure, Outcome, attempt
-from hookprop.tools.studies.store import Store
-from hookprop.tools.studies.workbench import Parcel, Workbench
+import hookprop
+from hookprop import HookpropError, Lab
+from hookprop.tools.studies.cells import Attempt, Failure, Group
 
 SECONDS_TO_CONNECT = 10
 
@@ -39,65 +35,45 @@ def connected(client: Any) -> Iterator[Any]:
         yield opened
 
 
-def announce_wait(client: Any) -> None:
-    if not client.nthreads():
-        print("The scheduler has no workers yet. Waiting for one.", file=sys.stderr)
-
-
-def changed_on_worker(client: Any, inputs: Inputs) -> Any:
+def changed_on_worker(client: Any, inputs: hookprop.files.Inputs) -> Any:
     """The files and libraries that count are the workers'."""
-    return client.submit(functools.partial(Inputs.changed, inputs), pure=False).result()
+    return client.submit(inputs.changed, pure=False).result()
 
 
-def _on_worker(
-    parcel: Parcel, compute: Compute, pickled: bytes
-) -> tuple[Sequence[Outcome] | None, Inputs]:
-    with parcel.unpacked() as bench:
-        return attempt(compute, bench, *pickle.loads(pickled))
+def _on_worker(installed_code: str, plugins: bytes, group: bytes) -> Any:
+    if installed_code != hookprop.files.installed_code():
+        raise HookpropError(
+            "A worker has other versions of Hookprop, NumPy or the installed plugins. "
+            "Install the same ones everywhere, and restart the workers."
+        )
+    lab = Lab(
+        hookprop.arguments.read_seeds(1), hookprop.Registry(pickle.loads(plugins)), 1
+    )  # Dask gives each thread its own work.
+    return pickle.loads(group).attempt(lab)
 
 
-def on_cluster(
-    client: Any,
-    compute: Compute,
-    bench: Workbench,
-    jobs: Sequence[Sequence[Cell]],
-    store: Store | None,
-) -> Generator[tuple[Cell, Outcome]]:
-    """Outcomes as they arrive. Dask itself repeats the work of a worker that dies."""
+def attempts_on(client: Any, lab: Lab, groups: Sequence[Group]) -> Generator[tuple[Group, Attempt]]:
+    """In the order of their arrival. Dask itself repeats the work of a worker that dies."""
     import cloudpickle  # type: ignore[import-untyped]
     from distributed import as_completed
 
-    parcel, arrivals, waiting = Parcel(bench.plugins), as_completed(loop=client.loop), {}
-
-    def submit(job: Sequence[Cell]) -> None:
-        # As bytes, so that Dask neither searches the work for tasks nor opens it on the scheduler.
-        pickled = cloudpickle.dumps(
-            ([cell.work for cell in job], store.paths_in(job) if store else None)
-        )
-        future = client.submit(_on_worker, parcel, compute, pickled, pure=False)
-        waiting[future] = job
-        arrivals.add(future)
-
+    # As bytes, so that Dask neither searches the work for tasks nor opens it on the scheduler.
+    code, plugins = hookprop.files.installed_code(), cloudpickle.dumps(lab.registry.given)
+    waiting = {}
     try:
-        for job in jobs:
-            submit(job)
-        for future in arrivals:
-            job = waiting.pop(future)
+        for group in groups:
+            future = client.submit(_on_worker, code, plugins, cloudpickle.dumps(group), pure=False)
+            waiting[future] = group
+        for future in as_completed(list(waiting), loop=client.loop):
             if future.status == "cancelled":
                 raise HookpropError(
                     "The scheduler dropped the study. Start it again: stored cells are reused."
                 )
             try:
-                outcomes, inputs = future.result()
-                if store:
-                    store.note(inputs)
-            except Exception as error:  # such as a cell that kills every worker it is given to
-                outcomes = [Failure.of(error)] if len(job) == 1 else None
-            if outcomes is None:
-                for cell in job:
-                    submit([cell])
-            else:
-                yield from zip(job, outcomes, strict=True)
+                attempt = future.result()
+            except Exception as error:  # Such as a cell that kills every worker it is given to.
+                attempt = Failure.of(error), None
+            yield waiting.pop(future), attempt
     finally:
         for future in waiting:
             future.release()

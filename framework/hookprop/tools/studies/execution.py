@@ -1,85 +1,89 @@
-"""Getting an outcome for every cell: from the store, from this process or from a cluster."""
+"""Getting an outcome for every cell: from the study's folder, this process or a cluster."""
 
-import contextlib
 import functools
 import itertools
+import sys
 from collections.abc import Callable, Generator, Sequence
+from contextlib import closing, nullcontext
 from typing import Any
 
 import attrs
 
-from hookprop.runs.store.inputs import Inputs
-from hookprop.tools.studies.cells import Arrays, Cell, Compute, Failure, Outcome, attempt
-from hookprop.tools.studies.cluster import announce_wait, changed_on_worker, on_cluster
+import hookprop
+from hookprop.tools.studies.cells import Arrays, Cell, Compute, Failure, Group, Outcome
+from hookprop.tools.studies.cluster import attempts_on, changed_on_worker
+from hookprop.tools.studies.folder import StudyFolder
 from hookprop.tools.studies.progress import showing_progress
-from hookprop.tools.studies.store import Store
-from hookprop.tools.studies.workbench import Workbench
 
 
 @attrs.frozen(eq=False)
 class Execution:
-    outcomes: dict[Cell, Outcome]
-    reused: int
+    """Each cell's arrays or failure, and how many of the cells were stored already."""
 
-    @property
-    def failures(self) -> dict[str, str]:
-        failed = self.outcomes.items()
-        return {cell.label: each.message for cell, each in failed if isinstance(each, Failure)}
+    outcomes: dict[Cell, Outcome] = attrs.Factory(dict)
+    reused: int = 0
 
 
-def _jobs(cells: Sequence[Cell], largest: int) -> list[list[Cell]]:
+@attrs.frozen
+class Executor:
+    """`client` is Dask's, or None to compute in this process."""
+
+    compute: Compute
+    lab: hookprop.Lab
+    folder: StudyFolder | None
+    client: Any
+
+    def execute(
+        self,
+        cells: Sequence[Cell],
+        largest_group: int,
+        check_first: Callable[[Arrays], None] | None,
+        progress: bool,
+    ) -> Execution:
+        if self.client and not self.client.nthreads():
+            print("The scheduler has no workers yet. Waiting for one.", file=sys.stderr)
+        stored, outcomes = self._stored(cells), {}
+        computed = self._computed(_grouped([c for c in cells if c not in stored], largest_group))
+        bar = showing_progress(len(stored), len(cells)) if progress else nullcontext()
+        with bar as advance, closing(computed):
+            for cell, outcome in itertools.chain(stored.items(), computed):
+                outcomes[cell] = outcome
+                if advance and cell not in stored:
+                    advance()
+                if check_first and not isinstance(outcome, Failure):
+                    check_first(outcome)
+                    check_first = None
+        return Execution({cell: outcomes[cell] for cell in cells}, len(stored))
+
+    def _stored(self, cells: Sequence[Cell]) -> dict[Cell, Outcome]:
+        on_worker = functools.partial(changed_on_worker, self.client)
+        changed = on_worker if self.client else hookprop.files.Inputs.changed
+        return dict(self.folder.load(cells, changed)) if self.folder else {}
+
+    def _computed(self, lists: list[list[Cell]]) -> Generator[tuple[Cell, Outcome]]:
+        """Cells that fail together are tried singly. A failure is not stored, to be tried again."""
+        folder, singly = self.folder, []
+        groups = [Group(c, self.compute, folder.paths_in(c) if folder else None) for c in lists]
+        here = ((group, group.attempt(self.lab)) for group in groups)
+        with closing(attempts_on(self.client, self.lab, groups) if self.client else here) as tried:
+            for group, (results, inputs) in tried:
+                if folder and inputs:
+                    folder.note(inputs)
+                if not isinstance(results, Failure):
+                    for cell, arrays in zip(group.cells, results, strict=True):
+                        if folder:
+                            folder.save(cell, arrays)
+                        yield cell, arrays
+                elif len(group.cells) > 1:
+                    singly += [[cell] for cell in group.cells]
+                else:
+                    yield group.cells[0], results
+        if singly:
+            yield from self._computed(singly)
+
+
+def _grouped(cells: Sequence[Cell], largest: int) -> list[list[Cell]]:
     families: dict[str, list[Cell]] = {}
     for cell in cells:
         families.setdefault(cell.family or cell.key, []).append(cell)
     return [f[at : at + largest] for f in families.values() for at in range(0, len(f), largest)]
-
-
-def _here(
-    compute: Compute, bench: Workbench, jobs: Sequence[Sequence[Cell]], store: Store | None
-) -> Generator[tuple[Cell, Outcome]]:
-    for job in jobs:
-        works = [cell.work for cell in job]
-        outcomes, inputs = attempt(compute, bench, works, store.paths_in(job) if store else None)
-        if store:
-            store.note(inputs)
-        if outcomes is None:
-            yield from _here(compute, bench, [[cell] for cell in job], store)
-        else:
-            yield from zip(job, outcomes, strict=True)
-
-
-def execute(
-    cells: Sequence[Cell],
-    compute: Compute,
-    bench: Workbench,
-    *,
-    store: Store | None,
-    cluster: Any,
-    progress: bool,
-    largest_job: int = 1,
-    check_first: Callable[[Arrays], None] | None = None,
-) -> Execution:
-    """A failed cell is not stored, so the next attempt at the study tries it again.
-
-    `check_first` sees the first result, and may refuse to go on.
-    """
-    with contextlib.ExitStack() as stack:
-        if cluster:
-            announce_wait(cluster)
-        check = functools.partial(changed_on_worker, cluster) if cluster else Inputs.changed
-        known: dict[Cell, Outcome] = dict(store.load(cells, check)) if store else {}
-        reused, jobs = len(known), _jobs([cell for cell in cells if cell not in known], largest_job)
-        advance = stack.enter_context(showing_progress(reused, len(cells))) if progress else None
-        work = compute, bench, jobs, store
-        arriving = on_cluster(cluster, *work) if cluster else _here(*work)
-        stack.enter_context(contextlib.closing(arriving))
-        for cell, outcome in itertools.chain(list(known.items()), arriving):
-            is_new, known[cell] = cell not in known, outcome
-            if is_new and store and not isinstance(outcome, Failure):
-                store.save(cell, outcome)
-            if is_new and advance:
-                advance()
-            if check_first and not isinstance(outcome, Failure):
-                check_first(outcome)
-                check_first = None
-    return Execution({cell: known[cell] for cell in cells}, reused)

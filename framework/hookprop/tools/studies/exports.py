@@ -5,9 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from hookprop.data import as_csv
-from hookprop.runs.display.plain import plain
-from hookprop.runs.display.tables import Table
+import hookprop
+from hookprop import Table
 
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
@@ -25,8 +24,10 @@ _LATEX = str.maketrans(
 
 def write_csv(path: Path, records: Sequence[Mapping[str, Any]]) -> None:
     names = dict.fromkeys(name for record in records for name in record)
-    columns = {name: [plain(record.get(name)) for record in records] for name in names}
-    path.write_text(as_csv(columns), encoding="utf-8", newline="")
+    columns = {
+        name: [hookprop.files.plain(record.get(name)) for record in records] for name in names
+    }
+    path.write_text(hookprop.data.as_csv(columns), encoding="utf-8", newline="")
 
 
 def _markdown_text(text: str) -> str:

@@ -1,51 +1,62 @@
 """hookprop sweep"""
 
+from __future__ import annotations
+
 from typing import Annotated
 
-from typer import Argument, Option
-
-from hookprop.cli import options
-from hookprop.errors import HookpropError
-from hookprop.tools.studies import console as studies
+import hookprop
+from hookprop.tools import studies
 
 
 def sweep(
-    scenario: Annotated[str, Argument(help="Its name, or a .toml file that plans the sweep.")],
+    scenario: Annotated[
+        str, hookprop.commands.Argument(help="Its name, or a .toml file that plans the sweep.")
+    ],
     over: Annotated[
         list[str] | None,
-        Option(metavar="KEY=VALUES", help="A,B,C or LOW..HIGH[:COUNT][:log]. Repeatable."),
+        hookprop.commands.Option(
+            metavar="KEY=VALUES", help="A,B,C or LOW..HIGH[:COUNT][:log]. Repeatable."
+        ),
     ] = None,
     samples: Annotated[
-        int | None, Option(metavar="N", help="Draw N cells at random, not the whole grid.")
+        int | None,
+        hookprop.commands.Option(metavar="N", help="Draw N cells at random, not the whole grid."),
     ] = None,
-    seeds: options.Seeds = None,
+    seeds: hookprop.commands.Seeds = None,
     seed: Annotated[
-        int | None, Option(metavar="S", help="Start the seeds at S, and draw the sample with it.")
+        int | None,
+        hookprop.commands.Option(
+            metavar="S", help="Start the seeds at S, and draw the sample with it."
+        ),
     ] = None,
-    settings: options.Settings = None,
-    plugins: options.Plugins = None,
+    settings: hookprop.commands.Settings = None,
+    plugins: hookprop.commands.Plugins = None,
     minimize: Annotated[
-        str | None, Option(metavar="RESULT", help="Name the cell with the lowest median.")
+        str | None,
+        hookprop.commands.Option(metavar="RESULT", help="Name the cell with the lowest median."),
     ] = None,
     maximize: Annotated[
-        str | None, Option(metavar="RESULT", help="Name the cell with the highest median.")
+        str | None,
+        hookprop.commands.Option(metavar="RESULT", help="Name the cell with the highest median."),
     ] = None,
-    scheduler: studies.Scheduler = None,
-    out: studies.Out = None,
-    format: options.Format = "png",
-    threads: options.Threads = None,
-    as_json: options.Json = False,
+    scheduler: studies.console.Scheduler = None,
+    out: studies.console.Out = None,
+    format: hookprop.commands.Format = "png",
+    threads: hookprop.commands.Threads = None,
+    as_json: hookprop.commands.Json = False,
 ) -> None:
     """Run a scenario over a grid or a sample of settings.
 
     After an interruption, repeat the command.
     """
-    from hookprop.tools.sweep import sweeps
+    from hookprop.tools.sweep import planning
 
-    if len(axes := options.assignments(over)) < len(over or ()):
-        raise HookpropError("--over names a setting twice. List all its values once: KEY=A,B.")
-    with studies.working(as_json):
-        done = sweeps.sweep(
+    if len(axes := hookprop.commands.assignments(over)) < len(over or ()):
+        raise hookprop.HookpropError(
+            "--over names a setting twice. List all its values once: KEY=A,B."
+        )
+    with hookprop.commands.working(as_json, studies.console.ADVICE):
+        done = planning.sweep(
             scenario,
             axes,
             samples=samples,
@@ -53,8 +64,8 @@ def sweep(
             seed=seed,
             minimize=minimize,
             maximize=maximize,
-            **studies.keywords(settings, plugins, scheduler, out),
+            **studies.console.keywords(settings, plugins, scheduler, out),
             threads=threads,
             format=format,
         )
-    studies.conclude(done, as_json)
+    studies.console.conclude(done, as_json)

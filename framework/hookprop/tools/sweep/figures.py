@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hookprop.arrays import Array
-from hookprop.components.settings import as_text
-from hookprop.runs.display.spread import Spread
+import hookprop
+from hookprop import Array, Spread
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -63,7 +62,10 @@ def _categories(axis: Any, values: Sequence[Any], in_order: bool = True) -> list
     if _are_numbers(values) or not in_order:
         distinct.sort(key=lambda value: (isinstance(value, str), value))
     step = math.ceil(len(distinct) / MOST_LABELS)
-    labels = [f"{v:.3g}" if type(v) is float else textwrap.fill(as_text(v), 22) for v in distinct]
+    labels = [
+        f"{v:.3g}" if type(v) is float else textwrap.fill(hookprop.arguments.as_text(v), 22)
+        for v in distinct
+    ]
     is_crowded = axis.axis_name == "x" and sum(map(len, labels[::step])) > 30
     slant = {"rotation": 35, "ha": "right"} if is_crowded else {}
     axis.set_ticks(range(0, len(distinct), step), labels[::step], **slant)

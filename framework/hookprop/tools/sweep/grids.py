@@ -13,9 +13,8 @@ from typing import Any
 import attrs
 import numpy as np
 
-from hookprop.components.choice import split_list
-from hookprop.errors import HookpropError, suggest
-from hookprop.kernel.checking import whole_number
+import hookprop
+from hookprop import HookpropError
 
 MOST_CELLS, LARGEST_PLAN, USUAL_POINTS = 100_000, 1_000_000, 5
 _NUMBER = r"([-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?)"
@@ -54,9 +53,11 @@ def _read_axis(name: str, values: Any, annotation: Any) -> Range | list[Any]:
             )
         if not match[3]:
             return span
-        return span.points(whole_number(f"The count of {name}", int(match[3]), 2, MOST_CELLS))
+        return span.points(
+            hookprop.arguments.whole_number(f"The count of {name}", int(match[3]), 2, MOST_CELLS)
+        )
     if isinstance(values, str):
-        values = split_list(values)
+        values = hookprop.arguments.split_list(values)
     listed = (
         list(itertools.islice(values, MOST_CELLS + 1)) if isinstance(values, Iterable) else [values]
     )
@@ -77,7 +78,11 @@ def read_points(
     axes = {}
     for given, values in over.items():
         if (name := given.replace("-", "_")) not in fields:
-            hint = "Use --seeds N." if name in ("seed", "seeds") else suggest(name, fields)
+            hint = (
+                "Use --seeds N."
+                if name in ("seed", "seeds")
+                else hookprop.arguments.suggest(name, fields)
+            )
             raise HookpropError(f"The scenario has no setting {given!r} to sweep. {hint}")
         axes[name] = _read_axis(name, values, fields[name].type)
     if samples is None:
@@ -88,7 +93,11 @@ def read_points(
             )
         points: Iterable[Sequence[Any]] = itertools.product(*lists)
     else:
-        points = _sample(list(axes.values()), whole_number("samples", samples, 1, MOST_CELLS), seed)
+        points = _sample(
+            list(axes.values()),
+            hookprop.arguments.whole_number("samples", samples, 1, MOST_CELLS),
+            seed,
+        )
     return [dict(zip(axes, point, strict=True)) for point in points]
 
 
@@ -118,7 +127,11 @@ def read_plan(path: Path) -> dict[str, Any]:
         raise HookpropError(f"Cannot read {path} as TOML in UTF-8: {error}.") from None
     for key, value in plan.items():
         if key not in _PLAN:
-            hint = "Attach plugins with --plugin." if "plugin" in key else suggest(key, _PLAN)
+            hint = (
+                "Attach plugins with --plugin."
+                if "plugin" in key
+                else hookprop.arguments.suggest(key, _PLAN)
+            )
             raise HookpropError(f"{path} has an unknown key {key!r}. {hint}")
         if type(value) is not _PLAN[key]:
             kind = {str: "text", int: "a whole number", dict: "a table"}[_PLAN[key]]

@@ -10,8 +10,7 @@ import numpy as np
 from hookprop.arrays import Array
 from hookprop.kernel.result import Result
 from hookprop.runs.running import Lab, perform, prepare
-from hookprop.tools.studies.cells import Arrays
-from hookprop.tools.studies.workbench import Workbench
+from hookprop.tools.studies import Arrays
 
 
 @attrs.frozen(eq=False)
@@ -51,14 +50,14 @@ class PopulationLab(Lab):
         return super().train(x, y, plugins=plugins, **options)
 
 
-def run_visits(bench: Workbench, visits: Sequence[Visit]) -> list[Arrays]:
+def run_visits(lab: Lab, visits: Sequence[Visit]) -> list[Arrays]:
     first = visits[0]
-    scenario, settings = prepare(bench.registry, first.scenario, first.values)
+    scenario, settings = prepare(lab.registry, first.scenario, first.values)
     if len(visits) > 1:
         rates = np.repeat([visit.values["lr"] for visit in visits], len(first.seeds))
         settings = copy.copy(settings)
         object.__setattr__(settings, "lr", SeveralRates(rates))  # Each rate was checked already.
-    lab = PopulationLab(np.tile(first.seeds, len(visits)), bench.registry, bench.threads)
+    lab = PopulationLab(np.tile(first.seeds, len(visits)), lab.registry, lab.threads)
     results = perform(scenario, settings, lab).results
     return [
         {name: values.reshape(len(visits), -1)[index] for name, values in results.items()}

@@ -8,14 +8,9 @@ from typing import Any
 import attrs
 import numpy as np
 
-from hookprop.components.settings import as_text
-from hookprop.errors import HookpropError, suggest
-from hookprop.runs.display.figures import Plot
-from hookprop.runs.display.spread import Spread
-from hookprop.runs.display.tables import Table
-from hookprop.tools.studies.cells import Arrays, Failure
-from hookprop.tools.studies.store import slug
-from hookprop.tools.studies.study import Records, Study
+import hookprop
+from hookprop import HookpropError, Plot, Spread, Table
+from hookprop.tools.studies import Arrays, Failure, Records, Study, slug
 from hookprop.tools.sweep.figures import result_over_settings
 
 MOST_ROWS_PRINTED, MOST_COLUMNS, MOST_PLOTS = 40, 4, 12
@@ -24,12 +19,14 @@ MOST_ROWS_PRINTED, MOST_COLUMNS, MOST_PLOTS = 40, 4, 12
 def shown(value: Any) -> Any:
     """A setting as a number if it is one, and otherwise as the text that `--set` reads."""
     value = value[0] if isinstance(value, tuple) and len(value) == 1 else value
-    return value if isinstance(value, int | float) else as_text(value)
+    return value if isinstance(value, int | float) else hookprop.arguments.as_text(value)
 
 
 def require_result(name: str, names: Collection[str]) -> None:
     if name not in names:
-        raise HookpropError(f"The scenario has no result {name!r}. {suggest(name, names)}")
+        raise HookpropError(
+            f"The scenario has no result {name!r}. {hookprop.arguments.suggest(name, names)}"
+        )
 
 
 @attrs.frozen(eq=False)
@@ -91,12 +88,9 @@ class Sweep(Study):
     def _spread(self, cell: Point, name: str, maximize: bool | None = None) -> Spread:
         """Seeds without a number rank last, and a quantile that falls among them is infinite."""
         values = cell.results.get(name, np.full(len(self.seeds), np.nan))
-        if not (self.maximizes and name == self.goal if maximize is None else maximize):
-            return Spread.of(values)
-        flipped = Spread.of(-values)
-        ranked = flipped.high, flipped.median, flipped.low
-        low, median, high = (value if value == math.inf else -value for value in ranked)
-        return Spread(low, median, high, flipped.missing, flipped.count)
+        if maximize is None:
+            maximize = self.maximizes and name == self.goal
+        return Spread.of(values, higher_is_better=maximize)
 
     @functools.cached_property
     def _spreads(self) -> dict[str, list[Spread]]:
@@ -121,7 +115,10 @@ class Sweep(Study):
             Table(
                 [*self.over, *names],
                 [
-                    [*map(as_text, cell.settings.values()), *(self._entry(n, at) for n in names)]
+                    [
+                        *map(hookprop.arguments.as_text, cell.settings.values()),
+                        *(self._entry(n, at) for n in names),
+                    ]
                     for at, cell in enumerate(self.cells[:limit])
                 ],
                 caption,
@@ -138,7 +135,9 @@ class Sweep(Study):
             return self._failure_findings()
         remark = f"No cell has a median {self.goal}."
         if winner := self._winner:
-            where = ", ".join(f"{name}={as_text(v)}" for name, v in winner.settings.items())
+            where = ", ".join(
+                f"{name}={hookprop.arguments.as_text(v)}" for name, v in winner.settings.items()
+            )
             extreme = "highest" if self.maximizes else "lowest"
             remark = (
                 f"The {extreme} median {self.goal} is at {where}: "

@@ -9,22 +9,14 @@ from typing import Any, Literal
 
 import attrs
 
-from hookprop.components.choice import parse_choice
-from hookprop.components.records import Scenario
-from hookprop.components.settings import as_text
-from hookprop.errors import HookpropError
-from hookprop.kernel.checking import read_seeds, whole_number
-from hookprop.runs.display.figures import check_format
+import hookprop
+from hookprop import HookpropError, Lab, Scenario
+from hookprop.engine.runtime.threads import thread_count
 from hookprop.runs.running import prepare
-from hookprop.runs.store.fingerprints import fingerprint
-from hookprop.tools.studies.cells import Cell
-from hookprop.tools.studies.cluster import connected
-from hookprop.tools.studies.execution import execute
-from hookprop.tools.studies.store import default_folder, open_store
-from hookprop.tools.studies.workbench import Workbench
+from hookprop.tools.studies import Cell, code_fingerprint, conduct, named_files
 from hookprop.tools.sweep.grids import read_plan, read_points
 from hookprop.tools.sweep.populations import Visit, run_visits
-from hookprop.tools.sweep.swept import Sweep, require_result, shown
+from hookprop.tools.sweep.sweep import Sweep, require_result, shown
 
 LARGEST_POPULATION, MOST_RATES_AT_ONCE, MOST_RUNS = 2048, 32, 5_000_000
 
@@ -55,59 +47,55 @@ def sweep(
     a scheduler's address. Only `out` makes it store cells and write files: a folder, or True for
     one under runs/.
     """
-    check_format(format)
     if minimize and maximize:
         raise HookpropError("Give a result to minimize or one to maximize, not both.")
     goal = minimize or maximize
     given = {"over": over or {}, "set": {**(settings or {}), **more_settings}}
     plan = _with_plan(scenario, given, samples=samples, seeds=seeds, seed=seed)
-    bench = Workbench.of(plugins, threads)
-    found = bench.registry.find(Scenario, plan["scenario"])
-    start = whole_number("seed", plan.get("seed", 0), 0, 2**62)
-    numbers = read_seeds(plan.get("seeds", found.seeds)) + start
+    lab = Lab(hookprop.arguments.read_seeds(1), hookprop.Registry(plugins), thread_count(threads))
+    found = lab.registry.find(Scenario, plan["scenario"])
+    start = hookprop.arguments.whole_number("seed", plan.get("seed", 0), 0, 2**62)
+    numbers = hookprop.arguments.read_seeds(plan.get("seeds", found.seeds)) + start
     points = read_points(found.settings, plan["over"], plan.get("samples"), start)
     if len(points) * len(numbers) > MOST_RUNS:
         raise HookpropError(f"A sweep may have {MOST_RUNS:,} runs. Use fewer cells or seeds.")
 
-    common, cells = fingerprint(bench.fingerprint(), plan["scenario"], numbers), {}
-    named = bench.paths(found.function)
+    common, cells = (
+        hookprop.files.fingerprint(code_fingerprint(lab.registry), plan["scenario"], numbers),
+        {},
+    )
+    named = named_files(lab.registry, found.function)
     for point in points:
-        values = attrs.asdict(prepare(bench.registry, found, plan["set"] | point)[1], recurse=False)
+        values = attrs.asdict(prepare(lab.registry, found, plan["set"] | point)[1], recurse=False)
         paths = named | _texts_in(list(values.values()))
         rate = values.get("lr")
-        family = fingerprint(common, values | {"lr": None})
-        key = fingerprint(family, rate)
-        label = ", ".join(f"{name}={as_text(values[name])}" for name in point)
+        family = hookprop.files.fingerprint(common, values | {"lr": None})
+        key = hookprop.files.fingerprint(family, rate)
+        label = ", ".join(f"{name}={hookprop.arguments.as_text(values[name])}" for name in point)
         visit = Visit(plan["scenario"], values, numbers)
         cells[key] = Cell(key, label, visit, family if isinstance(rate, float) else None, paths)
-    folder = default_folder(f"sweep {found.name}", [*cells.values()]) if out is True else out
-    fixed = {name: shown(value) for name, value in values.items() if name not in points[0]}
-    with (
-        connected(client) as cluster,
-        open_store(folder) if folder else contextlib.nullcontext() as store,
-    ):
-        execution = execute(
-            [*cells.values()],
-            run_visits,
-            bench,
-            store=store,
-            cluster=cluster,
-            progress=progress,
-            check_first=functools.partial(require_result, goal) if goal else None,
-            largest_job=min(MOST_RATES_AT_ONCE, max(1, LARGEST_POPULATION // len(numbers))),
-        )
-        done = Sweep(
-            title=f"{found.name} over {', '.join(points[0])}",
-            seeds=numbers.tolist(),
-            settings=fixed,
-            execution=execution,
-            scenario=found.name,
-            over=list(points[0]),
-            goal=goal,
-            maximizes=bool(maximize),
-        )
-        if store:
-            done.publish(store, format)
+    done = Sweep(
+        title=f"{found.name} over {', '.join(points[0])}",
+        seeds=numbers.tolist(),
+        settings={name: shown(value) for name, value in values.items() if name not in points[0]},
+        scenario=found.name,
+        over=list(points[0]),
+        goal=goal,
+        maximizes=bool(maximize),
+    )
+    conduct(
+        done,
+        list(cells.values()),
+        run_visits,
+        lab,
+        name=f"sweep {found.name}",
+        client=client,
+        out=out,
+        format=format,
+        progress=progress,
+        largest_group=min(MOST_RATES_AT_ONCE, max(1, LARGEST_POPULATION // len(numbers))),
+        check_first=functools.partial(require_result, goal) if goal else None,
+    )
     return done
 
 
@@ -142,5 +130,7 @@ def _texts_in(value: Any) -> set[str]:
     if not value or not isinstance(value, str | Path):
         return set()
     with contextlib.suppress(HookpropError):
-        return {str(value)} | _texts_in(list(parse_choice(str(value))[1].values()))
+        return {str(value)} | _texts_in(
+            list(hookprop.arguments.parse_choice(str(value))[1].values())
+        )
     return {str(value)}
