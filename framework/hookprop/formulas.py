@@ -10,7 +10,7 @@
 
 import numpy as np
 
-from hookprop.components.probing import gives_distribution, remaining_activation
+from hookprop.components.probabilities import gives_distribution, remaining_activation
 from hookprop.components.records import Activation
 from hookprop.engine.codegen.portable import in_basic_operations, steps
 from hookprop.engine.runtime.elementwise import evaluate, values_and_slopes

@@ -3,7 +3,7 @@
 from typing import Any
 
 from hookprop.arrays import Array
-from hookprop.components.probing import gives_distribution
+from hookprop.components.probabilities import gives_distribution
 from hookprop.data.outputs import Outputs
 from hookprop.errors import HookpropError
 from hookprop.runs.store.runs import SavedRun
