@@ -115,6 +115,8 @@ def test_annealing_a_compiled_constant_is_refused():
 
     with pytest.raises(HookpropError, match=r"has changed since it was compiled.*learn="):
         train(plugin(epoch_end=epoch_end), activation=lambda x: np.tanh(knob["beta"] * x))
+    with pytest.raises(HookpropError, match=r"has changed since.*Leave it as it is\.$"):
+        train(plugin(epoch_end=epoch_end), loss=lambda o, t: knob["beta"] * (o - t) ** 2)
 
 
 def test_a_guest_gets_the_outputs_of_an_epoch_that_it_heard_from_the_start():

@@ -201,3 +201,12 @@ def test_a_divergence_is_told_once(method, recwarn):
     with pytest.raises(hookprop.HookpropError, match="diverged"):
         getattr(hookprop.HookpropRegressor(optimizer="sgd", lr=1e9), method)(IRIS, SPECIES)
     assert not recwarn
+
+
+@pytest.mark.parametrize("change", [{"optimizer": "sgd"}, {"hidden": [3]}])
+def test_partial_fit_refuses_another_network_or_optimizer_in_its_own_terms(change):
+    model = classifier(epochs=1).fit(IRIS, SPECIES)
+    before = {name: model.get_params()[name] for name in change}
+    with pytest.raises(hookprop.HookpropError, match="Put it back, or call fit"):
+        model.set_params(**change).partial_fit(IRIS, SPECIES)
+    assert model.set_params(**before).partial_fit(IRIS, SPECIES).n_iter_ == 2

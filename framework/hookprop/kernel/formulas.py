@@ -13,6 +13,7 @@ _TRACERS: dict[str, Callable[[Any], Any]] = {
     Loss.kind: trace_score,
     Optimizer.kind: trace_optimizer,
 }
+_TO_VARY = " To vary an activation's parameter, name it in learn= and set run.learned in a hook."
 
 
 def trace(component: Component) -> Any:
@@ -45,8 +46,8 @@ class CompiledFormulas:
     def check(self) -> None:
         for component, formula in self._formulas.items():
             if repr(trace(component)) != formula:
+                advice = _TO_VARY if isinstance(component, Activation) else ""
                 raise HookpropError(
                     f"A value that the {component.kind} {component.name!r} reads has changed since "
-                    "it was compiled, and training cannot follow that. Leave it as it is. To vary "
-                    "an activation's parameter, name it in learn= and set run.learned in a hook."
+                    f"it was compiled, and training cannot follow that. Leave it as it is.{advice}"
                 )

@@ -103,7 +103,13 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
                 snapshot[name] = np.full((self.n_iter_, 1), np.nan)
             elif name in ("rates", "settings/lr") and run.options["lr"] != self._lr:
                 snapshot[name] = fresh
-        run.restore(snapshot)
+        try:
+            run.restore(snapshot)
+        except HookpropError as error:
+            raise HookpropError(
+                "partial_fit cannot go on, since the shape of y or a parameter other than lr and "
+                "epochs has changed. Put it back, or call fit."
+            ) from error
         # The user may have changed the weights between two calls.
         for name, array in self.networks().arrays.items():
             run.arrays[name][...] = array
