@@ -20,12 +20,12 @@ def test_a_pole_leaves_its_panel_and_a_narrow_peak_does_not():
         slopes = figure.axes[1]
         assert 5 <= slopes.get_ylim()[1] < 10
         x, y = slopes.lines[0].get_data()
-        assert np.isnan(y[x < 0]).all() and np.nanmax(y) > 1000
+        assert x.min() < 0 and np.isnan(y[x < 0]).all() and np.nanmax(y) > 1000
 
 
 def shape(text):
     with np.errstate(all="ignore"):
-        return find_shape(Curve.of(hookprop.activation(text)))
+        return find_shape(Curve(hookprop.activation(text)))
 
 
 def test_published_constants():
@@ -49,22 +49,30 @@ def test_the_gradient_dies_on_one_side_of_the_edge_and_explodes_on_the_other():
     assert edge[30] == pytest.approx(1, abs=0.002)
 
 
-def test_depth_agrees_with_a_wide_network_in_pytorch():
-    torch = pytest.importorskip("torch")
-    generator, width = torch.Generator().manual_seed(0), 400
-    first = sums = (2 * torch.randn(64, width, generator=generator)).requires_grad_()
+def test_depth_agrees_with_a_wide_network():
+    normal, width, layers = np.random.default_rng(0).standard_normal, 400, []
+    sums = 2 * normal((64, width))
     for _ in range(8):
-        weights = torch.randn(width, width, generator=generator) * math.sqrt(3 / width)
-        sums = torch.tanh(sums) @ weights + torch.randn(width, generator=generator) * 0.5
-    sums.backward(torch.randn(64, width, generator=generator))
+        weights = normal((width, width)) * math.sqrt(3 / width)
+        layers.append((weights, 1 / np.cosh(sums) ** 2))
+        sums = np.tanh(sums) @ weights + normal(width) * 0.5
+    gradient = normal((64, width))
+    for weights, slopes in reversed(layers):
+        gradient = gradient @ weights.T * slopes
     found = profile("tanh", 8, weight_variance=3, bias_variance=0.25)
-    assert found.signal[2][8] == pytest.approx(sums.square().mean().sqrt().item(), rel=0.05)
-    assert found.gradient[2][0] == pytest.approx(first.grad.square().mean().sqrt().item(), rel=0.1)
+    assert found.signal[2][8] == pytest.approx(np.mean(sums**2) ** 0.5, rel=0.05)
+    assert found.gradient[2][0] == pytest.approx(np.mean(gradient**2) ** 0.5, rel=0.1)
 
 
 def test_the_gain_is_exact_across_a_kink_that_is_not_round():
     square = mpmath.quad(lambda x: (x - 0.3137) ** 2 * mpmath.npdf(x), [0.3137, mpmath.inf])
     assert profile("relu(x - 0.3137)").gain == pytest.approx(float(square**-0.5), rel=1e-10)
+
+
+@pytest.mark.parametrize("text", ["relu", "selu", "hardtanh", "step", "relu(x - 0.3137)"])
+def test_the_gain_is_the_one_that_the_default_initializer_uses(text):
+    used = hookprop.formulas.gain(hookprop.activation(text))
+    assert profile(text).gain == pytest.approx(used, rel=2e-6)
 
 
 @pytest.mark.parametrize(
@@ -112,7 +120,8 @@ def test_a_function_that_runs_in_python_is_measured_alike():
     found = profile(in_python)
     assert found.edge_of_chaos[0.05] == pytest.approx(1.761, abs=5e-4)
     x = np.linspace(-2, 2, 9)
-    np.testing.assert_allclose(found.curve.bend(x), -2 * np.tanh(x) / np.cosh(x) ** 2, atol=1e-8)
+    expected = -2 * np.tanh(x) / np.cosh(x) ** 2
+    np.testing.assert_allclose(found.curve.second_derivative(x), expected, atol=1e-8)
 
 
 def test_the_command(cli, write, tmp_path):

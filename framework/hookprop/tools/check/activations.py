@@ -1,13 +1,13 @@
 """An activation compiles to what NumPy computes, has the right slope, and stays finite."""
 
+from typing import Any
+
 import attrs
 import numpy as np
 
-from hookprop.arrays import Array
-from hookprop.components.records import Activation, Loss
-from hookprop.components.tracing import trace_activation
-from hookprop.engine.graph.expression import is_per_row
-from hookprop.tools.check.losses import RowProbe
+import hookprop
+from hookprop import Activation, Array, Loss
+from hookprop.tools.check.losses import RowChecks
 from hookprop.tools.check.outcomes import (
     Checks,
     Fault,
@@ -15,19 +15,20 @@ from hookprop.tools.check.outcomes import (
     nearest_difference,
     worst_difference,
 )
-from hookprop.tools.inspect.curve import Curve, off_round
 
 _SIZES = np.array([1e-20, 1e-6, 0.5, 1, 2, 3, 6, 10, 20, 50, 100, 1e3, 1e4])
 TAILS = np.append(0, np.column_stack([_SIZES, -_SIZES]))
+# These miss the round numbers, where kinks tend to be.
+_NEAR, _FAR = np.linspace(-8, 8, 401) + 8 / 401 / np.pi, np.linspace(-30, 30, 41) + 30 / 41 / np.pi
 # Rounded to float32, so that both precisions are given the very same inputs.
-USUAL = np.append(off_round(8, 401), off_round(30, 41)).astype("float32").astype(float)[None]
+USUAL = np.append(_NEAR, _FAR).astype("float32").astype(float)[None]
 
 
 @attrs.define
 class ActivationChecks:
     activation: Activation
-    curve: Curve = attrs.field(init=False)
-    rows: RowProbe | None = None  # For one that mixes units, as softmax does.
+    traced: Any = attrs.field(init=False)
+    rows: RowChecks | None = None  # For one that mixes units, as softmax does.
 
     def checks(self) -> Checks:
         return {
@@ -42,16 +43,16 @@ class ActivationChecks:
         return np.asarray(self.activation(x.copy()), float)
 
     def call(self) -> None:
-        self.curve = Curve(traced := trace_activation(self.activation))
+        self.traced = hookprop.formulas.trace(self.activation)
         shape = self._in_numpy(USUAL).shape
-        if shape != USUAL.shape or is_per_row(traced.value):
+        if shape != USUAL.shape:
             raise Fault(
                 f"It turns the shape {USUAL.shape} into {shape}. Give one value for each x."
             )
-        if traced.mixes_units:
+        if self.traced.mixes_units:
             weighted = Loss(lambda outputs, targets: np.sum(outputs * targets, axis=-1))
             # `train` would refuse a wrong derivative=, which is for the slope check to report.
-            self.rows = RowProbe(weighted, attrs.evolve(self.activation, surrogate=True))
+            self.rows = RowChecks(weighted, attrs.evolve(self.activation, surrogate=True))
 
     def repeatability(self) -> None:
         if not np.array_equal(self._in_numpy(USUAL), self._in_numpy(USUAL), equal_nan=True):
@@ -63,7 +64,7 @@ class ActivationChecks:
             ("float64", 1e-6, "Let each value depend on its own x alone, whatever the type of x."),
             ("float32", 1e-3, "Avoid differences of nearly equal numbers; see np.expm1, np.log1p."),
         ):
-            found = self.curve(x.astype(dtype))[0]
+            found = hookprop.formulas.values_and_slopes(self.traced, x.astype(dtype))[0]
             if at := worst_difference(found, expected, tolerance):
                 raise Fault(
                     f"At x = {x[at]:.4g}, training in {dtype} computes {found[at]:.7g} where "
@@ -76,12 +77,12 @@ class ActivationChecks:
         if self.rows:
             self.rows.slope()
             return
-        found = self.curve(USUAL)[1]
+        found = hookprop.formulas.values_and_slopes(self.traced, USUAL)[1]
         expected = nearest_difference(lambda shift: self._in_numpy(USUAL + shift), found)
         if at := worst_difference(found, expected, 1e-4):
             if not self.activation.derivative:
                 fix = "Look at what stop_gradient holds still."
-            elif self.curve.traced.in_python:
+            elif self.traced.in_python:
                 fix = "Correct derivative=, which is given x and not f(x)."
             else:
                 fix = "Remove derivative=, and the right slope is derived for you."
@@ -93,7 +94,7 @@ class ActivationChecks:
 
     def tails(self) -> None:
         for dtype in ("float32", "float64"):
-            both = self.curve(TAILS.astype(dtype))
+            both = hookprop.formulas.values_and_slopes(self.traced, TAILS.astype(dtype))
             for name, numbers in zip(("value", "slope"), both, strict=True):
                 for at in np.flatnonzero(~np.isfinite(numbers)):
                     fix = (

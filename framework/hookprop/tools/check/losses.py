@@ -6,16 +6,9 @@ from typing import Any
 import attrs
 import numpy as np
 
-from hookprop.arrays import Array
-from hookprop.components.records import Activation, Loss
-from hookprop.components.tracing import trace_score
-from hookprop.kernel.training import train
-from hookprop.tools.check.outcomes import (
-    Checks,
-    Fault,
-    nearest_difference,
-    worst_difference,
-)
+import hookprop
+from hookprop import Activation, Array, Loss
+from hookprop.tools.check.outcomes import Checks, Fault, nearest_difference, worst_difference
 from hookprop.tools.check.recorder import Recorder
 
 WIDTH, ROWS = 3, 24
@@ -36,19 +29,14 @@ def _row(numbers: Array) -> str:
 
 
 @attrs.frozen(slots=False)
-class RowProbe:
+class RowChecks:
     """Feeds rows straight to an output activation and a loss. Each row is a seed of its own."""
 
     loss: Loss
     output: Activation | None = None
 
     def checks(self) -> Checks:
-        return {
-            "call": lambda: (trace_score(self.loss), self._in_numpy(USUAL), self._usual),
-            "values": self.values,
-            "slope": self.slope,
-            "tails": self.tails,
-        }
+        return {"call": self.call, "values": self.values, "slope": self.slope, "tails": self.tails}
 
     def _in_numpy(self, sums: Array) -> Array:
         activate: Any = self.output or np.copy
@@ -59,7 +47,7 @@ class RowProbe:
         """Each row's loss and gradient. With unit weights, that is the gradient of the biases."""
         recorder = Recorder("post_backprop")
         identity = Activation(lambda x: x, name="identity")
-        result = train(
+        result = hookprop.train(
             sums[:, None],
             _targets(sums)[:, None],
             hidden=[],
@@ -81,6 +69,9 @@ class RowProbe:
 
     def _where(self, sums: Array, row: Any) -> str:
         return f"For the row {_row(sums[row])} and the targets {_row(_targets(sums)[row])}"
+
+    def call(self) -> object:
+        return hookprop.formulas.trace(self.loss), self._in_numpy(USUAL), self._usual
 
     def values(self) -> None:
         found, expected = self._usual[0], self._in_numpy(USUAL)

@@ -5,10 +5,8 @@ from collections.abc import Callable
 import attrs
 import numpy as np
 
-from hookprop.arrays import Array
-from hookprop.components.records import Optimizer
-from hookprop.components.tracing import trace_optimizer
-from hookprop.engine.runtime.elementwise import evaluate
+import hookprop
+from hookprop import Array, Optimizer
 from hookprop.tools.check.outcomes import Checks, Fault, worst_difference
 
 STEPS = 30
@@ -22,19 +20,19 @@ class OptimizerChecks:
 
     def checks(self) -> Checks:
         return {
-            "call": lambda: trace_optimizer(self.optimizer),
+            "call": lambda: hookprop.formulas.trace(self.optimizer),
             "values": self.values,
             "descent": self.descent,
             "tails": self.tails,
         }
 
     def _compiled(self, weight: Array, slope: Slope) -> Array:
-        rule = trace_optimizer(self.optimizer)
+        rule = hookprop.formulas.trace(self.optimizer)
         state = {"weight": weight} | {name: np.zeros_like(weight) for name in rule.state}
         for step in range(1, STEPS + 1):
             given = {"gradient": slope(state["weight"]), "lr": self.optimizer.lr, "step": step}
             inputs = state | {name: np.full_like(weight, value) for name, value in given.items()}
-            following = evaluate([rule.weight, *rule.state.values()], **inputs)
+            following = hookprop.formulas.evaluate([rule.weight, *rule.state.values()], **inputs)
             state = dict(zip(state, following, strict=True))
         return state["weight"]
 

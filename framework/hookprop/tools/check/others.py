@@ -8,13 +8,9 @@ from pathlib import Path
 import attrs
 import numpy as np
 
-from hookprop.components.records import Command, Dataset, Scenario, Visualizer
-from hookprop.components.settings import as_text
-from hookprop.kernel.data import Data, as_data, require_finite
-from hookprop.kernel.result import Result
-from hookprop.kernel.training import train
-from hookprop.runs.display.figures import Plot
-from hookprop.runs.running import prepare, run
+import hookprop
+from hookprop import Command, Data, Dataset, Plot, Result, Scenario, Visualizer
+from hookprop.runs.running import prepare
 from hookprop.tools.check.outcomes import Checks, Fault, NotApplicable
 
 
@@ -26,10 +22,8 @@ def dataset_checks(dataset: Dataset) -> Checks:
             raise Fault(f"It returns a {type(data).__name__}. Return hookprop.Data(x, y).")
         widths: tuple[int | None, int | None] = len(data.features) or None, None
         for part in filter(None, (data, data.test)):
-            rows = as_data(part.x, part.y, np.dtype("float32"), 1, widths)
+            rows = hookprop.arguments.read_data(part.x, part.y, widths)
             widths = rows.x.shape[-1], rows.y.shape[-1]
-            require_finite("x", rows.x)
-            require_finite("y", rows.y)
             is_one_hot = np.isin(rows.y, (0, 1)).all() and (rows.y.sum(axis=-1) == 1).all()
             if data.classes and not (is_one_hot and len(data.classes) == widths[1]):
                 raise Fault("y is not one-hot over its classes. Use np.eye(len(classes))[labels].")
@@ -48,7 +42,7 @@ def _small_runs() -> Iterator[Result]:
     points, pictures = random.standard_normal((30, 2)), random.integers(2, size=(30, 25))
     classes = np.eye(3)[np.arange(30) % 3]
     for x, y in ((points, classes), (pictures, classes), (pictures, pictures), tuple(points.T)):
-        yield train(x, y, validation=(x, y), hidden=[4], epochs=3, seeds=2, threads=1)
+        yield hookprop.train(x, y, validation=(x, y), hidden=[4], epochs=3, seeds=2, threads=1)
 
 
 def visualizer_checks(visualizer: Visualizer) -> Checks:
@@ -76,7 +70,7 @@ def scenario_checks(scenario: Scenario) -> Checks:
             raise Fault("It must take two arguments: function(lab, settings).") from None
         defaults = prepare(scenario.registry, scenario, {})[1]
         values = attrs.asdict(defaults, recurse=False)
-        texts = {name: as_text(value) for name, value in values.items()}
+        texts = {name: hookprop.arguments.as_text(value) for name, value in values.items()}
         read_back = prepare(scenario.registry, scenario, texts)[1]
         for name, value in values.items():
             if getattr(read_back, name) != value:
@@ -84,7 +78,8 @@ def scenario_checks(scenario: Scenario) -> Checks:
         prepare(scenario.registry, scenario, scenario.live_settings)
 
     def run_twice() -> None:
-        first, again = (run(scenario, seeds=2, plugins=scenario.registry.attached) for _ in "12")
+        plugins = scenario.registry.attached
+        first, again = (hookprop.run(scenario, seeds=2, plugins=plugins) for _ in range(2))
         for name, values in first.results.items():
             if not np.array_equal(values, again.results[name], equal_nan=True):
                 raise Fault(f"Two runs differ in {name!r}. Draw random numbers from lab.random.")

@@ -2,7 +2,6 @@
 
 import json
 import textwrap
-import traceback
 import warnings
 from collections.abc import Callable
 from typing import Any, Literal
@@ -10,9 +9,8 @@ from typing import Any, Literal
 import attrs
 import numpy as np
 
-from hookprop.arrays import Array
-from hookprop.components.blame import is_plumbing, place_of
-from hookprop.errors import DivergenceWarning, HookpropError
+import hookprop
+from hookprop import Array, DivergenceWarning, HookpropError
 
 SKIPPABLE = ("repeatability", "values", "slope", "tails", "descent", "seeds", "resume", "run")
 Checks = dict[str, Callable[[], object]]  # If the first one fails, the others are not tried.
@@ -49,10 +47,10 @@ def attempt(subject: str, name: str, check: Callable[[], object]) -> Outcome:
     except (Exception, SystemExit) as error:
         if isinstance(error, HookpropError):
             # A component may decline in words of its own, as one that lacks an extra does.
-            is_own = not is_plumbing(traceback.extract_tb(error.__traceback__)[-1])
-            declines = is_own and name != "hooks"
+            declines = hookprop.arguments.is_from_plugin(error) and name != "hooks"
             return Outcome(subject, name, "skipped" if declines else "failed", str(error))
-        place = "" if isinstance(error, SyntaxError) else place_of(error)  # Its message has one.
+        has_place = isinstance(error, SyntaxError)  # In its message.
+        place = "" if has_place else hookprop.arguments.place_of(error)
         return Outcome(subject, name, "failed", f"{type(error).__name__}{place}: {error}")
     return Outcome(subject, name, "passed")
 

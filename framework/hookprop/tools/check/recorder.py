@@ -5,11 +5,8 @@ from typing import Any
 import attrs
 import numpy as np
 
-from hookprop.components.events import EVENTS
-from hookprop.components.hookspecs import hookimpl
-from hookprop.errors import HookpropError, suggest
-from hookprop.kernel.arguments import Batch, Gradients
-from hookprop.kernel.run import Run
+import hookprop
+from hookprop import Batch, Gradients, HookpropError, Run, hookimpl
 
 
 @attrs.frozen(eq=False)
@@ -30,10 +27,12 @@ class Recorder:
     """Records the named events, or all eight, as the other plugins have left them."""
 
     def __init__(self, *names: str) -> None:
-        for name in set(names) - set(EVENTS):
-            raise HookpropError(f"There is no event {name!r}. {suggest(name, EVENTS)}")
+        known = hookprop.Registry.events
+        for name in set(names) - set(known):
+            hint = hookprop.arguments.suggest(name, known)
+            raise HookpropError(f"There is no event {name!r}. {hint}")
         self.events: list[Event] = []
-        for name in set(EVENTS) - set(names or EVENTS):
+        for name in set(known) - set(names or known):
             setattr(self, name, None)  # An event that nobody hears costs nothing.
 
     @property

@@ -8,10 +8,8 @@ from typing import Any
 import attrs
 import numpy as np
 
-from hookprop.components.blame import place_of
-from hookprop.kernel.loop import Training
-from hookprop.kernel.result import Result
-from hookprop.kernel.training import start
+import hookprop
+from hookprop import Result, Training
 from hookprop.tools.check.outcomes import Checks, Fault, NotApplicable
 
 SEEDS, FEWEST_EPOCHS, MOST_EPOCHS = [3, 4, 5], 30, 2000
@@ -39,7 +37,6 @@ class TrainingChecks:
 
     options: Callable[[], dict[str, Any]]
     draws_from: str
-    period: int = 1  # The run is long enough for a hook that is called this seldom.
     first: Result = attrs.field(init=False)
 
     def checks(self) -> Checks:
@@ -52,18 +49,22 @@ class TrainingChecks:
 
     @contextlib.contextmanager
     def _started(self, seeds: list[int]) -> Iterator[Training]:
+        on_trial = self.options()
+        # The run is long enough for the hook that is called least often.
+        hooks = on_trial["plugins"][-1].hooks if "plugins" in on_trial else ()
+        period = max((hook.every for hook in hooks), default=1)
         options = {
             "hidden": [6],
             "activation": "tanh",
             "batch_size": 4,
-            "epochs": min(max(FEWEST_EPOCHS, 2 * self.period), MOST_EPOCHS),
+            "epochs": min(max(FEWEST_EPOCHS, 2 * period), MOST_EPOCHS),
             "validation": (PATTERNS[::3], PATTERNS[::3]),
-            **self.options(),
+            **on_trial,
         }
         with (
             tempfile.TemporaryDirectory() as scratch,
             contextlib.chdir(scratch),  # So that a logger leaves nothing among the user's files.
-            start(PATTERNS, PATTERNS, seeds=seeds, threads=1, **options) as training,
+            hookprop.start(PATTERNS, PATTERNS, seeds=seeds, threads=1, **options) as training,
         ):
             yield training
 
@@ -114,8 +115,8 @@ class TrainingChecks:
                 resumed = training.finish()
             except Exception as error:
                 raise Fault(
-                    f"A resumed run fails{place_of(error)}: {error}. Keep what it remembers in "
-                    "run.state, as numbers and arrays."
+                    f"A resumed run fails{hookprop.arguments.place_of(error)}: {error}. Keep what "
+                    "it remembers in run.state, as numbers and arrays."
                 ) from None
         # A column that differs between any two runs, such as the time, is no fault of resuming.
         lost = _differing_metrics(self.first, resumed) - _differing_metrics(self.first, again)
@@ -125,3 +126,15 @@ class TrainingChecks:
                 f"A resumed run ends with other {what} than an uninterrupted one. Keep what it "
                 "remembers between epochs in run.state(self), or run.state('name') in a module."
             )
+
+
+def hook_checks(*plugins: Any) -> Checks:
+    """The last plugin is on trial. A file is loaded anew for each run, as in a new process."""
+    trial = TrainingChecks(lambda: {"plugins": hookprop.Registry(plugins).attached}, "run.random")
+    return trial.checks()
+
+
+def initializer_checks(initializer: hookprop.Initializer) -> Checks:
+    checks = TrainingChecks(lambda: {"initializer": initializer}, "its argument `random`").checks()
+    del checks["resume"]
+    return checks

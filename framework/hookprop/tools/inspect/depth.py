@@ -14,7 +14,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hookprop.arrays import Array
+from hookprop import Array
 from hookprop.tools.inspect.curve import Curve
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(12)

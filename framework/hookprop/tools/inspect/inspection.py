@@ -17,7 +17,7 @@ from hookprop.runs.display.page import fragment, page
 from hookprop.runs.display.plain import plain
 from hookprop.runs.display.tables import Table
 from hookprop.runs.folders import check_folder, create_folder
-from hookprop.tools.inspect import portrait
+from hookprop.tools.inspect import display
 from hookprop.tools.inspect.profile import Profile, measure
 
 MOST_ACTIVATIONS, LARGEST_VARIANCE, IN_ONE_TABLE = 100, 1000, 4
@@ -39,12 +39,12 @@ class Inspection:
             for profile in self.profiles
             if profile.shape.undefined_at is not None
         ]
-        return [*map(portrait.tabulate, self._groups(IN_ONE_TABLE)), *undefined]
+        return [*map(display.tabulate, self._groups(IN_ONE_TABLE)), *undefined]
 
     @property
     def plots(self) -> dict[str, Plot]:
         return {
-            "activations" + f"-{number}" * (number > 1): Plot(portrait.draw, group)
+            "activations" + f"-{number}" * (number > 1): Plot(display.draw, group)
             for number, group in enumerate(self._groups(len(COLOURS)), 1)
         }
 

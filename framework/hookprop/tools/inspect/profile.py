@@ -5,8 +5,7 @@ import math
 import attrs
 import numpy as np
 
-from hookprop.arrays import Array
-from hookprop.components.records import Activation
+from hookprop import Activation, Array
 from hookprop.tools.inspect.curve import Curve
 from hookprop.tools.inspect.depth import WideNetwork
 from hookprop.tools.inspect.shape import Shape, find_shape
@@ -38,7 +37,7 @@ class Profile:
 def measure(
     activation: Activation, layers: int, weight_variance: float | None, bias_variance: float
 ) -> Profile:
-    curve = Curve.of(activation)
+    curve = Curve(activation)
     with np.errstate(all="ignore"):  # Whatever overflows is reported as such.
         shape = find_shape(curve)
         network = WideNetwork(curve, [*shape.kinks, *shape.jumps])

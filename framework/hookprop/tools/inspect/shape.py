@@ -5,12 +5,12 @@ from collections.abc import Callable
 import attrs
 import numpy as np
 
-from hookprop.arrays import Array
-from hookprop.tools.inspect.curve import Curve, off_round
+from hookprop import Array
+from hookprop.tools.inspect.curve import Curve, offset_grid
 
 REACH = 20  # Kinks, jumps and saturation are sought this far from zero.
 FLAT = 0.01  # A slope below this share of the steepest one within ±4 counts as flat.
-GRID = off_round(REACH, 40_001)
+GRID = offset_grid(REACH, 40_001)
 _NEAR, _FAR = 1e6, 1e12
 
 

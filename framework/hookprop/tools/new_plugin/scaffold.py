@@ -6,12 +6,8 @@ from importlib import resources
 from pathlib import Path
 from string import Template
 
-from hookprop.components.formula import CONSTANTS, FUNCTIONS
-from hookprop.components.plugins import hook_arguments
-from hookprop.components.records import KINDS
-from hookprop.components.registry import Registry, installed
-from hookprop.errors import HookpropError
-from hookprop.runs.folders import create_folder
+import hookprop
+from hookprop import HookpropError
 
 FILES = {
     "pyproject.toml": "pyproject.txt",
@@ -30,10 +26,7 @@ def plugin_name(given: str) -> str:
             f"{given!r} cannot name a Python function. Use up to 50 letters, digits and "
             "underscores, starting with a letter, such as my_swish. Choose the folder with --out."
         )
-    registry = Registry()
-    taken = {each for kind in KINDS.values() for each in registry.names(kind)}
-    taken |= {point for point, _ in installed().plugins} | {*FUNCTIONS, *CONSTANTS}
-    if name in taken | _RESERVED | hook_arguments().keys():
+    if name in hookprop.Registry().taken_names() | _RESERVED:
         raise HookpropError(f"The name {name!r} is taken. Choose another, such as my_{name}.")
     return name
 
@@ -41,7 +34,7 @@ def plugin_name(given: str) -> str:
 def write_package(name: str, folder: Path) -> None:
     """Fill a new or empty folder. No file that exists is ever opened."""
     words = {"function": name, "package": f"hookprop-{name.replace('_', '-')}"}
-    create_folder(folder, name)
+    hookprop.files.create_folder(folder, name)
     for target, source in FILES.items():
         text = (resources.files(__package__) / "template" / source).read_text("utf-8")
         path = folder / Template(target).substitute(words)

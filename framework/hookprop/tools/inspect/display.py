@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hookprop.arrays import Array
-from hookprop.runs.display.tables import Table
-from hookprop.tools.inspect.curve import off_round
+from hookprop import Array, Table
+from hookprop.tools.inspect.curve import offset_grid
 from hookprop.tools.inspect.profile import INPUT_SIZES, Profile
 from hookprop.tools.inspect.shape import Shape
 
@@ -70,13 +69,13 @@ def tabulate(profiles: Sequence[Profile]) -> Table:
 
 def _curves(profile: Profile, x: Array) -> Array:
     with np.errstate(all="ignore"):
-        return np.array([*profile.curve.defined(x), profile.curve.bend(x)])
+        return np.array([*profile.curve.defined(x), profile.curve.second_derivative(x)])
 
 
 def _heights(profile: Profile) -> Array:
     """How far from zero f, f′ and f″ deserve to be seen. A pole would flatten all else."""
     coarse, fine = (
-        np.nan_to_num(abs(_curves(profile, off_round(PLOTTED_REACH, points))), posinf=0)
+        np.nan_to_num(abs(_curves(profile, offset_grid(PLOTTED_REACH, points))), posinf=0)
         for points in (PLOTTED_POINTS, 10 * PLOTTED_POINTS)
     )
     has_pole = fine.max(axis=1) > 2 * coarse.max(axis=1)
@@ -95,7 +94,7 @@ def draw(figure: Figure, profiles: Sequence[Profile]) -> None:
         }
         kinks = np.array([k for k in profile.shape.kinks if abs(k) < PLOTTED_REACH])
         breaks = [b for b in (*kinks, *profile.shape.jumps) if abs(b) < PLOTTED_REACH]
-        x = np.union1d(off_round(PLOTTED_REACH, PLOTTED_POINTS), breaks)
+        x = np.union1d(offset_grid(PLOTTED_REACH, PLOTTED_POINTS), breaks)
         for name, y in zip("abc", _curves(profile, x), strict=True):
             gaps = profile.shape.jumps if name == "a" else breaks
             label = profile.name[:60] if name == "a" else None
