@@ -9,7 +9,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from hookprop.data import limits, read_table, reading_options
-from hookprop.data.readers import blocks
 from hookprop.data.reading import read_grid
 from hookprop.errors import HookpropError
 
@@ -189,7 +188,7 @@ def test_bad_files_are_refused_with_their_cause(save, text, message):
 
 
 def test_a_table_cut_into_blocks_keeps_its_order(save, monkeypatch):
-    monkeypatch.setattr(blocks, "_BLOCK_CHARACTERS", 20)
+    monkeypatch.setattr("hookprop.data.readers.rows._BLOCK_CHARACTERS", 20)
     assert_clean(read_table(save(CLEAN)))
     assert_clean(read_table(save(GERMAN)))
 

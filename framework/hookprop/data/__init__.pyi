@@ -1,4 +1,3 @@
-from .labels import Task as Task
 from .one_hot import OneHot as OneHot
 from .options import Reading as Reading
 from .options import reading_options as reading_options

@@ -1,46 +1,15 @@
 """Telling the user what was read."""
 
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import Any
 
 from hookprop.data.limits import MAX_CATEGORIES
 from hookprop.data.spelling import counted, listed, quoted
 
-if TYPE_CHECKING:
-    from hookprop.data.problem import Problem
-
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces"}
 
 
-def summary(problem: "Problem") -> dict[str, Any]:
-    table = problem.table
-    counts = np.bincount(problem.answers, minlength=len(problem.labels)) if problem.labels else ()
-    inputs = [
-        {"name": column.name, "kind": column.kind, "missing": int(column.missing.sum())}
-        | ({"categories": len(column.categories)} if column.kind == "category" else {})
-        for column in problem.inputs
-    ]
-    return {
-        "source": table.source,
-        "rows": table.rows,
-        "columns": len(table.columns),
-        "settings": dict(table.settings),
-        "target": problem.target,
-        "task": problem.task,
-        "classes": [
-            {"label": label, "rows": int(count)}
-            for label, count in zip(problem.labels, counts, strict=True)
-        ],
-        "rows_without_target": table.rows - problem.rows,
-        "inputs": inputs,
-        "missing_cells": sum(int(column.missing.sum()) for column in problem.inputs),
-        "left_out": dict(problem.left_out),
-        "notes": list(table.notes),
-    }
-
-
 def sentences(facts: dict[str, Any]) -> list[str]:
+    """`facts` is a problem's summary."""
     shape = f"{counted(facts['rows'], 'row')} and {counted(facts['columns'], 'column')}"
     lines = [f"Read {shape} from {facts['source']}{_how(facts['settings'])}."]
     classes = [f"{c['label']!r} ({c['rows']:,})" for c in facts["classes"]]

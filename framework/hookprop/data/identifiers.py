@@ -1,11 +1,13 @@
-"""Columns that name a row and say nothing about it."""
+"""Choosing the inputs: not the empty columns, nor identifiers, which only name a row."""
 
 import re
 
 import numpy as np
 
+from hookprop.data.description import reasons
 from hookprop.data.spelling import name_words, names_quantity
-from hookprop.data.table import Column
+from hookprop.data.table import Column, Table
+from hookprop.errors import HookpropError
 
 _ID_WORDS = {"id", "uuid", "guid", "identifier"}
 _SERIAL_WORDS = {
@@ -19,13 +21,42 @@ _DATE = re.compile(
 )
 _ROW_LABELS = re.compile(r"index|idx|row|rowid|rownames?|unnamed: ?0")
 _ENOUGH_ROWS = 10  # among fewer, values differ by chance
+_DATES = "dates that seldom repeat"
 
 
-def holds_dates(column: Column) -> bool:
+def choose_inputs(table: Table, target: Column) -> tuple[list[Column], dict[str, str]]:
+    """The columns to learn from, and the reason for each that is left out."""
+    left_out: dict[str, str] = {}
+    others = [column for column in table.columns if column is not target]
+    for column in others:
+        if column.kind == "ignored":
+            left_out[column.name] = "ignored on request"
+        elif column.missing.all():
+            left_out[column.name] = "it is empty"
+    usable = [column for column in others if column.name not in left_out]
+    # Alone, a column of numbers such as 1, 2, 3 is the x of a curve.
+    if len(usable) > 1 or any(column.kind == "category" for column in usable):
+        for column in usable:
+            sign = _sign_of_identifier(column, first=column is table.columns[0])
+            if sign and not column.kept:
+                left_out[column.name] = _DATES if _holds_dates(column) else f"an identifier: {sign}"
+    inputs = [column for column in usable if column.name not in left_out]
+    if not inputs:
+        fix = "Check `separator`, or `keep` a column that was left out."
+        if _DATES in left_out.values():
+            fix = (
+                "To predict a series, add columns of numbers to learn from, such as the month, the "
+                "weekday or the values of the rows before."
+            )
+        raise HookpropError(f"No column is left to learn from. {reasons(left_out)}{fix}")
+    return inputs, left_out
+
+
+def _holds_dates(column: Column) -> bool:
     return column.kind == "category" and all(map(_DATE.fullmatch, column.categories))
 
 
-def identifier_reason(column: Column, *, first: bool) -> str | None:
+def _sign_of_identifier(column: Column, *, first: bool) -> str | None:
     """Why a column looks like an identifier, or None. `first` says that it opens the table."""
     words = name_words(column.name) or [""]
     values = column.values
@@ -43,7 +74,7 @@ def identifier_reason(column: Column, *, first: bool) -> str | None:
 
     if _ID_WORDS & {words[0], words[-1]} and (distinct > 20 or 2 * distinct >= len(values)):
         return "named as an identifier"
-    if len(values) < _ENOUGH_ROWS and not holds_dates(column):
+    if len(values) < _ENOUGH_ROWS and not _holds_dates(column):
         return None
     if column.kind == "category":
         mostly_unique = 2 * distinct > len(values) and distinct >= min(len(values), _ENOUGH_ROWS)

@@ -2,19 +2,19 @@
 
 import re
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
+from hookprop.arrays import Array
 from hookprop.data.limits import MAX_CLASSES, MAX_EXACT_INTEGER
 from hookprop.data.spelling import name_words, names_quantity, number_text, quoted
 from hookprop.data.table import Column
 from hookprop.data.targets import Label
 from hookprop.errors import HookpropError, suggest
 
-Task = Literal["classification", "regression"]
-Answers = tuple[NDArray[Any], tuple[Label, ...]]
+Goal = Literal["classification", "regression"]
+Answers = tuple[Array, tuple[Label, ...]]
 
 _MOST_NUMBERED_CLASSES = 20
 _CLASS_WORDS = {
@@ -25,7 +25,7 @@ _CODE = re.compile(r"0\d+|\d+\.\d*[1-9]0+|-?\d{16,}")
 _SCIENTIFIC = re.compile(r"-?\d[.,]\d+[eE][-+]\d+")  # as numpy.savetxt writes any number
 
 
-def read_answers(target: Column, task: Task | None, spelling: Callable[[], Column]) -> Answers:
+def read_answers(target: Column, task: Goal | None, spelling: Callable[[], Column]) -> Answers:
     """Indices into the labels, or else quantities (rows, 1) and no labels.
 
     `spelling` gives a target of numbers as text. It is called only if they may be classes.
@@ -61,7 +61,7 @@ def _named_classes(target: Column) -> Answers:
     return codes, tuple(map(int, texts)) if target.long_integers else texts
 
 
-def _numbers(target: Column, task: Task | None, spelling: Callable[[], Column]) -> Answers:
+def _numbers(target: Column, task: Goal | None, spelling: Callable[[], Column]) -> Answers:
     quantities = target.values[:, None], ()
     if task == "regression" or not len(target.values):
         return quantities
@@ -99,9 +99,7 @@ def _numbered_classes(target: Column, spelt: Column) -> Answers:
     return codes, tuple(texts)
 
 
-def _holds_classes(
-    name: str, distinct: NDArray[Any], codes: NDArray[Any], labels: tuple[Label, ...]
-) -> bool:
+def _holds_classes(name: str, distinct: Array, codes: Array, labels: tuple[Label, ...]) -> bool:
     few = len(labels) <= _MOST_NUMBERED_CLASSES
     named = bool(_CLASS_WORDS.intersection(name_words(name)[-1:]))
     spelt_apart = len(labels) > len(distinct)

@@ -1,5 +1,7 @@
 """How large a table may be. Each limit is checked before the memory is spent."""
 
+import zipfile
+
 from hookprop.errors import HookpropError
 
 MAX_BYTES = 2**30
@@ -28,3 +30,7 @@ def check_shape(rows: int, columns: int) -> None:
             f"A table of {rows:,} by {columns:,} is past the limit of {MAX_COLUMNS:,} columns "
             f"and {MAX_CELLS:,} cells. Use fewer rows or columns."
         )
+
+
+def check_unpacked_size(archive: zipfile.ZipFile) -> None:
+    check_bytes(sum(member.file_size for member in archive.infolist()))

@@ -7,7 +7,7 @@ import attrs
 from hookprop.data.options import ReadOptions, checked
 from hookprop.data.reading import errors_naming, read_grid, source_name
 from hookprop.data.spelling import listed, name_key, quoted
-from hookprop.data.table import Table, offer
+from hookprop.data.table import Column, Table, offer
 from hookprop.errors import HookpropError
 
 
@@ -31,7 +31,7 @@ def read_matching(
     with errors_naming(source):
         grid = read_grid(source, options).with_total_unlabelled(categories)
         if any(grid.names):
-            found = match_names(grid.trimmed().full_names(), list(kinds))
+            found = _match_names(grid.trimmed().full_names(), list(kinds))
         else:
             widths = {len(grid.names), len(grid.trimmed().names)}
             found = _match_positions(widths, layouts, list(kinds))
@@ -40,7 +40,24 @@ def read_matching(
         return typed_table(source_name(source), grid, options, known=categories)
 
 
-def match_names(names: Sequence[str], wanted: Sequence[str]) -> list[int]:
+def match_columns(table: Table, kinds: dict[str, str], units: dict[str, str]) -> list[Column]:
+    """The columns named in `kinds`, which must be of those kinds and in those units."""
+    columns = [table.columns[index] for index in _match_names(table.names, list(kinds))]
+    for column, (name, kind) in zip(columns, kinds.items(), strict=True):
+        if column.kind != kind:
+            raise HookpropError(
+                f"Column {quoted(column.name)} was read as {column.kind}, but trained on as "
+                f"{kind}. Read the table with Preprocessing.read."
+            )
+        if column.unit not in ("", unit := units.get(name, "")):
+            raise HookpropError(
+                f"Column {quoted(column.name)} is in {quoted(column.unit)}, but was trained on "
+                f"{quoted(unit) if unit else 'plain numbers'}. Convert it."
+            )
+    return columns
+
+
+def _match_names(names: Sequence[str], wanted: Sequence[str]) -> list[int]:
     exact = {name: index for index, name in enumerate(names)}
     alike: dict[str, list[int]] = {}
     for name in exact.keys() - set(wanted):
@@ -56,7 +73,7 @@ def match_names(names: Sequence[str], wanted: Sequence[str]) -> list[int]:
 
 
 def _match_positions(widths: set[int], layouts: list[list[str]], wanted: list[str]) -> list[int]:
-    fits = {tuple(match_names(names, wanted)) for names in layouts if len(names) in widths}
+    fits = {tuple(_match_names(names, wanted)) for names in layouts if len(names) in widths}
     if len(fits) != 1:
         raise HookpropError(
             f"It has no header, and its {max(widths)} columns cannot be matched with the "

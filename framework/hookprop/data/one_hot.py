@@ -1,11 +1,9 @@
 """A column of categories as one input for each."""
 
-from typing import Any
-
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
+from hookprop.arrays import Array
 from hookprop.data.limits import MAX_CATEGORIES
 from hookprop.data.spelling import category_key, merging_key
 from hookprop.data.table import Column
@@ -39,7 +37,7 @@ class OneHot:
             if text is not None and text not in self.symbols
         }
 
-    def positions(self, column: Column) -> NDArray[Any]:
+    def positions(self, column: Column) -> Array:
         """Which input each row turns on, or -1 for none."""
         exact = {category: index for index, category in enumerate(self.categories)}
         alike = self.alike

@@ -1,11 +1,12 @@
 """The answers of a scenario's networks: the outputs themselves, with their names and units."""
 
-from typing import Any, Literal
+from typing import Literal
 
 import attrs
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from hookprop.arrays import Array
 from hookprop.data.scaling import Scaler
 
 
@@ -21,5 +22,5 @@ class Outputs:
     def outputs(self) -> int:
         return len(self.scaler.mean)
 
-    def decode(self, outputs: ArrayLike) -> NDArray[Any]:
+    def decode(self, outputs: ArrayLike) -> Array:
         return np.asarray(outputs) if self.scaler.changes_nothing else self.scaler.unscale(outputs)

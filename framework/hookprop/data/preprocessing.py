@@ -6,20 +6,19 @@ from typing import Any, Unpack
 
 import attrs
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike
 
+from hookprop.arrays import Array
 from hookprop.data import limits
-from hookprop.data.matching import match_names, read_matching
+from hookprop.data.matching import match_columns, read_matching
 from hookprop.data.missing import marks_in_text
 from hookprop.data.one_hot import OneHot
 from hookprop.data.options import ReadOptions
-from hookprop.data.outputs import Outputs
 from hookprop.data.problem import Problem, as_matrix, side_by_side
 from hookprop.data.scaling import Scaler
-from hookprop.data.spelling import quoted
 from hookprop.data.splits import Rows
 from hookprop.data.table import Column, Table
-from hookprop.data.targets import Classes, Label, Quantities
+from hookprop.data.targets import Classes, Label, Outputs, Quantities
 from hookprop.errors import HookpropError
 
 FORMAT = 1
@@ -39,9 +38,7 @@ class Preprocessing:
     target: str
     answers: Classes | Quantities | Outputs
     missing: tuple[str, ...] | None = None  # the reading option, which new files need too
-    units: tuple[
-        tuple[str, str], ...
-    ] = ()  # each column that had a unit in its cells, and the unit
+    units: tuple[tuple[str, str], ...] = ()  # each column with a unit in its cells, and the unit
 
     @classmethod
     def fit(cls, problem: Problem, rows: Rows) -> "Preprocessing":
@@ -55,7 +52,7 @@ class Preprocessing:
             Scaler.fit(problem.numbers[rows]),
             tuple(OneHot.fit(column) for column in _categorical(problem, rows)),
             problem.target,
-            Classes.fit(answers, problem.labels)
+            Classes(problem.labels, int(np.bincount(answers).argmax()))
             if problem.labels
             else Quantities(Scaler.fit(answers)),
             None if missing is None else tuple(missing),
@@ -94,15 +91,19 @@ class Preprocessing:
         return [*self.numbers, *flags]
 
     @property
-    def known_texts(self) -> list[Any]:
+    def _kinds(self) -> dict[str, str]:
+        numbers = dict.fromkeys(self.numbers, "number")
+        return numbers | {column.name: "category" for column in self.categories}
+
+    @property
+    def _known_texts(self) -> list[Any]:
         """Training's labels and categories, which in new rows are no marks for missing."""
-        categories = (text for column in self.categories for text in column.categories)
-        return [*self.labels, *categories]
+        return [*self.labels, *(text for column in self.categories for text in column.categories)]
 
     @property
     def missing_marks(self) -> frozenset[str]:
         """The texts that stand for a missing cell in a new column of categories."""
-        return marks_in_text(self.missing, self.known_texts)
+        return marks_in_text(self.missing, self._known_texts)
 
     @property
     def labels(self) -> tuple[Label, ...]:
@@ -111,10 +112,12 @@ class Preprocessing:
 
     def suits(self, problem: Problem) -> bool:
         """Whether a problem has these columns and classes, in the same order."""
-        numbers = tuple(column.name for column in problem.inputs if column.kind == "number")
-        categories = [column.name for column in problem.inputs if column.kind == "category"]
-        own = self.numbers, [each.name for each in self.categories], self.labels
-        return self.is_of_table and own == (numbers, categories, problem.labels)
+        numbers_first = sorted(problem.inputs, key=lambda column: column.kind != "number")
+        columns = [(column.name, column.kind) for column in numbers_first]
+        return self.is_of_table and (columns, problem.labels) == (
+            [*self._kinds.items()],
+            self.labels,
+        )
 
     @property
     def metric(self) -> str:
@@ -123,23 +126,21 @@ class Preprocessing:
 
     def arrays(
         self, problem: Problem, rows: Rows, dtype: DTypeLike = "float32"
-    ) -> tuple[NDArray[Any], NDArray[Any]]:
+    ) -> tuple[Array, Array]:
         """x (rows, inputs) and y (rows, outputs) for rows of the problem it was fitted on."""
         x = self._encode(problem.numbers[rows], _categorical(problem, rows), dtype)
         return x, self._target.encode(problem.answers[rows]).astype(dtype)
 
     def read(self, source: object, **options: Unpack[ReadOptions]) -> Table:
         """The input columns of a new file or frame, read as the kinds that they had in training."""
-        kinds = dict.fromkeys(self.numbers, "number") | {
-            c.name: "category" for c in self.categories
-        }
+        kinds = self._kinds
         without_target = [name for name in self.columns if name != self.target]
         layouts = [list(self.columns), without_target, [n for n in self.columns if n in kinds]]
         if options.get("missing") is None:
             options["missing"] = self.missing
-        return read_matching(source, kinds, layouts, self.known_texts, options)
+        return read_matching(source, kinds, layouts, self._known_texts, options)
 
-    def inputs(self, data: object, dtype: DTypeLike = "float32") -> NDArray[Any]:
+    def inputs(self, data: object, dtype: DTypeLike = "float32") -> Array:
         """x for a new path, frame, table or array. A category not seen in training is all zeros."""
         if isinstance(data, np.ndarray | list):
             numbers = as_matrix(data, "x")
@@ -148,21 +149,22 @@ class Preprocessing:
                 raise HookpropError(f"The network needs {needed}, not an array {numbers.shape}.")
             return self._encode(numbers, [], dtype)
         table = data if isinstance(data, Table) else self.read(data)
-        columns = self._match(table)
+        columns = match_columns(table, self._kinds, dict(self.units))
         count = len(self.numbers)
         return self._encode(side_by_side(columns[:count], table.rows), columns[count:], dtype)
 
     def unseen(self, table: Table) -> dict[str, int]:
         """For each column that has any, the number of cells with a category unknown to training."""
-        pairs = zip(self.categories, self._match(table)[len(self.numbers) :], strict=True)
+        columns = match_columns(table, self._kinds, dict(self.units))
+        pairs = zip(self.categories, columns[len(self.numbers) :], strict=True)
         counts = {c.name: int(np.sum((c.positions(new) < 0) & ~new.missing)) for c, new in pairs}
         return {name: count for name, count in counts.items() if count}
 
-    def decode(self, outputs: ArrayLike) -> NDArray[Any]:
+    def decode(self, outputs: ArrayLike) -> Array:
         """The user's labels or units, for outputs of shape (..., rows, outputs)."""
         return self.answers.decode(self._checked(outputs))
 
-    def score(self, outputs: ArrayLike, problem: Problem, rows: Rows) -> NDArray[np.float64]:
+    def score(self, outputs: ArrayLike, problem: Problem, rows: Rows) -> Array:
         """Accuracy, or RMSE in the target's units: one for each (rows, outputs) in `outputs`."""
         outputs = self._checked(outputs)
         if outputs.shape[-2] != len(rows) or not len(rows):
@@ -196,25 +198,7 @@ class Preprocessing:
             cause = "its columns and its scaler differ in length"
         raise HookpropError(f"The saved preprocessing is damaged ({cause}). Train again.")
 
-    def _match(self, table: Table) -> list[Column]:
-        names = [*self.numbers, *(one_hot.name for one_hot in self.categories)]
-        columns = [table.columns[index] for index in match_names(table.names, names)]
-        for index, column in enumerate(columns):
-            if column.kind != (kind := "number" if index < len(self.numbers) else "category"):
-                raise HookpropError(
-                    f"Column {quoted(column.name)} was read as {column.kind}, but trained on as "
-                    f"{kind}. Read the table with Preprocessing.read."
-                )
-            if column.unit not in ("", unit := dict(self.units).get(names[index], "")):
-                raise HookpropError(
-                    f"Column {quoted(column.name)} is in {quoted(column.unit)}, but was trained on "
-                    f"{quoted(unit) if unit else 'plain numbers'}. Convert it."
-                )
-        return columns
-
-    def _encode(
-        self, numbers: NDArray[Any], columns: Sequence[Column], dtype: DTypeLike
-    ) -> NDArray[Any]:
+    def _encode(self, numbers: Array, columns: Sequence[Column], dtype: DTypeLike) -> Array:
         start = len(self.numbers)
         shape = len(numbers), start + sum(len(c.categories) for c in self.categories)
         limits.check_shape(*shape)
@@ -227,7 +211,7 @@ class Preprocessing:
             start += len(one_hot.categories)
         return x
 
-    def _checked(self, outputs: ArrayLike) -> NDArray[Any]:
+    def _checked(self, outputs: ArrayLike) -> Array:
         outputs = np.asarray(outputs)
         if outputs.ndim < 2 or outputs.shape[-1] != self.answers.outputs:
             raise HookpropError(

@@ -5,19 +5,18 @@ from typing import Any
 
 import attrs
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from hookprop.arrays import Array
 from hookprop.data import description
-from hookprop.data.identifiers import holds_dates, identifier_reason
-from hookprop.data.labels import Answers, Task, read_answers
+from hookprop.data.identifiers import choose_inputs
+from hookprop.data.labels import Answers, Goal, read_answers
 from hookprop.data.limits import MAX_MAGNITUDE
 from hookprop.data.spelling import number_text, quoted
 from hookprop.data.splits import Splitter
 from hookprop.data.table import Column, ColumnRef, Table, find_column
 from hookprop.data.targets import Label, is_one_hot
 from hookprop.errors import HookpropError
-
-_DATES = "dates that seldom repeat"
 
 
 @attrs.frozen(eq=False, slots=False, repr=False)
@@ -31,12 +30,12 @@ class Problem:
     table: Table
     target: str
     inputs: tuple[Column, ...]
-    answers: NDArray[Any]
+    answers: Array
     labels: tuple[Label, ...] = ()
     left_out: dict[str, str] = attrs.field(factory=dict)
 
     @classmethod
-    def from_table(cls, table: Table, target: ColumnRef, task: Task | None = None) -> "Problem":
+    def from_table(cls, table: Table, target: ColumnRef, task: Goal | None = None) -> "Problem":
         """`target` is a name or a number from 1. `task` is guessed from it unless given."""
         index = find_column(table.names, target)
         column = table.columns[index]
@@ -49,7 +48,7 @@ class Problem:
         answers, labels = read_answers(
             column.take(known), task, lambda: (spelt() if spelt else _as_text(column)).take(known)
         )
-        inputs, left_out = _choose_inputs(table, table.columns[index])
+        inputs, left_out = choose_inputs(table, table.columns[index])
         notes = ["'NA' is a class. If it marks a missing cell, list it in `missing`."]
         # Without `as_spelt`, the file's text can be freed.
         table = attrs.evolve(table, notes=(*table.notes, *notes * ("NA" in labels)), as_spelt=None)
@@ -58,7 +57,7 @@ class Problem:
         return cls(table, column.name, tuple(inputs), answers, labels, left_out)
 
     @classmethod
-    def from_arrays(cls, x: ArrayLike, y: ArrayLike, task: Task | None = None) -> "Problem":
+    def from_arrays(cls, x: ArrayLike, y: ArrayLike, task: Goal | None = None) -> "Problem":
         """Every column of `x` is an input. `y` holds labels, one-hot rows or quantities."""
         numbers, y = as_matrix(x, "x"), np.asarray(y)
         if y.ndim == 0 or len(y) != len(numbers):
@@ -80,7 +79,7 @@ class Problem:
         return cls(Table("arrays", len(y), inputs), "y", inputs, answers, labels)
 
     @property
-    def task(self) -> Task:
+    def task(self) -> Goal:
         return "classification" if self.labels else "regression"
 
     @property
@@ -88,7 +87,7 @@ class Problem:
         return len(self.answers)
 
     @functools.cached_property
-    def numbers(self) -> NDArray[np.float64]:
+    def numbers(self) -> Array:
         """The numeric inputs side by side: (rows, columns)."""
         return side_by_side([c for c in self.inputs if c.kind == "number"], self.rows)
 
@@ -104,7 +103,24 @@ class Problem:
 
     def summary(self) -> dict[str, Any]:
         """What was read, as plain data for JSON."""
-        return description.summary(self)
+        table = self.table
+        counts = np.bincount(self.answers, minlength=len(self.labels)) if self.labels else ()
+        classes = zip(self.labels, counts, strict=True)
+        inputs = [_summary_of(column) for column in self.inputs]
+        return {
+            "source": table.source,
+            "rows": table.rows,
+            "columns": len(table.columns),
+            "settings": dict(table.settings),
+            "target": self.target,
+            "task": self.task,
+            "classes": [{"label": label, "rows": int(count)} for label, count in classes],
+            "rows_without_target": table.rows - self.rows,
+            "inputs": inputs,
+            "missing_cells": sum(column["missing"] for column in inputs),
+            "left_out": dict(self.left_out),
+            "notes": list(table.notes),
+        }
 
     def describe(self) -> list[str]:
         """What was read, in sentences. They quote the user's text: print them without markup."""
@@ -114,12 +130,17 @@ class Problem:
         return f"Problem({self.task} of {self.target!r}, {self.rows} rows)"
 
 
-def side_by_side(columns: list[Column], rows: int) -> NDArray[np.float64]:
+def _summary_of(column: Column) -> dict[str, Any]:
+    facts = {"name": column.name, "kind": column.kind, "missing": int(column.missing.sum())}
+    return facts | ({"categories": len(column.categories)} if column.kind == "category" else {})
+
+
+def side_by_side(columns: list[Column], rows: int) -> Array:
     stacked = np.array([column.values for column in columns], np.float64)
     return np.ascontiguousarray(stacked.reshape(len(columns), rows).T)
 
 
-def as_matrix(values: ArrayLike, name: str) -> NDArray[np.float64]:
+def as_matrix(values: ArrayLike, name: str) -> Array:
     try:
         array = np.asarray(values, np.float64)
         matrix = array.reshape(len(array), -1)
@@ -130,7 +151,7 @@ def as_matrix(values: ArrayLike, name: str) -> NDArray[np.float64]:
     return matrix
 
 
-def _numbers_as_answers(y: NDArray[Any], task: Task | None) -> Answers:
+def _numbers_as_answers(y: Array, task: Goal | None) -> Answers:
     is_integers = y.dtype.kind in "iu"
     target = Column("y", "number", y.astype(np.float64), long_integers=is_integers)
     return read_answers(target, task, lambda: _as_text(attrs.evolve(target, values=y)))
@@ -140,34 +161,3 @@ def _as_text(column: Column) -> Column:
     numbers, codes = np.unique(column.values, return_inverse=True)
     write = str if numbers.dtype.kind in "iu" else number_text
     return Column(column.name, "category", codes, tuple(map(write, numbers.tolist())))
-
-
-def _choose_inputs(table: Table, target: Column) -> tuple[list[Column], dict[str, str]]:
-    left_out: dict[str, str] = {}
-    others = [column for column in table.columns if column is not target]
-    for column in others:
-        if column.kind == "ignored":
-            left_out[column.name] = "ignored on request"
-        elif column.missing.all():
-            left_out[column.name] = "it is empty"
-    usable = [column for column in others if column.name not in left_out]
-    # Alone, a column of numbers such as 1, 2, 3 is the x of a curve.
-    if len(usable) > 1 or any(column.kind == "category" for column in usable):
-        for column in usable:
-            reason = identifier_reason(column, first=column is table.columns[0])
-            if reason and not column.kept:
-                left_out[column.name] = (
-                    _DATES if holds_dates(column) else f"an identifier: {reason}"
-                )
-    inputs = [column for column in usable if column.name not in left_out]
-    if not inputs:
-        fix = "Check `separator`, or `keep` a column that was left out."
-        if _DATES in left_out.values():
-            fix = (
-                "To predict a series, add columns of numbers to learn from, such as the month, the "
-                "weekday or the values of the rows before."
-            )
-        raise HookpropError(
-            f"No column is left to learn from. {description.reasons(left_out)}{fix}"
-        )
-    return inputs, left_out

@@ -1,6 +1,7 @@
 """Reading a file or a data frame as a table."""
 
 import contextlib
+import importlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +14,10 @@ from hookprop.errors import HookpropError
 
 if TYPE_CHECKING:
     from hookprop.data.readers.grid import Grid
+
+_READERS = {".npz": "arrays", ".arff": "arff"} | dict.fromkeys(
+    [".xlsx", ".xlsm", ".xls"], "workbook"
+)
 
 
 def read_table(source: object, **options: Unpack[ReadOptions]) -> Table:
@@ -45,24 +50,10 @@ def errors_naming(source: object) -> Iterator[None]:
 
 def read_grid(source: object, options: ReadOptions) -> "Grid":
     """The cells of any source. A reader, and its library, is imported only when it is needed."""
-    if not isinstance(source, str | os.PathLike):
-        from hookprop.data.readers.frames import read_frame
-
-        return read_frame(source, options)
-    path = Path(source).expanduser()
-    limits.check_bytes(path.stat().st_size)
-    if path.suffix.lower() == ".npz":
-        from hookprop.data.readers.arrays import read_npz
-
-        return read_npz(path)
-    if path.suffix.lower() in (".xlsx", ".xlsm", ".xls"):
-        from hookprop.data.readers.workbook import read_workbook
-
-        return read_workbook(path, options)
-    if path.suffix.lower() == ".arff":
-        from hookprop.data.readers.arff import read_arff
-
-        return read_arff(path, options)
-    from hookprop.data.readers.text import read_text
-
-    return read_text(path, options)
+    name = "frames"
+    if isinstance(source, str | os.PathLike):
+        source = Path(source).expanduser()
+        limits.check_bytes(source.stat().st_size)
+        name = _READERS.get(source.suffix.lower(), "text")
+    grid: Grid = importlib.import_module(f"hookprop.data.readers.{name}").read(source, options)
+    return grid

@@ -4,7 +4,9 @@ from typing import Any
 
 import attrs
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
+
+from hookprop.arrays import Array
 
 
 def _floats(values: ArrayLike) -> tuple[float, ...]:
@@ -48,16 +50,16 @@ class Scaler:
         return self == self.identity(len(self.mean))
 
     @property
-    def divisor(self) -> NDArray[np.float64]:
+    def divisor(self) -> Array:
         """The spread, but infinite for a column that never varied, which then scales to 0."""
         return np.where(np.array(self.spread) > 0, self.spread, np.inf)
 
-    def scale(self, values: ArrayLike) -> NDArray[np.float64]:
+    def scale(self, values: ArrayLike) -> Array:
         """Missing cells become 0, the mean. So does a column that never varied in training."""
         scaled = np.asarray(values, np.float64) - self.mean
         scaled /= self.divisor
         scaled[np.isnan(scaled)] = 0
         return scaled
 
-    def unscale(self, scaled: ArrayLike) -> NDArray[np.float64]:
+    def unscale(self, scaled: ArrayLike) -> Array:
         return np.asarray(scaled, np.float64) * self.spread + self.mean

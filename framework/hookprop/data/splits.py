@@ -1,10 +1,11 @@
 """Dividing rows into training, validation and test parts."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from hookprop.arrays import Array
 from hookprop.data.spelling import counted
 from hookprop.data.targets import is_one_hot
 from hookprop.errors import HookpropError
@@ -119,7 +120,7 @@ class Splitter:
         return part
 
 
-def _groups(x: NDArray[np.float64]) -> Rows:
+def _groups(x: Array) -> Rows:
     """The same number for identical rows. NaN equals NaN here, and -0 equals 0."""
     canonical = np.ascontiguousarray(x.reshape(len(x), -1) + 0.0)
     canonical[np.isnan(canonical)] = np.nan
@@ -127,7 +128,7 @@ def _groups(x: NDArray[np.float64]) -> Rows:
     return np.array([seen.setdefault(row.tobytes(), len(seen)) for row in canonical], np.intp)
 
 
-def _strata(y: NDArray[Any], task: str | None) -> NDArray[Any]:
+def _strata(y: Array, task: str | None) -> Array:
     if task != "regression" and is_one_hot(y):
         return np.asarray(y.argmax(axis=1))
     first = y.reshape(len(y), -1)[:, 0]

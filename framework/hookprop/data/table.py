@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
+from hookprop.arrays import Array
 from hookprop.data.spelling import listed, name_key, quoted
 from hookprop.errors import HookpropError
 
@@ -25,20 +25,18 @@ class Column:
 
     name: str
     kind: Kind
-    values: NDArray[Any] = attrs.field(repr=False)
+    values: Array = attrs.field(repr=False)
     categories: tuple[str, ...] = attrs.field(default=(), repr=False)
     kept: bool = False
     long_integers: bool = False
     unit: str = ""  # that stood after its numbers
 
     @property
-    def missing(self) -> NDArray[np.bool_]:
-        absent: NDArray[np.bool_] = (
-            self.values < 0 if self.kind == "category" else np.isnan(self.values)
-        )
+    def missing(self) -> Array:
+        absent: Array = self.values < 0 if self.kind == "category" else np.isnan(self.values)
         return absent
 
-    def take(self, rows: NDArray[Any]) -> "Column":
+    def take(self, rows: Array) -> "Column":
         return attrs.evolve(self, values=self.values[rows])
 
 

@@ -1,17 +1,18 @@
 """What a network is to answer: classes as one-hot rows, or quantities on a standard scale."""
 
-from typing import Any, Literal
+from typing import Literal
 
 import attrs
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from hookprop.arrays import Array
 from hookprop.data.scaling import Scaler
 
 Label = str | int | float | bool
 
 
-def is_one_hot(y: NDArray[Any]) -> bool:
+def is_one_hot(y: Array) -> bool:
     if y.ndim != 2 or y.shape[1] < 2 or y.dtype.kind not in "biuf":
         return False
     return bool(np.all((y == 0) | (y == 1)) and np.all(y.sum(axis=1) == 1))
@@ -27,53 +28,64 @@ class Classes:
 
     metric = "accuracy"
 
-    @classmethod
-    def fit(cls, answers: NDArray[Any], labels: tuple[Label, ...]) -> "Classes":
-        return cls(labels, int(np.bincount(answers).argmax()))
-
     @property
     def outputs(self) -> int:
         return len(self.labels)
 
-    def encode(self, answers: NDArray[Any]) -> NDArray[Any]:
+    def encode(self, answers: Array) -> Array:
         return np.asarray(answers[:, None] == np.arange(self.outputs))
 
-    def decode(self, outputs: ArrayLike) -> NDArray[Any]:
+    def decode(self, outputs: ArrayLike) -> Array:
         return np.asarray(np.array(self.labels)[np.argmax(outputs, axis=-1)])
 
-    def score(self, outputs: NDArray[Any], answers: NDArray[Any]) -> NDArray[np.float64]:
+    def score(self, outputs: Array, answers: Array) -> Array:
         accuracy = np.mean(outputs.argmax(axis=-1) == answers, axis=-1)
         # argmax reads NaN as the first class, which would give a diverged network a score.
         return np.where(np.isnan(outputs).any(axis=(-2, -1)), np.nan, accuracy)
 
-    def guess(self) -> NDArray[Any]:
+    def guess(self) -> Array:
         return self.encode(np.array([self.commonest])).astype(np.float64)
 
 
 @attrs.frozen
-class Quantities:
-    """Answers are in the user's units, of shape (rows, outputs)."""
+class _Scaled:
+    """Answers are in the user's units, of shape (rows, outputs). `scaler` makes the targets."""
 
     scaler: Scaler
-    task: Literal["regression"] = "regression"
-
-    metric = "rmse"
 
     @property
     def outputs(self) -> int:
         return len(self.scaler.mean)
 
-    def encode(self, answers: NDArray[Any]) -> NDArray[Any]:
+    def encode(self, answers: Array) -> Array:
         return self.scaler.scale(answers)
 
-    def decode(self, outputs: ArrayLike) -> NDArray[Any]:
-        values = self.scaler.unscale(outputs)
-        return values[..., 0] if self.outputs == 1 else values
-
-    def score(self, outputs: NDArray[Any], answers: NDArray[Any]) -> NDArray[np.float64]:
+    def score(self, outputs: Array, answers: Array) -> Array:
         with np.errstate(over="ignore", invalid="ignore"):  # a diverged network scores inf or NaN
             errors = self.scaler.unscale(outputs) - answers
             return np.asarray(np.sqrt(np.mean(errors**2, axis=(-2, -1))))
 
-    def guess(self) -> NDArray[Any]:
+
+@attrs.frozen
+class Quantities(_Scaled):
+    task: Literal["regression"] = "regression"
+
+    metric = "rmse"
+
+    def decode(self, outputs: ArrayLike) -> Array:
+        values = self.scaler.unscale(outputs)
+        return values[..., 0] if self.outputs == 1 else values
+
+    def guess(self) -> Array:
         return np.zeros((1, self.outputs))
+
+
+@attrs.frozen
+class Outputs(_Scaled):
+    """A scenario's: the outputs themselves. One alone may have `labels` for off and on."""
+
+    labels: tuple[str, ...]
+    task: Literal["outputs"] = "outputs"
+
+    def decode(self, outputs: ArrayLike) -> Array:
+        return np.asarray(outputs) if self.scaler.changes_nothing else self.scaler.unscale(outputs)

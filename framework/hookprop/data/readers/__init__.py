@@ -1,1 +1,1 @@
-"""One reader a format, each giving a `Grid` of cells, and the rules that give cells a kind."""
+"""A module for each kind of source, whose `read` gives a `Grid`, and the parts that they share."""

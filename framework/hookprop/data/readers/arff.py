@@ -14,7 +14,7 @@ _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S+)", re.IGNORE
 _CELL_OR_COMMENT = re.compile(rf"{_QUOTED}|%.*|[^,\s%]+")
 
 
-def read_arff(path: Path, options: ReadOptions) -> Grid:
+def read(path: Path, options: ReadOptions) -> Grid:
     lines, encoding = read_lines(path, options.get("encoding"))
     numbered = enumerate((line.strip() for line in lines), 1)
     names: list[str] = []

@@ -4,13 +4,13 @@ import math
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from hookprop.arrays import Array
 from hookprop.data import limits
-from hookprop.data.readers.grid import Grid, array_cells, check_unpacked_size, has_long_integers
+from hookprop.data.options import ReadOptions
+from hookprop.data.readers.grid import Cells, Grid, text_cells
 from hookprop.data.spelling import listed, quoted
 from hookprop.data.targets import is_one_hot
 from hookprop.errors import HookpropError
@@ -18,7 +18,7 @@ from hookprop.errors import HookpropError
 _LABEL_NAMES = ("y", "label", "labels", "target", "targets")
 
 
-def read_npz(path: Path) -> Grid:
+def read(path: Path, options: ReadOptions) -> Grid:
     """An array with one value a row is a column; a wider `x` gives `x_1`, `x_2` and so on."""
     arrays = {name: array for name, array in _load(path).items() if array.ndim}
     lengths = {len(array) for array in arrays.values()}
@@ -33,16 +33,16 @@ def read_npz(path: Path) -> Grid:
     columns = [column for item in arrays.items() if rows for column in _columns(*item)]
     return Grid(
         [name for name, _ in columns],
-        [array_cells(array) for _, array in columns],
+        [_cells(array) for _, array in columns],
         range(1, rows + 1),
-        long_integers=frozenset(i for i, (_, a) in enumerate(columns) if has_long_integers(a)),
+        long_integers=frozenset(i for i, (_, a) in enumerate(columns) if _is_long(a)),
     )
 
 
-def _load(path: Path) -> dict[str, NDArray[Any]]:
+def _load(path: Path) -> dict[str, Array]:
     try:
         with zipfile.ZipFile(path) as archive:
-            check_unpacked_size(archive)
+            limits.check_unpacked_size(archive)
         with np.load(path, allow_pickle=False) as file:
             return {name: np.asarray(file[name]) for name in file.files}
     except HookpropError:
@@ -54,7 +54,7 @@ def _load(path: Path) -> dict[str, NDArray[Any]]:
         ) from None
 
 
-def _columns(name: str, array: NDArray[Any]) -> list[tuple[str, NDArray[Any]]]:
+def _columns(name: str, array: Array) -> list[tuple[str, Array]]:
     flat = array.reshape(len(array), -1)
     if array.dtype.names:
         return [column for field in array.dtype.names for column in _columns(field, array[field])]
@@ -65,3 +65,14 @@ def _columns(name: str, array: NDArray[Any]) -> list[tuple[str, NDArray[Any]]]:
     if name.lower() in _LABEL_NAMES and is_one_hot(flat):
         return [(name, flat.argmax(axis=1))]
     return [(f"{name}_{n}", cells) for n, cells in enumerate(flat.T.copy(), 1)]
+
+
+def _is_long(array: Array) -> bool:
+    most = limits.MAX_EXACT_INTEGER
+    return array.dtype.kind in "iu" and bool(array.max() >= most or array.min() <= -most)
+
+
+def _cells(array: Array) -> Cells:
+    if array.dtype.kind in "iuf" and not _is_long(array):
+        return array.astype(np.float64)
+    return text_cells(array.astype(str).tolist())

@@ -9,7 +9,9 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
+import pyarrow.compute as pc
+
+from hookprop.arrays import Array
 
 NO_TEXT = pa.nulls(1, pa.string())[0]
 
@@ -21,7 +23,7 @@ def from_texts(texts: Iterable[str]) -> Any:
     return pa.Array.from_buffers(pa.large_string(), len(encoded), buffers).cast(pa.string())
 
 
-def to_numbers(array: Any) -> NDArray[np.float64]:
+def to_numbers(array: Any) -> Array:
     """As float64, with NaN for null."""
     array = array.cast(pa.float64())
     if isinstance(array, pa.ChunkedArray):
@@ -30,6 +32,17 @@ def to_numbers(array: Any) -> NDArray[np.float64]:
     return np.asarray(tensor.to_numpy()[:, 0])
 
 
-def to_flags(array: Any) -> NDArray[np.bool_]:
+def to_flags(array: Any) -> Array:
     """Null is false."""
     return np.asarray(to_numbers(array) == 1)
+
+
+def matching(texts: Any, pattern: str) -> Array:
+    return to_flags(pc.match_substring_regex(texts, pattern))
+
+
+def distinct(cells: Any) -> tuple[Any, Array]:
+    """Each distinct text without its padding, and which of them each row holds."""
+    encoded = cells.combine_chunks().dictionary_encode()
+    texts = pc.utf8_trim(pc.utf8_trim_whitespace(encoded.dictionary), "\0")
+    return texts, np.from_dlpack(encoded.indices)

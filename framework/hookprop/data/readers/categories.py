@@ -1,26 +1,29 @@
 """Columns of text as categories, and whether `NA` is one of them."""
 
+import itertools
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection
-from typing import Any
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
-from hookprop.data.spelling import merging_key
+from hookprop.arrays import Array
+from hookprop.data.readers.grid import Grid, note_on_errors
+from hookprop.data.spelling import listed, merging_key, quoted
 from hookprop.data.table import Column
 
 NA = "NA"
 _CODE_LIKE_NA = re.compile(r"(?!NA|NO|OK)[A-Z]{2}")
+_COLUMNS_SEARCHED_FOR_NA = 20
 
 
 def as_categories(
-    name: str, texts: list[str], codes: NDArray[Any], missing: Collection[str], *, merge: bool
-) -> tuple[Column, dict[str, str]]:
-    """The column, and the commoner spelling that each merged one was read as."""
+    name: str, texts: list[str], codes: Array, missing: Collection[str], merge: bool
+) -> tuple[Column, list[str]]:
+    """The column, and notes on it. To `merge` reads each spelling as its commonest form."""
+    notes = note_on_errors({*texts}.intersection(missing))
     texts = [unicodedata.normalize("NFC", text) for text in texts]
     counts: Counter[str] = Counter()
     for text, count in zip(texts, np.bincount(codes).tolist(), strict=True):
@@ -32,22 +35,54 @@ def as_categories(
     categories = tuple(sorted(commonest.values()))
     position = {category: index for index, category in enumerate(categories)}
     recode = np.array([position[spelling[t]] if t in spelling else -1 for t in texts])
-    merged = {text: other for text, other in spelling.items() if text != other}
-    return Column(name, "category", recode[codes], categories), merged
+    if merged := [f"{quoted(a)} as {quoted(b)}" for a, b in spelling.items() if a != b]:
+        notes.append(f"read {listed(merged, 5)}")
+    return Column(name, "category", recode[codes], categories), notes
 
 
-def has_na_among_codes(column: Column) -> bool:
-    """Beside EU or ZA, NA is North America or Namibia."""
-    return NA in column.categories and any(map(_CODE_LIKE_NA.fullmatch, column.categories))
+@attrs.frozen
+class NaRules:
+    """Whether `NA` is a category or a missing cell, which differs for inputs and for a target."""
+
+    grid: Grid
+    decimal: str
+    columns: list[Column]  # in which NA is still a category
+    may_be_missing: bool
+
+    def inputs(self) -> tuple[Column, ...]:
+        """NA is a category in all columns of text or in none, so that new rows are read alike."""
+        if not self.may_be_missing or any(map(self._is_a_code, range(len(self.columns)))):
+            return tuple(self.columns)
+        return tuple(map(_with_na_missing, self.columns))
+
+    def target(self, index: int) -> Column:
+        """Any column as categories, spelt as in the source."""
+        column = self.columns[index]
+        if column.kind == "number":
+            texts, codes = self.grid.texts(index, self.decimal)
+            return Column(column.name, "category", codes, tuple(texts))
+        if not self.may_be_missing or NA not in column.categories or self._is_a_code(index):
+            return column
+        counts = np.bincount(column.values[~column.missing]).tolist()
+        of_na = counts.pop(column.categories.index(NA))
+        is_a_class = counts and 2 * of_na >= min(counts) and not self._is_elsewhere(index)
+        return column if is_a_class else _with_na_missing(column)
+
+    def _is_a_code(self, index: int) -> bool:
+        """Beside EU or ZA, NA is North America or Namibia. A source may also declare it."""
+        texts, is_declared = self.columns[index].categories, index in self.grid.categorical
+        return NA in texts and (is_declared or any(map(_CODE_LIKE_NA.fullmatch, texts)))
+
+    def _is_elsewhere(self, index: int) -> bool:
+        others = {i: column for i, column in enumerate(self.columns) if i != index}
+        if any(NA in column.categories for column in others.values()):
+            return True
+        gapped = (i for i, c in others.items() if c.kind == "number" and c.missing.any())
+        searched = itertools.islice(gapped, _COLUMNS_SEARCHED_FOR_NA)
+        return any(NA in self.grid.texts(i, self.decimal)[0] for i in searched)
 
 
-def has_na_as_often_as_a_class(column: Column) -> bool:
-    counts = np.bincount(column.values[~column.missing])
-    index = column.categories.index(NA)
-    return len(counts) > 1 and bool(2 * counts[index] >= np.delete(counts, index).min())
-
-
-def with_na_missing(column: Column) -> Column:
+def _with_na_missing(column: Column) -> Column:
     if NA not in column.categories:
         return column
     index, codes = column.categories.index(NA), column.values

@@ -12,7 +12,7 @@ from hookprop.data.readers.grid import Cells, Grid, cell_text, text_cells
 from hookprop.errors import HookpropError
 
 
-def read_frame(source: Any, options: ReadOptions) -> Grid:
+def read(source: Any, options: ReadOptions) -> Grid:
     try:
         frame = nw.from_native(source, eager_only=True)
     except DuplicateError:

@@ -2,7 +2,6 @@
 
 import itertools
 import unicodedata
-import zipfile
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple
@@ -10,11 +9,12 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
+from hookprop.arrays import Array
 from hookprop.data import limits
-from hookprop.data.readers.arrow import from_texts
-from hookprop.data.spelling import counted, number_text, quoted
+from hookprop.data.missing import ERRORS
+from hookprop.data.readers.arrow import distinct, from_texts
+from hookprop.data.spelling import counted, listed, number_text, quoted
 from hookprop.errors import HookpropError
 
 # Text in a pyarrow.ChunkedArray, or float64 in a NumPy array if the source stores numbers.
@@ -50,6 +50,17 @@ class Grid:
 
     def place(self, row: int) -> str:
         return f"{self.line_word} {self.lines[row]}"
+
+    def texts(self, index: int, decimal: str) -> tuple[list[str], Array]:
+        """The distinct texts of any column, and which of them each row holds."""
+        cells = self.columns[index]
+        if isinstance(cells, np.ndarray):
+            if self.text_of is None:
+                values, codes = np.unique(cells, return_inverse=True)
+                return [cell_text(value, decimal) for value in values.tolist()], codes
+            cells = self.text_of(index)[: len(cells)]
+        texts, codes = distinct(cells)
+        return texts.to_pylist(), codes
 
     def trimmed(self) -> "Grid":
         """Without the nameless, empty columns that a separator at the end of each line leaves."""
@@ -113,17 +124,6 @@ def text_cells(texts: Sequence[str]) -> Cells:
     return pa.chunked_array([from_texts(texts)])
 
 
-def has_long_integers(array: NDArray[Any]) -> bool:
-    most = limits.MAX_EXACT_INTEGER
-    return array.dtype.kind in "iu" and bool(array.max() >= most or array.min() <= -most)
-
-
-def array_cells(array: NDArray[Any]) -> Cells:
-    if array.dtype.kind in "iuf" and not has_long_integers(array):
-        return array.astype(np.float64)
-    return text_cells(array.astype(str).tolist())
-
-
 def gather(records: Iterable[Record], width: int, line_word: str) -> tuple[list[Cells], list[int]]:
     """Turn rows into columns, a block at a time so that few Python strings are alive at once."""
     blocks: list[list[Any]] = [[] for _ in range(width)]
@@ -155,5 +155,7 @@ def ragged(record: Record, width: int, line_word: str = "line") -> HookpropError
     )
 
 
-def check_unpacked_size(archive: zipfile.ZipFile) -> None:
-    limits.check_bytes(sum(member.file_size for member in archive.infolist()))
+def note_on_errors(marks: Collection[str]) -> list[str]:
+    """A spreadsheet's failed formulas are read as missing, but not in silence."""
+    errors = [quoted(error) for error in sorted(ERRORS.intersection(marks))]
+    return [f"read {listed(errors)} as missing"] if errors else []

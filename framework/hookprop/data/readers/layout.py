@@ -24,7 +24,6 @@ class Layout(NamedTuple):
     names: list[str]
     header: bool
     skip: int  # lines above the table
-    first_data: int  # an index into the records
     data_line: int  # where the rows begin, which may be with empty ones
     notes: tuple[str, ...]
 
@@ -57,7 +56,7 @@ def find_layout(records: list[Record], options: ReadOptions) -> Layout:
         data_line = above.line + "".join(above.cells).count("\n") + 1
     else:
         data_line = first.line if start else (options.get("skip") or 0) + 1
-    return Layout(names, header, first.line - 1, first_data, data_line, tuple(notes))
+    return Layout(names, header, first.line - 1, data_line, tuple(notes))
 
 
 class _Body:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
+from hookprop.arrays import Array
 from hookprop.data.readers.arrow import NO_TEXT, to_flags, to_numbers
 from hookprop.data.spelling import quoted
 from hookprop.errors import HookpropError
@@ -78,7 +78,7 @@ def guess_decimal(cells: Iterable[tuple[str, str]], separator: str | None) -> st
     return expected if seen_expected else "."
 
 
-def cast_numbers(texts: Any, mark: str) -> NDArray[np.float64] | None:
+def cast_numbers(texts: Any, mark: str) -> Array | None:
     """Plain numbers, quickly, or None if any text is something else."""
     try:
         for part in texts[:32], texts:  # a failing cast is slow, so let it fail on a few
@@ -100,11 +100,7 @@ def _with_points(texts: Any) -> Any:
     return pa.chunked_array(swapped, pa.string())
 
 
-def matching(texts: Any, pattern: str) -> NDArray[np.bool_]:
-    return to_flags(pc.match_substring_regex(texts, pattern))
-
-
-def parse_numbers(texts: Any, mark: str, *, may_group: bool) -> tuple[NDArray[Any], NDArray[Any]]:
+def parse_numbers(texts: Any, mark: str, *, may_group: bool = False) -> tuple[Array, Array]:
     """The value of each text, and which texts are not numbers. Nulls become NaN.
 
     `may_group` says whether the other mark groups thousands.

@@ -6,6 +6,7 @@ from typing import Any
 import pyarrow.compute as pc
 
 from hookprop.data.readers import numerals
+from hookprop.data.readers.arrow import matching
 
 MOST_NUMBERED_CATEGORIES = 20
 _UNIT = re.compile(
@@ -27,20 +28,18 @@ def is_measure(cell: str) -> bool:
     return re.match(numerals.WITH_UNIT, cell) is not None
 
 
-def shared_unit(texts: Any, *, stated: bool) -> str | None:
-    """The one unit after the numbers of a column, given its distinct texts.
+def shared_unit(texts: Any, *, stated: bool) -> str:
+    """The one unit after the numbers of a column, given its distinct texts, or "".
 
     Unless the column is `stated` to hold numbers, a few such as 3G and 4G are categories.
     """
     measured = texts.filter(pc.match_substring_regex(texts, numerals.WITH_UNIT))
-    bare = numerals.matching(texts, numerals.NUMBER_LIKE).sum()
+    bare = matching(texts, numerals.NUMBER_LIKE).sum()
     if bare >= len(measured):
-        return None
+        return ""
     units = pc.replace_substring_regex(measured, numerals.WITH_UNIT, r"\1").unique().to_pylist()
-    is_clear = (
-        len(measured) > MOST_NUMBERED_CATEGORIES or numerals.matching(measured, "[ .,]").any()
-    )
-    return units[0] if len(units) == 1 and (stated or is_clear) else None
+    is_clear = len(measured) > MOST_NUMBERED_CATEGORIES or matching(measured, "[ .,]").any()
+    return units[0] if len(units) == 1 and (stated or is_clear) else ""
 
 
 def without_unit(texts: Any, unit: str) -> Any:

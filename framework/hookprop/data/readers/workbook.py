@@ -10,7 +10,7 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVis
 
 from hookprop.data import limits
 from hookprop.data.options import ReadOptions
-from hookprop.data.readers.grid import Grid, Record, cell_text, check_unpacked_size, gather
+from hookprop.data.readers.grid import Grid, Record, cell_text, gather
 from hookprop.data.readers.layout import SAMPLE_ROWS, find_layout
 from hookprop.data.spelling import listed, quoted
 from hookprop.data.table import find_name
@@ -20,7 +20,7 @@ _LAST_CELL = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,7})"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^<>]*><(?:v|is|f)\b')
 
 
-def read_workbook(path: Path, options: ReadOptions) -> Grid:
+def read(path: Path, options: ReadOptions) -> Grid:
     try:
         if zipfile.is_zipfile(path):  # The older xls ends at 65,536 rows of 256 cells.
             _check_size(path)
@@ -58,7 +58,7 @@ def read_workbook(path: Path, options: ReadOptions) -> Grid:
 def _check_size(path: Path) -> None:
     """A sheet is loaded as a full rectangle, so one far-off cell can take all the memory."""
     with zipfile.ZipFile(path) as archive:
-        check_unpacked_size(archive)
+        limits.check_unpacked_size(archive)
         for member in archive.namelist():
             with archive.open(member) as part:
                 last = _LAST_CELL.search(part.read(4096))

@@ -16,7 +16,7 @@ def rescaled(
     arrays: Mapping[str, Array], old: Preprocessing, new: Preprocessing, networks: Networks
 ) -> dict[str, Array]:
     """`arrays` for `networks`. A scaling is linear, so the layer next to it absorbs a change."""
-    labels = [list(map(str, getattr(each.answers, "labels", ()))) for each in (old, new)]
+    labels = [list(map(str, each.labels)) for each in (old, new)]
     if (
         old.categories != new.categories
         or _are_reordered(old.input_names, new.input_names)
