@@ -7,7 +7,7 @@ import numpy as np
 
 import hookprop
 from hookprop import setting
-from hookprop_scenarios.common.unseen import Task, TrainingSettings
+from hookprop_scenarios.common.unseen import SplitData, TrainingSettings
 
 
 @attrs.frozen
@@ -18,15 +18,15 @@ class Settings(TrainingSettings):
     epochs: int = setting(40, "Passes over the training rows.", at_least=1)
 
 
-def commonest_mistake(task: Task, result: hookprop.Result) -> str:
+def commonest_mistake(data: SplitData, result: hookprop.Result) -> str:
     """Over all the seeds that did not diverge."""
-    answers = result.predict(task.test.x)[~result.diverged].argmax(axis=-1)
-    truth = np.broadcast_to(task.test.y.argmax(axis=-1), answers.shape)
+    answers = result.predict(data.test.x)[~result.diverged].argmax(axis=-1)
+    truth = np.broadcast_to(data.test.y.argmax(axis=-1), answers.shape)
     mistakes = np.stack([truth, answers], axis=-1)[answers != truth]
     if not len(mistakes):
         return "No seed made a mistake on them."
     pairs, counts = np.unique(mistakes, axis=0, return_counts=True)
-    true, taken = (task.classes[each] if task.classes else each for each in pairs[counts.argmax()])
+    true, taken = (data.classes[each] if data.classes else each for each in pairs[counts.argmax()])
     together = " of all seeds together" if len(answers) > 1 else ""
     return (
         f"The commonest mistake is to take {true} for {taken}: "
@@ -41,23 +41,23 @@ def digits(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
     network can get nearly all of its training digits right, so only unseen ones tell how
     well it reads.
     """
-    task = Task.of(lab.registry.find(hookprop.Dataset, settings.dataset)())
-    result = task.train(lab, settings)
+    data = SplitData.of(lab.registry.find(hookprop.Dataset, settings.dataset)())
+    result = data.train(lab, settings)
 
-    things = "pictures" if task.are_pictures else "rows"
-    report, unseen = task.report(result, things), f"Unseen {things}"
-    if task.target_scaler:
+    things = "pictures" if data.are_pictures else "rows"
+    report, unseen = data.report(result, things), f"Unseen {things}"
+    if data.has_quantities:
         title = f"{unseen}, standardised"
-        report.plots["predictions"] = task.on_test_rows("predictions", result, title)
-    if task.is_one_hot:
-        report.findings.append(task.against_averages(report, "Choosing the nearest class average"))
+        report.plots["predictions"] = data.on_test_rows("predictions", result, title)
+    if data.is_one_hot:
+        report.findings.append(data.against_averages(report, "Choosing the nearest class average"))
         if not result.diverged.all():
-            report.findings.append(commonest_mistake(task, result))
-        report.plots["confusions"] = task.on_test_rows("confusion_matrix", result, unseen)
-    if task.is_one_hot and task.are_pictures:
-        report.plots["answers"] = task.on_test_rows("answers", result, unseen)
+            report.findings.append(commonest_mistake(data, result))
+        report.plots["confusions"] = data.on_test_rows("confusion_matrix", result, unseen)
+    if data.is_one_hot and data.are_pictures:
+        report.plots["answers"] = data.on_test_rows("answers", result, unseen)
     report.plots["weights"] = hookprop.Plot(
-        "receptive_fields" if task.are_pictures else "hinton", result, title="What the units weigh"
+        "receptive_fields" if data.are_pictures else "hinton", result, title="What the units weigh"
     )
     return report
 

@@ -9,7 +9,7 @@ import hookprop
 from hookprop import setting
 from hookprop_plugins.datasets.faces import faces
 from hookprop_plugins.datasets.image_folder import image_folder
-from hookprop_scenarios.common.unseen import Task, TrainingSettings
+from hookprop_scenarios.common.unseen import SplitData, TrainingSettings
 
 MOST_CLASSES_IN_TABLE = 8
 
@@ -27,14 +27,14 @@ class Settings(TrainingSettings):
     initializer: str = setting("normal(std=0.01)", "The first weights.", names=hookprop.Initializer)
 
 
-def average_scores(task: Task, result: hookprop.Result) -> hookprop.Table:
-    scores = result.predict(task.test.x)[~result.diverged].mean(axis=0)
+def average_scores(data: SplitData, result: hookprop.Result) -> hookprop.Table:
+    scores = result.predict(data.test.x)[~result.diverged].mean(axis=0)
     rows = [
         (name, *map("{:.2f}".format, scores[is_in_class].mean(axis=0)))
-        for name, is_in_class in zip(task.classes, task.test.y.T == 1, strict=True)
+        for name, is_in_class in zip(data.classes, data.test.y.T == 1, strict=True)
         if np.any(is_in_class)
     ]
-    header = "picture", *(f"{name} score" for name in task.classes)
+    header = "picture", *(f"{name} score" for name in data.classes)
     return hookprop.Table(header, rows, "The average scores of unseen pictures")
 
 
@@ -46,20 +46,20 @@ def expressions(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
     look for it in the weights. The faces are synthetic unless you give a folder.
     """
     is_own = settings.folder is not None
-    task = Task.of(
+    data = SplitData.of(
         image_folder(settings.folder, settings.size) if is_own else faces(size=settings.size)
     )
-    result = task.train(lab, settings, output="sigmoid")
+    result = data.train(lab, settings, output="sigmoid")
 
     things = "pictures" if is_own else "synthetic faces"
-    report = task.report(result, things)
-    report.findings.append(task.against_averages(report, "Choosing the nearest average picture"))
-    if len(task.classes) <= MOST_CLASSES_IN_TABLE and not result.diverged.all():
-        report.findings.append(average_scores(task, result))
+    report = data.report(result, things)
+    report.findings.append(data.against_averages(report, "Choosing the nearest average picture"))
+    if len(data.classes) <= MOST_CLASSES_IN_TABLE and not result.diverged.all():
+        report.findings.append(average_scores(data, result))
     report.plots |= {
-        "answers": task.on_test_rows("answers", result, f"Unseen {things}"),
+        "answers": data.on_test_rows("answers", result, f"Unseen {things}"),
         "weights": hookprop.Plot("receptive_fields", result, title="What the units look for"),
-        "confusions": task.on_test_rows("confusion_matrix", result, f"Unseen {things}"),
+        "confusions": data.on_test_rows("confusion_matrix", result, f"Unseen {things}"),
     }
     return report
 

@@ -7,7 +7,7 @@ import attrs
 import hookprop
 from hookprop import setting
 from hookprop_plugins.datasets import benchmarks
-from hookprop_scenarios.common.unseen import Task, TrainingSettings
+from hookprop_scenarios.common.unseen import SplitData, TrainingSettings
 
 
 @attrs.frozen
@@ -20,16 +20,16 @@ class Settings(TrainingSettings):
     epochs: int = setting(20, "Passes over the training images.", at_least=1)
 
 
-def layer_by_layer(task: Task, result: hookprop.Result) -> hookprop.Table:
+def layer_by_layer(data: SplitData, result: hookprop.Result) -> hookprop.Table:
     """Where the parameters are, and what becomes of one unseen image in the first seed."""
-    _, signals = result.copy(0).signals(task.test.x[:1])
+    _, signals = result.copy(0).signals(data.test.x[:1])
     rows = []
     for layer, (activation, signal) in enumerate(zip(result.activations, signals, strict=True)):
         inputs, units = result.sizes[layer : layer + 2]
         values = signal[0, 0]
         strongest = values.argmax()
         name = (
-            f"class {task.classes[strongest]}" if signal is signals[-1] else f"unit {strongest + 1}"
+            f"class {data.classes[strongest]}" if signal is signals[-1] else f"unit {strongest + 1}"
         )
         rows.append(
             (
@@ -40,7 +40,7 @@ def layer_by_layer(task: Task, result: hookprop.Result) -> hookprop.Table:
             )
         )
     header = "layer", "weights and biases", "units above 0.01", "strongest"
-    label = task.classes[task.test.y[0].argmax()]
+    label = data.classes[data.test.y[0].argmax()]
     return hookprop.Table(
         header, rows, f"An unseen {label} passes through the first seed's network"
     )
@@ -52,21 +52,21 @@ def mnist(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
     Each layer's activations are all that the next one sees, so the 784 grey values are first
     boiled down to 16 numbers. The images are LeCun, Cortes and Burges's.
     """
-    task = Task.of(benchmarks.mnist(settings.path))
-    result = task.train(lab, settings)
+    data = SplitData.of(benchmarks.mnist(settings.path))
+    result = data.train(lab, settings)
 
-    report = task.report(result, "images")
+    report = data.report(result, "images")
     shape = "-".join(map(str, result.sizes))
     report.findings.insert(0, f"The {shape} network has {result.parameter_count:,} parameters.")
     if not result.diverged[0]:
-        report.findings.insert(1, layer_by_layer(task, result))
-    report.findings.append(task.against_averages(report, "Choosing the nearest average image"))
+        report.findings.insert(1, layer_by_layer(data, result))
+    report.findings.append(data.against_averages(report, "Choosing the nearest average image"))
     report.plots |= {
-        "signal": task.on_test_rows("signal_flow", result, "From pixels to an answer"),
-        "network": hookprop.Plot("network_diagram", result, task.test.x[0]),
+        "signal": data.on_test_rows("signal_flow", result, "From pixels to an answer"),
+        "network": hookprop.Plot("network_diagram", result, data.test.x[0]),
         "weights": hookprop.Plot("receptive_fields", result, title="What the units look for"),
-        "confusions": task.on_test_rows("confusion_matrix", result, "Unseen images"),
-        "answers": task.on_test_rows("answers", result, "Unseen images"),
+        "confusions": data.on_test_rows("confusion_matrix", result, "Unseen images"),
+        "answers": data.on_test_rows("answers", result, "Unseen images"),
     }
     return report
 

@@ -6,7 +6,7 @@ import attrs
 
 import hookprop
 from hookprop import setting
-from hookprop_scenarios.common.unseen import Task, TrainingSettings
+from hookprop_scenarios.common.unseen import SplitData, TrainingSettings
 
 
 @attrs.frozen
@@ -23,15 +23,15 @@ def spirals(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
     One unit can only draw a straight line. Each hidden unit adds a fold, and the next layer
     joins the folds into curves. Try hidden=4 for too few of them, or dataset=moons.
     """
-    task = Task.of(lab.registry.find(hookprop.Dataset, settings.dataset)())
-    can_be_drawn = task.training.x.shape[1] <= 2
+    data = SplitData.of(lab.registry.find(hookprop.Dataset, settings.dataset)())
+    can_be_drawn = data.training.x.shape[1] <= 2
     cameras = [hookprop.Camera(settings.frames)] if settings.frames and can_be_drawn else []
-    result = task.train(lab, settings, plugins=cameras)
+    result = data.train(lab, settings, plugins=cameras)
 
-    report = task.report(result, "points")
-    if task.is_one_hot:
+    report = data.report(result, "points")
+    if data.is_one_hot:
         rule = "Cutting straight between the averages of the classes"
-        report.findings.append(task.against_averages(report, rule))
+        report.findings.append(data.against_averages(report, rule))
     if not can_be_drawn:
         report.findings.append(f"A boundary among {result.sizes[0]} inputs cannot be drawn.")
         return report

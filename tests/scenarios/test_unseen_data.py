@@ -9,7 +9,7 @@ from PIL import Image
 import hookprop
 from hookprop_plugins.datasets.classics import diabetes, iris
 from hookprop_plugins.datasets.faces import faces
-from hookprop_scenarios.common.unseen import Task
+from hookprop_scenarios.common.unseen import SplitData
 
 
 def test_spirals_need_hidden_units():
@@ -51,9 +51,9 @@ def test_digits_are_read_better_than_by_their_averages():
     assert "3 of 3 seeds did better" in report.findings[1]
     assert "to take 8 for 1" in report.findings[2]
 
-    task = Task.of(iris())
-    rule = NearestCentroid().fit(task.training.x, task.training.y.argmax(axis=1))
-    expected = rule.score(task.test.x, task.test.y.argmax(axis=1))
+    data = SplitData.of(iris())
+    rule = NearestCentroid().fit(data.training.x, data.training.y.argmax(axis=1))
+    expected = rule.score(data.test.x, data.test.y.argmax(axis=1))
     assert f"gets {expected:.1%}" in hookprop.run("digits", seeds=1, dataset="iris").findings[1]
 
 
@@ -100,6 +100,6 @@ def test_diverged_seeds_are_counted(scenario):
 
 def test_unseen_rows_are_unseen():
     x = np.repeat(np.arange(100.0), 2)[:, None]
-    task = Task.of(hookprop.Data(x, np.eye(2)[x[:, 0].astype(int) % 2]))
-    assert not set(task.training.x.flat) & {*task.test.x.flat, *task.validation.x.flat}
-    assert (task.training.x.mean(), task.training.x.std()) == pytest.approx((0, 1))
+    data = SplitData.of(hookprop.Data(x, np.eye(2)[x[:, 0].astype(int) % 2]))
+    assert not set(data.training.x.flat) & {*data.test.x.flat, *data.parts.validation.x.flat}
+    assert (data.training.x.mean(), data.training.x.std()) == pytest.approx((0, 1))

@@ -3,19 +3,23 @@
 import json
 import zlib
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import attrs
 import numpy as np
 from numpy.typing import DTypeLike
 
-from hookprop.arrays import checksum
+from hookprop.arrays import Array, checksum
 from hookprop.data.preprocessing import Preprocessing
 from hookprop.data.problem import Problem
 from hookprop.data.reading import read_table
-from hookprop.data.splits import Split
+from hookprop.data.scaling import Scaler
+from hookprop.data.splits import Split, Splitter
+from hookprop.data.table import Table
 from hookprop.errors import HookpropError
 from hookprop.kernel.data import Data
+from hookprop.kernel.objective import kind_of_targets
+from hookprop.kernel.result import Result
 
 
 @attrs.frozen(eq=False)
@@ -39,16 +43,46 @@ class Parts:
     ) -> Self:
         """Unless a `preprocessing` is given, one is fitted on the training rows."""
         fitted = preprocessing or Preprocessing.fit(problem, split.train)
-        names: Any = {
-            "features": tuple(fitted.input_names),
-            "classes": tuple(map(str, fitted.labels)),
-        }
-        train, validation, test = (
-            Data(*fitted.arrays(problem, rows, dtype), **names) if len(rows) else None
+        features, classes = tuple(fitted.input_names), tuple(map(str, fitted.labels))
+        parts: list[Any] = [
+            Data(*fitted.arrays(problem, rows, dtype), features=features, classes=classes)
+            if len(rows)
+            else None
             for rows in split
-        )
-        assert train
-        return cls(problem, split, fitted, train, validation, test)
+        ]
+        return cls(problem, split, fitted, *parts)
+
+    @classmethod
+    def of_data(cls, data: Data, validation: float, test: float, one_scale: bool = False) -> Self:
+        """A data set, whose own test rows, if it has any, replace the share `test`.
+
+        `one_scale` scales all inputs alike, as pixels need. Targets that are classes stay as given.
+        """
+        x, y = _flat(data.x), _flat(data.y)
+        checksums = [zlib.crc32(row.tobytes()) for row in x]  # Far smaller than images to compare.
+        split = Splitter(checksums, y, validation, 0 if data.test else test).split(0)
+        inputs = [x[rows] for rows in split]
+        if data.test:
+            inputs[-1] = _flat(data.test.x)
+            split = split._replace(test=len(y) + np.arange(len(inputs[-1])))
+            y = np.concatenate([y, _flat(data.test.y)])
+
+        if one_scale:
+            mean, spread = float(inputs[0].mean(dtype=float)), float(inputs[0].std()) or 1.0
+            scaler = Scaler([mean] * x.shape[1], [spread] * x.shape[1])
+            inputs = [(each - mean) / spread for each in inputs]  # `scale` would give float64.
+        else:
+            scaler = Scaler.fit(inputs[0])
+            inputs = [scaler.scale(each) for each in inputs]
+        targets, y_scaler = y, Scaler.identity(y.shape[1])
+        if kind_of_targets(y[split.train]) == "numbers":
+            y_scaler = Scaler.fit(y[split.train])
+            targets = y_scaler.scale(y)
+        fitted = Preprocessing.of_arrays(scaler, y_scaler, data.features, data.classes)
+        pairs = zip(inputs, split, strict=True)
+        parts: list[Any] = [Data(x, targets[rows]) if len(rows) else None for x, rows in pairs]
+        answers_alone = Problem(Table("arrays", len(y), ()), "y", (), y)
+        return cls(answers_alone, split, fitted, *parts)
 
     @classmethod
     def read(
@@ -77,6 +111,25 @@ class Parts:
                 "table with the same ones in the same order, or train new weights."
             )
         return cls.of(problem, split, settings.dtype, preprocessing)
+
+    @property
+    def metric(self) -> str:
+        """What `score` measures: "accuracy", or "rmse" in the target's own units."""
+        if self.preprocessing.is_of_table:
+            return self.preprocessing.metric
+        targets = kind_of_targets(self.problem.answers[self.split.train])
+        return "rmse" if targets == "numbers" else "accuracy"
+
+    def score(self, result: Result, part: Literal["train", "validation", "test"] = "test") -> Array:
+        """Each seed's `metric` on a part, or NaN if the seed diverged."""
+        data, answers = getattr(self, part), self.problem.answers[getattr(self.split, part)]
+        if data is None:
+            raise HookpropError(f"There are no {part} rows to score. Hold out a share above 0.")
+        if self.preprocessing.is_of_table or self.metric == "rmse":
+            scores = self.preprocessing.answers.score(result.predict(data.x), answers)
+        else:  # A data set's classes may also be flags or signs, which training knows how to count.
+            scores = result.evaluate(data.x, data.y)["accuracy"]
+        return np.where(result.diverged, np.nan, scores)
 
     @property
     def has_other_past(self) -> bool:
@@ -108,3 +161,7 @@ class Parts:
         train, validation, test = map(len, self.split)
         sizes = f"Rows: {train:,} to train on, {validation:,} to validate and {test:,} to test."
         return [*self.problem.describe(), sizes]
+
+
+def _flat(rows: Array) -> Array:
+    return np.reshape(rows, (len(rows), -1))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import zlib
 from typing import Any
 
 import attrs
@@ -27,55 +26,34 @@ class TrainingSettings:
     epochs: int = setting(60, "Passes over the training rows.", at_least=1)
 
 
-def _parts(data: Data) -> list[Data]:
-    """Training, validation and test rows. Copies of a row stay together, so none counts as new."""
-    x, y = np.asarray(data.x), np.reshape(data.y, (len(data.y), -1))
-    checksums = [zlib.crc32(row.tobytes()) for row in x]  # Far smaller than images to compare.
-    splitter = hookprop.Splitter(checksums, y, VALIDATION_SHARE, 0 if data.test else TEST_SHARE)
-    parts = [(x[rows], y[rows]) for rows in splitter.split(0)]
-    if data.test:
-        parts[-1] = np.asarray(data.test.x), np.asarray(data.test.y)
-    return [Data(x.reshape(len(x), -1), y.reshape(len(y), -1)) for x, y in parts]
-
-
 @attrs.frozen(eq=False)
-class Task:
+class SplitData:
     """A data set, split alike for all seeds and scaled by its training rows alone.
 
     Plugins see the validation rows and may stop on them. Nothing sees the test rows until the end.
     """
 
+    parts: hookprop.data.Parts
     training: Data
-    validation: Data
     test: Data
     features: tuple[str, ...]
     classes: tuple[str, ...]
     are_pictures: bool
-    scaler: hookprop.Scaler
-    target_scaler: hookprop.Scaler | None  # Only for targets that are quantities.
 
     @classmethod
-    def of(cls, data: Data) -> Task:
+    def of(cls, data: Data) -> SplitData:
         if not isinstance(data, Data):
             raise hookprop.HookpropError("A data set must return a hookprop.Data(x, y).")
-        parts = _parts(data)
-        x, y = parts[0].x, parts[0].y
-        are_pictures = not data.features and math.isqrt(x.shape[1]) ** 2 == x.shape[1] >= 16
-        if are_pictures:  # One scale for all pixels, so that a picture still looks like itself.
-            mean, spread = float(x.mean(dtype=float)), float(x.std()) or 1.0
-            scaler = hookprop.Scaler(mean, spread)
-            # Unlike `scaler.scale`, this keeps a large set of float32 pictures in float32.
-            parts = [Data((part.x - mean) / spread, part.y) for part in parts]
-        else:
-            scaler = hookprop.Scaler.fit(x)
-            parts = [Data(scaler.scale(part.x), part.y) for part in parts]
-        target_scaler = None
-        if not (np.isin(y, (0, 1)).all() or np.isin(y, (-1, 1)).all()):
-            target_scaler = hookprop.Scaler.fit(y)
-            parts = [Data(part.x, target_scaler.scale(part.y)) for part in parts]
-        training, validation, test = parts
-        names = data.features, data.classes
-        return cls(training, validation, test, *names, are_pictures, scaler, target_scaler)
+        inputs = math.prod(np.shape(data.x)[1:])
+        are_pictures = not data.features and math.isqrt(inputs) ** 2 == inputs >= 16
+        # With one scale for all pixels, a picture still looks like itself.
+        parts = hookprop.data.Parts.of_data(data, VALIDATION_SHARE, TEST_SHARE, are_pictures)
+        assert parts.test
+        return cls(parts, parts.train, parts.test, data.features, data.classes, are_pictures)
+
+    @property
+    def has_quantities(self) -> bool:
+        return self.parts.metric == "rmse"
 
     def train(
         self, lab: hookprop.Lab, settings: TrainingSettings, **options: Any
@@ -83,18 +61,12 @@ class Task:
         return lab.train(
             self.training.x,
             self.training.y,
-            validation=self.validation,
-            hidden=settings.hidden,
-            activation=settings.activation,
-            initializer=settings.initializer,
-            optimizer=settings.optimizer,
-            lr=settings.lr,
-            batch_size=settings.batch_size,
-            epochs=settings.epochs,
-            x_scaled_by=self.scaler,
-            y_scaled_by=self.target_scaler,
+            validation=self.parts.validation,
+            x_scaled_by=self.parts.preprocessing.scaler,
+            y_scaled_by=self.parts.preprocessing.target_scaler,
             features=self.features,
             classes=self.classes,
+            **hookprop.Options.among(settings),
             **options,
         )
 
@@ -103,9 +75,9 @@ class Task:
 
     def report(self, result: hookprop.Result, things: str) -> hookprop.Report:
         """The scores on seen and on unseen `things`, in numbers and words, with the curves."""
-        name = "error" if self.target_scaler else "accuracy"
-        seen, unseen = (self._score(result, part) for part in (self.training, self.test))
-        if self.target_scaler:
+        name = "error" if self.has_quantities else "accuracy"
+        seen, unseen = self.parts.score(result, "train"), self.parts.score(result, "test")
+        if self.has_quantities:
             claim = "the root mean square error is"
             words = [Spread.of(each).describe(missing="undefined") for each in (seen, unseen)]
         else:
@@ -126,18 +98,10 @@ class Task:
             result=result,
         )
 
-    def _score(self, result: hookprop.Result, part: Data) -> Any:
-        if self.target_scaler:
-            misses = (result.predict(part.x) - part.y.astype(float)) * self.target_scaler.spread
-            scores = np.sqrt(np.mean(misses**2, axis=(1, 2)))
-        else:
-            scores = result.evaluate(part.x, part.y)["accuracy"]
-        return np.where(result.diverged, np.nan, scores)
-
     @property
     def is_one_hot(self) -> bool:
         y = self.training.y
-        return not self.target_scaler and y.shape[1] > 1 and bool((np.abs(y).sum(1) == 1).all())
+        return not self.has_quantities and y.shape[1] > 1 and bool((np.abs(y).sum(1) == 1).all())
 
     def against_averages(self, report: hookprop.Report, rule: str) -> str:
         """Sets the networks against a rule that needs no training: the nearest class average."""

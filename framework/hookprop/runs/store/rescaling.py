@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from hookprop.arrays import Array
 from hookprop.data.preprocessing import Preprocessing
 from hookprop.data.scaling import Scaler
-from hookprop.arrays import Array
 from hookprop.engine.graph.architecture import IDENTITY
 from hookprop.errors import HookpropError
 from hookprop.kernel.networks import Networks

@@ -4,22 +4,15 @@ import functools
 import math
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import attrs
 import numpy as np
 
-from hookprop.arrays import Array
-from hookprop.components.records import Activation, Dataset, Initializer, Loss, Optimizer
-from hookprop.components.registry import Registry
-from hookprop.components.settings import setting
-from hookprop.data import Preprocessing, Problem, Splitter, read_table
-from hookprop.errors import HookpropError
-from hookprop.kernel.checking import MOST_EPOCHS
-from hookprop.kernel.data import Data
-from hookprop.runs.store.fingerprints import fingerprint
+import hookprop
+from hookprop import Array, Data, Dataset, HookpropError, Registry, setting
 
 HELD_OUT = 0.2  # For validation, and again for the test.
 USUAL_HIDDEN, USUAL_STEPS, USUAL_EPOCHS = (32, 32), 1000, (3, 100)
@@ -32,25 +25,25 @@ SUITE = {
     "diabetes": ("diabetes", (32,), 30),
     "function_fit": ("function_fit", (32, 32), 100),
 }
-
-
-@attrs.frozen
-class Settings:
-    """What all candidates share. None leaves the choice to the task."""
-
-    hidden: tuple[int, ...] | None = setting(None, "Units in each hidden layer.", at_least=1)
-    epochs: int | None = setting(None, "Passes over the rows.", at_least=1, at_most=MOST_EPOCHS)
-    batch_size: int = setting(32, "Rows in a batch.", at_least=1)
-    activation: str | None = setting(None, "The hidden activation.", names=Activation)
-    initializer: str | None = setting(None, "The first weights.", names=Initializer)
-    loss: str | None = setting(None, "The loss.", names=Loss)
-    optimizer: str | None = setting(None, "The update rule.", names=Optimizer)
+_COMPONENTS = "activation", "initializer", "loss", "optimizer"
+# What all candidates share; None leaves the choice to the task. The budget is stricter than in
+# `train`: a comparison needs some epochs, and batches that it can count.
+Settings: Any = attrs.make_class(
+    "Settings",
+    {
+        **hookprop.Options.as_settings("hidden", hidden=None),
+        "epochs": setting(None, "The epochs.", kind=int | None, at_least=1, at_most=10**9),
+        "batch_size": setting(32, "Rows in a batch.", kind=int, at_least=1),
+        **hookprop.Options.as_settings(*_COMPONENTS, **dict.fromkeys(_COMPONENTS)),
+    },
+    frozen=True,
+)
 
 
 @attrs.frozen(eq=False, slots=False)
 class Task:
     name: str
-    problem: Problem
+    problem: hookprop.data.Problem
     hidden: tuple[int, ...]
     epochs: int
 
@@ -83,28 +76,31 @@ class Task:
         return (1 - skill / 100) * self.trivial_error
 
     @functools.cached_property
-    def splitter(self) -> Splitter:
+    def splitter(self) -> hookprop.Splitter:
         return self.problem.splitter(HELD_OUT, HELD_OUT)
 
     @functools.cached_property
     def inputs(self) -> int:
         """The most columns that any split's encoding can have."""
-        return len(Preprocessing.fit(self.problem, np.arange(self.problem.rows)).input_names)
+        fitted = hookprop.data.Preprocessing.fit(self.problem, np.arange(self.problem.rows))
+        return len(fitted.input_names)
 
     def fingerprint(self) -> str:
         problem = self.problem
-        return fingerprint(
+        return hookprop.files.fingerprint(
             problem.inputs, problem.answers, problem.labels, self.hidden, self.epochs
         )
 
 
-def _from_data(data: Any, name: str, task: Any) -> Problem:
+def _from_data(data: Any, name: str, task: Any) -> hookprop.data.Problem:
     if not isinstance(data, Data):
         raise HookpropError(f"The data set {name} must return a hookprop.Data.")
-    return Problem.from_arrays(data.x, data.y, task)
+    return hookprop.data.Problem.from_arrays(data.x, data.y, task)
 
 
-def _problem(registry: Registry, source: Any, table: Mapping[str, Any]) -> tuple[str, Problem]:
+def _problem(
+    registry: Registry, source: Any, table: Mapping[str, Any]
+) -> tuple[str, hookprop.data.Problem]:
     options = dict(table)
     target, task = options.pop("target", None), options.pop("task", None)
     if isinstance(source, Data | tuple):
@@ -112,9 +108,8 @@ def _problem(registry: Registry, source: Any, table: Mapping[str, Any]) -> tuple
             raise HookpropError(
                 "A tuple in `on` must be a pair (x, y). Put several tasks in a list."
             )
-        return "data", _from_data(
-            Data(*source) if isinstance(source, tuple) else source, "data", task
-        )
+        data = Data(*source) if isinstance(source, tuple) else source
+        return "data", _from_data(data, "data", task)
     if isinstance(source, str):
         name = SUITE[source][0] if source in SUITE else source
         is_known = name.partition("(")[0].strip() in registry.names(Dataset)
@@ -124,13 +119,13 @@ def _problem(registry: Registry, source: Any, table: Mapping[str, Any]) -> tuple
     elif callable(source):
         found = registry.find(Dataset, source)
         return found.label, _from_data(found(), found.label, task)
-    read = read_table(source, **options)
+    read = hookprop.data.read_table(source, **options)
     if target is None:
         raise HookpropError(
             f"Say which column to predict with --target. The last is {read.names[-1]!r}."
         )
     name = Path(source).name if isinstance(source, str | os.PathLike) else "table"
-    return name, Problem.from_table(read, target, task)
+    return name, hookprop.data.Problem.from_table(read, target, task)
 
 
 def read_tasks(
@@ -138,9 +133,9 @@ def read_tasks(
 ) -> list[Task]:
     """`on` is a source or a list of them. `table` holds the target and the reading options."""
     is_names = isinstance(on, tuple) and all(isinstance(each, str | os.PathLike) for each in on)
-    sources: Sequence[Any] = [*SUITE] if on is None else on if isinstance(on, list) else [on]
+    on = list(SUITE) if on is None else on
     tasks: list[Task] = []
-    for source in on if is_names else sources:
+    for source in on if is_names or isinstance(on, list) else [on]:
         name, problem = _problem(registry, source, table)
         steps = math.ceil(problem.rows * (1 - 2 * HELD_OUT) / settings.batch_size)
         usual = None, USUAL_HIDDEN, int(np.clip(round(USUAL_STEPS / steps), *USUAL_EPOCHS))

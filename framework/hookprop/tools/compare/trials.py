@@ -12,23 +12,16 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 
-from hookprop import Array, Lab
-from hookprop.components.hookspecs import hookimpl
-from hookprop.data import Preprocessing
-from hookprop.kernel.result import Result
-from hookprop.kernel.training import train
+import hookprop
+from hookprop import Array, Data, Lab, Result
 from hookprop.tools.compare.candidates import KINDS, Candidate, matched_weights, with_matched_gain
 from hookprop.tools.compare.search import search_rates
 from hookprop.tools.compare.tasks import Settings, Task
 from hookprop.tools.studies import Arrays
 
-if TYPE_CHECKING:
-    from hookprop import Run
-
 SEARCH_SEEDS = 2**32  # Added to a seed for its search, so that the final run starts afresh.
 NUMBERS_AT_ONCE = 2**24  # Of data, in one population: every network has its own copy.
 PROBE_ROWS, STILL = 256, 1e-3  # A unit whose output varies less over so many rows is dead.
-TRAIN, VALIDATION, TEST = range(3)
 
 
 @attrs.frozen(eq=False)
@@ -50,8 +43,8 @@ def splits_at_once(task: Task) -> int:
 
 
 class LinearDecay:
-    @hookimpl
-    def epoch_start(self, run: "Run") -> None:
+    @hookprop.hookimpl
+    def epoch_start(self, run: hookprop.Run) -> None:
         if run.uses_lr:
             run.lr = run.initial_lr * (1 - (run.epoch - 1) / run.epochs)
 
@@ -67,28 +60,20 @@ class Replicates:
         self._lab, self._task, self._seeds = lab, trial.task, np.array(trial.seeds)
         self._options = _options(lab, trial)
         self._seconds_an_epoch = math.inf
-        problem, inputs = trial.task.problem, trial.task.inputs
-        splits = [trial.task.splitter.split(seed) for seed in trial.seeds]
-        fitted = [Preprocessing.fit(problem, split.train) for split in splits]
-        self._parts = [
-            _stacked(
-                [f.arrays(problem, rows) for f, rows in zip(fitted, part, strict=True)], inputs
-            )
-            for part in zip(*splits, strict=True)
-        ]
+        task = trial.task
+        parts = [hookprop.data.Parts.of(task.problem, task.splitter.split(s)) for s in trial.seeds]
+        self._training = _stacked([each.train for each in parts], task.inputs)
+        self._validation = _stacked([each.validation for each in parts], task.inputs)
+        self._test = _stacked([each.test for each in parts], task.inputs)
         # Networks learn standardised quantities. This turns an RMSE back into the user's units.
-        spreads = [getattr(fit.answers, "scaler", None) for fit in fitted]
-        self._units = np.array([np.sqrt(np.mean(np.square(s.spread))) if s else 1 for s in spreads])
-
-    def _rows(self, part: int, positions: Array) -> tuple[Array, Array]:
-        x, y = self._parts[part]
-        return x[positions], y[positions]
+        spreads = [each.preprocessing.target_scaler.spread for each in parts]
+        self._units = np.sqrt(np.mean(np.square(spreads), axis=1))
 
     def _train(self, positions: Array, rates: Array, offset: int) -> Result:
         began = time.process_time()
-        result = train(
-            *self._rows(TRAIN, positions),
-            validation=self._rows(VALIDATION, positions),
+        result = hookprop.train(
+            *_of_seeds(self._training, positions),
+            validation=_of_seeds(self._validation, positions),
             seeds=self._seeds[positions] + offset,
             lr=rates,
             plugins=[LinearDecay(), *self._lab.registry.attached],
@@ -104,30 +89,29 @@ class Replicates:
             return np.asarray(1 - scores[f"{prefix}accuracy"].astype(float))
         return np.asarray((np.sqrt(scores[f"{prefix}mean_square"]).T * self._units[positions]).T)
 
-    def _scored(self, result: Result, part: int, positions: Array) -> tuple[Array, Array]:
-        scores = result.evaluate(*self._rows(part, positions))
-        errors, losses = np.where(
-            result.diverged, np.nan, [self._errors(scores, positions), scores["loss"]]
-        )
-        return errors, losses
+    def _scored(self, result: Result, part: Data, positions: Array) -> Array:
+        """Each network's error, and below them each one's loss."""
+        scores = result.evaluate(*_of_seeds(part, positions))
+        both = [self._errors(scores, positions), scores["loss"]]
+        return np.where(result.diverged, np.nan, both)
 
     def validate(self, positions: Array, rates: Array) -> tuple[Array, Array]:
         errors, losses = np.empty((2, len(rates)))
         size = splits_at_once(self._task)
         for some in (slice(at, at + size) for at in range(0, len(rates), size)):
             result = self._train(positions[some], rates[some], SEARCH_SEEDS)
-            errors[some], losses[some] = self._scored(result, VALIDATION, positions[some])
+            errors[some], losses[some] = self._scored(result, self._validation, positions[some])
         return errors, losses
 
     def final_runs(self, rates: Array) -> Arrays:
         everyone = np.arange(len(rates))
         result = self._train(everyone, rates, 0)
-        errors, _ = self._scored(result, TEST, everyone)
+        errors, _ = self._scored(result, self._test, everyone)
         return {
             "error": np.where(np.isfinite(errors), errors, np.nan),
             "lr": rates,
             "curve": self._curves(result),
-            "dead_units": _dead_share(result, self._parts[TRAIN][0]),
+            "dead_units": _dead_share(result, self._training.x),
             "seconds": np.where(
                 result.diverged, np.nan, self._seconds_an_epoch * self._task.epochs
             ),
@@ -141,10 +125,14 @@ class Replicates:
         return np.where(result.diverged[:, None] & np.isnan(errors), np.inf, errors)
 
 
-def _stacked(pairs: Sequence[tuple[Array, Array]], inputs: int) -> tuple[Array, Array]:
+def _stacked(parts: Sequence[Any], inputs: int) -> Data:
     """A category that a split never trains on leaves it fewer columns: pad those with zeros."""
-    padded = [np.pad(x, ((0, 0), (0, inputs - x.shape[1]))) for x, _ in pairs]
-    return np.stack(padded), np.stack([y for _, y in pairs])
+    padded = [np.pad(part.x, ((0, 0), (0, inputs - part.x.shape[1]))) for part in parts]
+    return Data(np.stack(padded), np.stack([part.y for part in parts]))
+
+
+def _of_seeds(part: Data, positions: Array) -> tuple[Array, Array]:
+    return part.x[positions], part.y[positions]
 
 
 def _options(lab: Lab, trial: Trial) -> dict[str, Any]:

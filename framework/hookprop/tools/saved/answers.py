@@ -1,28 +1,28 @@
-"""A saved run's answers for new rows, as columns, as CSV and as JSON."""
+"""A saved run's answers for new rows, as columns and as JSON."""
+
+from __future__ import annotations
 
 from typing import Any
 
-from hookprop.arrays import Array
-from hookprop.components.probabilities import gives_distribution
-from hookprop.data.outputs import Outputs
-from hookprop.errors import HookpropError
-from hookprop.runs.store.runs import SavedRun
+import hookprop
+from hookprop import Array, HookpropError
 
 
-def answer_columns(saved: SavedRun, outputs: Array, probabilities: bool) -> dict[str, list[Any]]:
+def answer_columns(
+    saved: hookprop.SavedRun, outputs: Array, probabilities: bool
+) -> dict[str, list[Any]]:
     """The target in the table's own terms, or else each of the network's outputs."""
     fitted = saved.preprocessing
-    labels = getattr(fitted and fitted.answers, "labels", ())
-    if probabilities and not (
-        labels and gives_distribution(saved.networks.activations[-1], outputs.shape[1])
-    ):
+    labels = fitted.labels if fitted else ()
+    output, width = saved.networks.activations[-1], outputs.shape[1]
+    if probabilities and not (labels and hookprop.formulas.gives_distribution(output, width)):
         raise HookpropError(
             "--probabilities needs named classes, and an output that adds up to 1, such as softmax."
         )
     answers = fitted.decode(outputs) if fitted else outputs
     if not (fitted and fitted.is_of_table):
         # Of a single output's two classes, the second is the one that it turns on for.
-        names = [f" ({label})" for label in labels[-outputs.shape[1] :]] or [""] * outputs.shape[1]
+        names = [f" ({label})" for label in labels[-width:]] or [""] * width
         return {
             f"output {n}{name}": _rounded(saved, column)
             for n, (name, column) in enumerate(zip(names, answers.T, strict=True), 1)
@@ -34,17 +34,17 @@ def answer_columns(saved: SavedRun, outputs: Array, probabilities: bool) -> dict
 
 
 def as_json_object(
-    saved: SavedRun, outputs: Array, columns: dict[str, list[Any]] | None
+    saved: hookprop.SavedRun, outputs: Array, columns: dict[str, list[Any]] | None
 ) -> dict[str, Any]:
     fitted = saved.preprocessing
     answers = fitted.decode(outputs) if fitted else outputs
     found: dict[str, Any] = {"predictions": answers.tolist()}
-    if fitted and isinstance(fitted.answers, Outputs) and fitted.answers.labels:
-        found["classes"] = fitted.answers.labels
+    if fitted and not fitted.is_of_table and fitted.labels:
+        found["classes"] = fitted.labels
     return found | ({"columns": columns} if columns else {})
 
 
-def _rounded(saved: SavedRun, values: Array) -> list[float]:
+def _rounded(saved: hookprop.SavedRun, values: Array) -> list[float]:
     """With no more digits than the network has."""
     rounded: list[float] = values.astype(saved.networks.dtype).astype(str).astype(float).tolist()
     return rounded

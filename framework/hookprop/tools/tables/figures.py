@@ -11,7 +11,7 @@ import numpy as np
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from hookprop.arrays import Array
+    from hookprop import Array
 
 MOST_NAMED_CLASSES = 25
 

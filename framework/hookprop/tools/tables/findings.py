@@ -1,22 +1,14 @@
 """The report on a table: the test score beside that of guessing."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from hookprop.arrays import Array
-from hookprop.components.settings import as_text
-from hookprop.data import Parts
-from hookprop.data.spelling import counted, listed, quoted
-from hookprop.kernel.result import Result
-from hookprop.runs.display.figures import Plot
-from hookprop.runs.display.spread import Spread
-from hookprop.runs.report import Report
+import hookprop
+from hookprop import Array, Plot, Report, Result, Spread
 from hookprop.tools.tables.figures import draw_classes, draw_quantities
 
 
-def report_on(parts: Parts, result: Result, kept_best: bool) -> Report:
-    report = Report({"epochs": result.epochs_run}, list(parts.describe()), result=result)
+def report_on(parts: hookprop.data.Parts, result: Result, kept_best: bool) -> Report:
+    report = Report({"epochs": result.epochs_run}, parts.describe(), result=result)
     sizes = dict(zip(parts.split._fields, map(len, parts.split), strict=True))
     report.data = parts.problem.summary() | {"split": sizes}
     report.findings.append(_recipe(result))
@@ -26,9 +18,10 @@ def report_on(parts: Parts, result: Result, kept_best: bool) -> Report:
         report.findings.append(f"Epochs trained: {epochs}.{kept}")
         report.plots["learning-curves"] = Plot("learning_curves", result)
     if diverged := int(result.diverged.sum()):
-        report.findings.append(f"{diverged} of {counted(len(result.seeds), 'seed')} diverged.")
+        seeds = hookprop.data.counted(len(result.seeds), "seed")
+        report.findings.append(f"{diverged} of {seeds} diverged.")
     if parts.test:
-        _add_test(report, parts, result.predict(parts.test.x), ~result.diverged)
+        _add_test(report, parts, result, result.predict(parts.test.x))
     else:
         report.findings.append("No rows were held out for a test, so there is no score.")
     return report
@@ -38,20 +31,18 @@ def _recipe(result: Result) -> str:
     """What was trained, with the choices that the settings left open filled in."""
     options = result.options
     functions = ", then ".join([*dict.fromkeys(options["activation"]), options["output"]])
+    lr = hookprop.arguments.as_text(options["lr"])
     return (
         f"Network: {'-'.join(map(str, result.sizes))} units ({functions}). It learns by "
-        f"{options['optimizer']} at lr {as_text(options['lr'])}, on the loss {options['loss']}."
+        f"{options['optimizer']} at lr {lr}, on the loss {options['loss']}."
     )
 
 
-def _add_test(report: Report, parts: Parts, outputs: Array, sound: Array) -> None:
+def _add_test(report: Report, parts: hookprop.data.Parts, result: Result, outputs: Array) -> None:
     problem, fitted, rows = parts.problem, parts.preprocessing, parts.split.test
-    scores = np.where(sound, fitted.score(outputs, problem, rows), np.nan)
-    baseline, metric = fitted.baseline(problem, rows), fitted.metric
-    report.results |= {
-        f"test_{metric}": scores,
-        f"baseline_{metric}": np.full_like(scores, baseline),
-    }
+    scores, baseline, sound = parts.score(result), fitted.baseline(problem, rows), ~result.diverged
+    report.results[f"test_{parts.metric}"] = scores
+    report.results[f"baseline_{parts.metric}"] = np.full_like(scores, baseline)
     if problem.labels:
         recalls = _recalls(problem.answers[rows], outputs, sound)
         report.results["test_balanced_accuracy"] = np.mean(list(recalls.values()), axis=0)
@@ -59,18 +50,19 @@ def _add_test(report: Report, parts: Parts, outputs: Array, sound: Array) -> Non
         return
 
     if problem.labels:
-        show, title, guess, sign = _percent, "Test accuracy", "the commonest class", -1
+        show, title, guess = _percent, "Test accuracy", "the commonest class"
     else:
-        show, guess, sign = _four_digits, "the mean", 1
-        title = f"Test RMSE, in the units of {quoted(problem.target)}"
-    spread = _spread(scores, sign)
-    described = _described(spread, show)
+        show, guess = _four_digits, "the mean"
+        title = f"Test RMSE, in the units of {hookprop.data.quoted(problem.target)}"
+    spread = Spread.of(scores, higher_is_better=bool(problem.labels))
+    described = spread.describe(show, "diverged")
     sentences = [f"{title}: {described}. Always guessing {guess} gives {show(baseline)}."]
     together = outputs[sound].mean(axis=0, dtype=float)
     if sound.sum() > 1:
         score = show(float(fitted.score(together, problem, rows)))
         sentences.append(f"The mean of the seeds' outputs, which `predict` uses, gives {score}.")
-    if not sign * spread.median < sign * baseline:
+    is_better = baseline < spread.median < np.inf if problem.labels else spread.median < baseline
+    if not is_better:
         by = " in accuracy" if problem.labels else ""
         sentences.append(f"The median network does no better than guessing{by}.")
     if parts.has_other_past:
@@ -84,50 +76,38 @@ def _add_test(report: Report, parts: Parts, outputs: Array, sound: Array) -> Non
     report.plots["test"] = _plot(parts, together)
 
 
-def _spread(scores: Array, sign: int) -> Spread:
-    """`sign` is -1 where higher is better. A seed that diverged counts as the worst."""
-    spread = Spread.of(sign * scores)
-    if sign > 0:
-        return spread
-    return Spread(-spread.high, -spread.median, -spread.low, spread.missing, spread.count)
-
-
-def _described(spread: Spread, show: Callable[[float], str]) -> str:
-    return spread.describe(lambda v: show(v) if np.isfinite(v) else "diverged", "diverged")
-
-
 def _recalls(true: Array, outputs: Array, sound: Array) -> dict[int, Array]:
     """For each class among the rows, the share of its rows that each seed gets right."""
     is_right = np.where(sound[:, None], outputs.argmax(axis=-1) == true, np.nan)
     return {int(index): is_right[:, true == index].mean(axis=1) for index in np.unique(true)}
 
 
-def _by_class(parts: Parts, recalls: dict[int, Array], balanced: Array) -> str:
+def _by_class(parts: hookprop.data.Parts, recalls: dict[int, Array], balanced: Array) -> str:
     """Accuracy can be high while a rare class is never found."""
     labels, counts = parts.problem.labels, np.bincount(parts.problem.answers[parts.split.test])
-    medians = {index: _spread(recall, -1).median for index, recall in recalls.items()}
+    medians = {i: Spread.of(recall, higher_is_better=True).median for i, recall in recalls.items()}
     each = [
-        f"{labels[index]!r} {_percent(medians[index]) if medians[index] >= 0 else 'diverged'} "
-        f"of {counted(counts[index], 'row')}"
-        for index in sorted(medians, key=medians.__getitem__)
+        f"{labels[i]!r} {_percent(medians[i])} of {hookprop.data.counted(counts[i], 'row')}"
+        for i in sorted(medians, key=medians.__getitem__)
     ]
     untested = [repr(label) for index, label in enumerate(labels) if index not in recalls]
+    described = Spread.of(balanced, higher_is_better=True).describe(_percent, "diverged")
     return (
-        f"Balanced accuracy, the mean of the classes' recalls: "
-        f"{_described(_spread(balanced, -1), _percent)}. Always guessing one class gives "
-        f"{_percent(1 / len(recalls))}. Median recall, lowest first: {listed(each)}."
-    ) + (f" No test row is of {listed(untested)}." if untested else "")
+        f"Balanced accuracy, the mean of the classes' recalls: {described}. Always guessing one "
+        f"class gives {_percent(1 / len(recalls))}. "
+        f"Median recall, lowest first: {hookprop.data.listed(each)}."
+    ) + (f" No test row is of {hookprop.data.listed(untested)}." if untested else "")
 
 
 def _percent(number: float) -> str:
-    return f"{number:.1%}"
+    return f"{number:.1%}" if np.isfinite(number) else "diverged"
 
 
 def _four_digits(number: float) -> str:
     return f"{number:,.0f}" if 1e3 <= number < 1e12 else f"{number:.4g}"
 
 
-def _plot(parts: Parts, outputs: Array) -> Plot:
+def _plot(parts: hookprop.data.Parts, outputs: Array) -> Plot:
     problem, true = parts.problem, parts.problem.answers[parts.split.test]
     if not problem.labels:
         predicted = parts.preprocessing.decode(outputs)

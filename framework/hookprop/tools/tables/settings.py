@@ -35,9 +35,5 @@ def divide(values: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     for name in (name for name in values if name not in training | reading):
         offer = hookprop.arguments.suggest(name, training | reading)
         raise HookpropError(f"train has no setting {name!r}. {offer}")
-    return (
-        {name: value for name, value in values.items() if name in training},
-        hookprop.data.reading_options(
-            {name: value for name, value in values.items() if name in reading}
-        ),
-    )
+    for_reading = {name: values.pop(name) for name in list(values) if name in reading}
+    return values, hookprop.data.reading_options(for_reading)
