@@ -32,7 +32,7 @@ class ReadOptions(TypedDict, total=False):
 
 
 def _settings() -> dict[str, Any]:
-    settings = {}
+    settings: dict[str, Any] = {}
     for name, annotation in ReadOptions.__annotations__.items():
         if hasattr(annotation, "__metadata__"):
             kind, meaning = annotation.__metadata__

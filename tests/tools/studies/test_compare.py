@@ -59,13 +59,14 @@ def test_final_runs_are_fresh_paired_and_split_by_seed():
 
 def test_the_test_rows_decide_nothing(monkeypatch):
     honest = hookprop.compare("relu", "identity", seeds=4, **SMALL)
-    rows = trials.Replicates._rows
+    parts_of = hookprop.data.Parts.of
 
-    def with_wrong_test_answers(self, part, positions):
-        x, y = rows(self, part, positions)
-        return x, 1 - y if part == trials.TEST else y
+    def with_wrong_test_answers(*arguments):
+        parts = parts_of(*arguments)
+        parts.test.y[:] = 1 - parts.test.y
+        return parts
 
-    monkeypatch.setattr(trials.Replicates, "_rows", with_wrong_test_answers)
+    monkeypatch.setattr(hookprop.data.Parts, "of", with_wrong_test_answers)
     spoiled = hookprop.compare("relu", "identity", seeds=4, **SMALL)
     assert spoiled.sheets()["searches"] == honest.sheets()["searches"]
     assert column(spoiled, "lr", "relu") == column(honest, "lr", "relu")

@@ -36,7 +36,7 @@ def read(path: Path, options: ReadOptions) -> Grid:
     data = {number: rows[number] for number in filled if number >= layout.data_line}
     if options.get("every_row"):
         others = {n: row for n, row in rows.items() if n >= layout.data_line and n not in data}
-        empty_row = 2 * dialect.quote + dialect.separator * (width - 1)
+        empty_row = dialect.separator.join([2 * dialect.quote] * width)
         data |= dict.fromkeys(_empty_rows(others, list(data), dialect, width), empty_row)
         data = dict(sorted(data.items()))
 
@@ -57,7 +57,7 @@ def _empty_rows(
 ) -> list[int]:
     """The lines such as `,,` or `""`. A blank line is a row only amid those of a single column."""
     marked = [n for n, row in others.items() if any(mark in row for mark in dialect)]
-    is_double_spaced = len(filled) > 2 and bool(np.all(np.diff(filled) > 1))
+    is_double_spaced = len(filled) > 2 and all(n + 1 in others for n in filled[:-1])
     if width > 1 or is_double_spaced:
         return marked
     last = max([*filled[-1:], *marked], default=0)

@@ -7,7 +7,7 @@ from fresh weights at that rate, and only then look at the test rows.
 import math
 import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 import numpy as np

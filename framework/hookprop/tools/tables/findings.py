@@ -8,7 +8,7 @@ from hookprop.tools.tables.figures import draw_classes, draw_quantities
 
 
 def report_on(parts: hookprop.data.Parts, result: Result, kept_best: bool) -> Report:
-    report = Report({"epochs": result.epochs_run}, parts.describe(), result=result)
+    report = Report({"epochs": result.epochs_run}, list(parts.describe()), result=result)
     sizes = dict(zip(parts.split._fields, map(len, parts.split), strict=True))
     report.data = parts.problem.summary() | {"split": sizes}
     report.findings.append(_recipe(result))
