@@ -27,6 +27,7 @@ from hookprop.runs.store.libraries import is_library, location
 
 _FILE_NAME = re.compile(r"[^\n\0]{1,500}\.[A-Za-z]\w{0,11}")
 _PLAIN = (str, bytes, int, float, complex, type(None), Path, range, np.generic, np.ufunc)
+_SCALARS = {str, int, float, bool, type(None)}
 
 
 class Lookup(functools.partial[Any]):
@@ -40,7 +41,8 @@ def fingerprint(*values: Any) -> str:
 
 def file_names(*values: Any) -> set[str]:
     """The text in some code and its variables that looks like a file's name."""
-    texts = (str(leaf) for leaf in walk(values) if isinstance(leaf, str | Path))
+    leaves = (leaf if isinstance(leaf, tuple) else [leaf] for leaf in walk(values))
+    texts = (str(each) for some in leaves for each in some if isinstance(each, str | Path))
     return set(filter(_FILE_NAME.fullmatch, texts))
 
 
@@ -76,7 +78,10 @@ def walk(
             else:
                 parts = _parts(value, is_foreign)
                 yield f"{type(value).__name__} of {len(parts)}".encode()
-                waiting.extend(reversed(parts))
+                if _SCALARS.issuperset(map(type, parts)):
+                    yield tuple(parts)  # As one leaf, since a column may have millions.
+                else:
+                    waiting.extend(reversed(parts))
 
 
 def digest(leaves: Iterable[Any]) -> str:
@@ -84,12 +89,12 @@ def digest(leaves: Iterable[Any]) -> str:
     total = hashlib.sha256()
     for leaf in leaves:
         if isinstance(leaf, np.ndarray):
-            total.update(ascii((leaf.dtype, leaf.shape)).encode())
+            total.update(ascii((str(leaf.dtype), leaf.shape)).encode())
             total.update(leaf.tobytes())
         elif isinstance(leaf, bytes):
             total.update(leaf)
         else:
-            total.update(ascii(leaf if isinstance(leaf, _PLAIN) else type(leaf)).encode())
+            total.update(ascii(leaf if isinstance(leaf, (tuple, _PLAIN)) else type(leaf)).encode())
         total.update(b"\0")
     return total.hexdigest()[:32]
 

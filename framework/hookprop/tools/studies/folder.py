@@ -44,7 +44,7 @@ class StudyFolder:
 
     def __init__(self, folder: Path) -> None:
         self.path, self._cells, self._lists = folder, folder / "cells", folder / "cell-inputs"
-        self._inputs, self._list = files.Inputs(), ""  # And the name of their file.
+        self._inputs, self._list_name = files.Inputs(), ""
         with files.writing(folder):
             self._cells.mkdir(exist_ok=True)
             self._lists.mkdir(exist_ok=True)
@@ -56,9 +56,8 @@ class StudyFolder:
 
         @functools.cache
         def is_current(name: str) -> bool:
-            return not changed(
-                files.Inputs(files.read_json(self._lists / f"{name}.json")["inputs"])
-            )
+            listed = files.read_json(self._lists / f"{name}.json")
+            return not changed(files.Inputs(listed["inputs"]))
 
         for cell in cells:
             with contextlib.suppress(HookpropError, KeyError):
@@ -76,12 +75,12 @@ class StudyFolder:
         """The inputs of the cells to be saved next. Many cells share one list of them."""
         inputs = inputs.following(self._inputs)
         if inputs != self._inputs:
-            self._inputs, self._list = inputs, files.fingerprint(json.dumps(inputs))
-            files.write_json(self._lists / f"{self._list}.json", {"inputs": inputs})
+            self._inputs, self._list_name = inputs, files.fingerprint(json.dumps(inputs))
+            files.write_json(self._lists / f"{self._list_name}.json", {"inputs": inputs})
 
     def save(self, cell: Cell, arrays: Arrays) -> None:
         numbered = {str(index): array for index, array in enumerate(arrays.values())}
-        facts = {"label": cell.label, "names": list(arrays), "inputs": self._list}
+        facts = {"label": cell.label, "names": list(arrays), "inputs": self._list_name}
         files.write_arrays(self._cells / f"{cell.key}.safetensors", numbered, facts)
 
     @contextlib.contextmanager

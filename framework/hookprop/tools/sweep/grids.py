@@ -70,20 +70,17 @@ def read_points(
     declared: type, over: Mapping[str, Any], samples: int | None, seed: int
 ) -> list[dict[str, Any]]:
     """The values of the swept settings in each cell, not yet checked by the scenario."""
-    if not isinstance(over, Mapping) or not over:
+    if not over:
         raise HookpropError(
             "Say what to vary, such as --over lr=0.1,0.5 or over={'lr': [0.1, 0.5]}."
         )
     fields = attrs.fields_dict(attrs.resolve_types(declared))
     axes = {}
-    for given, values in over.items():
-        if (name := given.replace("-", "_")) not in fields:
-            hint = (
-                "Use --seeds N."
-                if name in ("seed", "seeds")
-                else hookprop.arguments.suggest(name, fields)
-            )
-            raise HookpropError(f"The scenario has no setting {given!r} to sweep. {hint}")
+    for name, values in over.items():
+        if name not in fields:
+            hint = hookprop.arguments.suggest(name, fields)
+            hint = "Use --seeds N." if name in ("seed", "seeds") else hint
+            raise HookpropError(f"The scenario has no setting {name!r} to sweep. {hint}")
         axes[name] = _read_axis(name, values, fields[name].type)
     if samples is None:
         lists = [a.points(USUAL_POINTS) if isinstance(a, Range) else a for a in axes.values()]

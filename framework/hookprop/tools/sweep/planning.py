@@ -50,8 +50,8 @@ def sweep(
     if minimize and maximize:
         raise HookpropError("Give a result to minimize or one to maximize, not both.")
     goal = minimize or maximize
-    given = {"over": over or {}, "set": {**(settings or {}), **more_settings}}
-    plan = _with_plan(scenario, given, samples=samples, seeds=seeds, seed=seed)
+    fixed = {**(settings or {}), **more_settings}
+    plan = _with_plan(scenario, over or {}, fixed, samples=samples, seeds=seeds, seed=seed)
     lab = Lab(hookprop.arguments.read_seeds(1), hookprop.Registry(plugins), thread_count(threads))
     found = lab.registry.find(Scenario, plan["scenario"])
     start = hookprop.arguments.whole_number("seed", plan.get("seed", 0), 0, 2**62)
@@ -60,11 +60,9 @@ def sweep(
     if len(points) * len(numbers) > MOST_RUNS:
         raise HookpropError(f"A sweep may have {MOST_RUNS:,} runs. Use fewer cells or seeds.")
 
-    common, cells = (
-        hookprop.files.fingerprint(code_fingerprint(lab.registry), plan["scenario"], numbers),
-        {},
-    )
+    common = hookprop.files.fingerprint(code_fingerprint(lab.registry), plan["scenario"], numbers)
     named = named_files(lab.registry, found.function)
+    cells = {}  # By key, since two points may be one once they are checked.
     for point in points:
         values = attrs.asdict(prepare(lab.registry, found, plan["set"] | point)[1], recurse=False)
         paths = named | _texts_in(list(values.values()))
@@ -99,28 +97,26 @@ def sweep(
     return done
 
 
-def _with_plan(scenario: Any, tables: Mapping[str, Any], **given: Any) -> dict[str, Any]:
+def _with_plan(scenario: Any, over: Any, fixed: Mapping[str, Any], **given: Any) -> dict[str, Any]:
     """What the caller gave, on top of a TOML file if that is what `scenario` names."""
     is_file = isinstance(scenario, os.PathLike) or str(scenario).lower().endswith(".toml")
     if isinstance(scenario, Scenario):
         scenario = attrs.evolve(scenario, registry=None)
     plan = read_plan(Path(scenario)) if is_file else {"scenario": scenario}
-    if not isinstance(tables["over"], Mapping):
+    if not isinstance(over, Mapping):
         raise HookpropError("over must map settings to values, such as {'lr': [0.1, 0.5]}.")
-    for source in (plan, tables):
-        for name in _plain_keys(source, "over").keys() & _plain_keys(source, "set"):
-            raise HookpropError(f"{name} is both swept and set. Choose one of the two.")
-    over, fixed = _plain_keys(tables, "over"), _plain_keys(tables, "set")
-    return {
-        **plan,
-        **{name: value for name, value in given.items() if value is not None},
-        "over": {n: v for n, v in _plain_keys(plan, "over").items() if n not in fixed} | over,
-        "set": _plain_keys(plan, "set") | fixed,
-    }
+    planned_over, planned_fixed = _swept_and_fixed(plan.get("over", {}), plan.get("set", {}))
+    over, fixed = _swept_and_fixed(over, fixed)
+    plan["over"] = {name: v for name, v in planned_over.items() if name not in fixed} | over
+    plan["set"] = planned_fixed | fixed
+    return plan | {name: value for name, value in given.items() if value is not None}
 
 
-def _plain_keys(source: Mapping[str, Any], table: str) -> dict[str, Any]:
-    return {name.replace("-", "_"): value for name, value in source.get(table, {}).items()}
+def _swept_and_fixed(*tables: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    over, fixed = ({name.replace("-", "_"): v for name, v in each.items()} for each in tables)
+    for name in over.keys() & fixed:
+        raise HookpropError(f"{name} is both swept and set. Choose one of the two.")
+    return over, fixed
 
 
 def _texts_in(value: Any) -> set[str]:
@@ -130,7 +126,6 @@ def _texts_in(value: Any) -> set[str]:
     if not value or not isinstance(value, str | Path):
         return set()
     with contextlib.suppress(HookpropError):
-        return {str(value)} | _texts_in(
-            list(hookprop.arguments.parse_choice(str(value))[1].values())
-        )
+        _, options = hookprop.arguments.parse_choice(str(value))
+        return {str(value)} | _texts_in(list(options.values()))
     return {str(value)}
