@@ -2,7 +2,6 @@
 
 import json
 import zlib
-from pathlib import Path
 from typing import Any, Literal, Self
 
 import attrs
@@ -10,12 +9,14 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from hookprop.arrays import Array, checksum
+from hookprop.components.registry import Registry
+from hookprop.data.posing import read_problem
 from hookprop.data.preprocessing import Preprocessing
 from hookprop.data.problem import Problem
-from hookprop.data.reading import read_table
 from hookprop.data.scaling import Scaler
 from hookprop.data.splits import Split, Splitter
 from hookprop.data.table import Table
+from hookprop.data.target_scaling import allowed_changes
 from hookprop.errors import HookpropError
 from hookprop.kernel.data import Data
 from hookprop.kernel.objective import kind_of_targets
@@ -32,6 +33,7 @@ class Parts:
     train: Data
     validation: Data | None
     test: Data | None
+    is_inherited: bool = attrs.field(default=False, kw_only=True)  # The preprocessing was given.
 
     @classmethod
     def of(
@@ -50,7 +52,7 @@ class Parts:
             else None
             for rows in split
         ]
-        return cls(problem, split, fitted, *parts)
+        return cls(problem, split, fitted, *parts, is_inherited=bool(preprocessing))
 
     @classmethod
     def of_data(cls, data: Data, validation: float, test: float, one_scale: bool = False) -> Self:
@@ -98,19 +100,35 @@ class Parts:
         `settings` has the attributes task, validation, test, split_seed, group_identical and
         dtype. `preprocessing` is that of networks which are trained already.
         """
-        table = read_table(source, **reading)
-        # A report gets passed on, and is the same from wherever the table is read.
-        table = attrs.evolve(table, source=Path(table.source).name)
-        problem = Problem.from_table(table, target, settings.task)
+        problem = read_problem(source, target, settings.task, reading, preprocessing)
         shares = settings.validation, settings.test
         splitter = problem.splitter(*shares, group_identical=settings.group_identical)
         split = splitter.split(settings.split_seed)
-        if preprocessing and not preprocessing.suits(problem):
-            raise HookpropError(
-                "The saved weights are for other columns or classes than this table has. Give a "
-                "table with the same ones in the same order, or train new weights."
-            )
         return cls.of(problem, split, settings.dtype, preprocessing)
+
+    def suited_to(self, registry: Registry, output: Any = None, loss: Any = None) -> Self:
+        """These parts, with a quantity standardised only as far as the output and loss allow."""
+        if self.metric != "rmse" or (output is None and loss is None):
+            return self
+        scaler = self.preprocessing.target_scaler
+        may_centre, may_scale = allowed_changes(registry, output, loss, len(scaler.mean))
+        if may_centre or scaler.changes_nothing or (may_scale and not any(scaler.mean)):
+            return self
+        if self.is_inherited:
+            raise HookpropError(
+                "The saved weights learned a standardised target, which this output or loss "
+                "cannot use. Choose another, or train new weights."
+            )
+        size = np.hypot(scaler.mean, scaler.spread) if may_scale else np.ones(len(scaler.mean))
+        answers = attrs.evolve(self.preprocessing.answers, scaler=Scaler(0 * size, size))  # type: ignore[misc]
+        changes: dict[str, Any] = {
+            "preprocessing": attrs.evolve(self.preprocessing, answers=answers)
+        }
+        for name, rows in self.split._asdict().items():
+            if data := getattr(self, name):
+                y = answers.encode(self.problem.answers[rows]).astype(data.y.dtype)
+                changes[name] = attrs.evolve(data, y=y)
+        return attrs.evolve(self, **changes)
 
     @property
     def metric(self) -> str:
@@ -134,8 +152,12 @@ class Parts:
     @property
     def has_other_past(self) -> bool:
         """Whether the preprocessing was fitted on other rows than `train`."""
-        own = Preprocessing.fit(self.problem, self.split.train)
-        return own.to_json() != self.preprocessing.to_json()
+        if not self.is_inherited:
+            return False
+        own, saved = Preprocessing.fit(self.problem, self.split.train), self.preprocessing
+        if self.metric == "rmse" and not any(saved.target_scaler.mean):  # As `suited_to` left it.
+            own = attrs.evolve(own, answers=saved.answers)
+        return own != saved
 
     @property
     def checksum(self) -> int:

@@ -91,7 +91,8 @@ class Preprocessing:
         return [*self.numbers, *flags]
 
     @property
-    def _kinds(self) -> dict[str, str]:
+    def kinds(self) -> dict[str, str]:
+        """Each input column's name, with "number" or "category"."""
         numbers = dict.fromkeys(self.numbers, "number")
         return numbers | {column.name: "category" for column in self.categories}
 
@@ -115,7 +116,7 @@ class Preprocessing:
         numbers_first = sorted(problem.inputs, key=lambda column: column.kind != "number")
         columns = [(column.name, column.kind) for column in numbers_first]
         return self.is_of_table and (columns, problem.labels) == (
-            [*self._kinds.items()],
+            [*self.kinds.items()],
             self.labels,
         )
 
@@ -133,7 +134,7 @@ class Preprocessing:
 
     def read(self, source: object, **options: Unpack[ReadOptions]) -> Table:
         """The input columns of a new file or frame, read as the kinds that they had in training."""
-        kinds = self._kinds
+        kinds = self.kinds
         without_target = [name for name in self.columns if name != self.target]
         layouts = [list(self.columns), without_target, [n for n in self.columns if n in kinds]]
         if options.get("missing") is None:
@@ -149,13 +150,13 @@ class Preprocessing:
                 raise HookpropError(f"The network needs {needed}, not an array {numbers.shape}.")
             return self._encode(numbers, [], dtype)
         table = data if isinstance(data, Table) else self.read(data)
-        columns = match_columns(table, self._kinds, dict(self.units))
+        columns = match_columns(table, self.kinds, dict(self.units))
         count = len(self.numbers)
         return self._encode(side_by_side(columns[:count], table.rows), columns[count:], dtype)
 
     def unseen(self, table: Table) -> dict[str, int]:
         """For each column that has any, the number of cells with a category unknown to training."""
-        columns = match_columns(table, self._kinds, dict(self.units))
+        columns = match_columns(table, self.kinds, dict(self.units))
         pairs = zip(self.categories, columns[len(self.numbers) :], strict=True)
         counts = {c.name: int(np.sum((c.positions(new) < 0) & ~new.missing)) for c, new in pairs}
         return {name: count for name, count in counts.items() if count}

@@ -60,8 +60,10 @@ class Replicates:
         self._lab, self._task, self._seeds = lab, trial.task, np.array(trial.seeds)
         self._options = _options(lab, trial)
         self._seconds_an_epoch = math.inf
-        task = trial.task
-        parts = [hookprop.data.Parts.of(task.problem, task.splitter.split(s)) for s in trial.seeds]
+        task, loss = trial.task, self._options.get("loss")
+        splits = map(task.splitter.split, trial.seeds)
+        parts = [hookprop.data.Parts.of(task.problem, split) for split in splits]
+        parts = [each.suited_to(lab.registry, loss=loss) for each in parts]
         self._training = _stacked([each.train for each in parts], task.inputs)
         self._validation = _stacked([each.validation for each in parts], task.inputs)
         self._test = _stacked([each.test for each in parts], task.inputs)

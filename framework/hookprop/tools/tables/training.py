@@ -76,6 +76,7 @@ def table_job(
     training, reading = divide(values)
     settings = _settings(lab.registry, training)
     parts = Parts.read(source, target, reading, settings, preprocessing_of(weights))
+    parts = parts.suited_to(lab.registry, settings.output, settings.loss)
     on_read(parts.describe())
     path = Path(source).expanduser().absolute() if isinstance(source, str | os.PathLike) else None
     table = {
