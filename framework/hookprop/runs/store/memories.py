@@ -8,6 +8,7 @@ import io
 import json
 import logging
 import random
+import types
 import uuid
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -15,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from hookprop.arrays import checksum
 from hookprop.components.plugins import Plugin
 from hookprop.components.registry import Registry
 from hookprop.errors import HookpropError
@@ -43,6 +45,10 @@ def _hides_its_position(value: Any) -> bool:
     return isinstance(value, Iterator) and not hasattr(value, "__dict__")
 
 
+def _holds_numbers(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype.kind in "biuf"
+
+
 def _within_reach(plugin: Plugin) -> list[Any]:
     """The plugin's attributes, and the variables that its hooks close over or name."""
     hooks = [hook.function for hook in plugin.hooks if not hook.name.startswith("register_")]
@@ -52,7 +58,7 @@ def _within_reach(plugin: Plugin) -> list[Any]:
         return is_library(module) and module.partition(".")[0] not in own_packages
 
     def stops_at(value: Any) -> bool:
-        is_no_memory = isinstance(value, Lookup | logging.Logger | io.IOBase)
+        is_no_memory = isinstance(value, Lookup | types.CodeType | logging.Logger | io.IOBase)
         return is_no_memory or _is_checked_elsewhere(value) or _hides_its_position(value)
 
     return list(walk(hooks, stops_at, is_foreign))
@@ -63,7 +69,8 @@ def memory_of(plugin: Plugin) -> object:
     leaves = _within_reach(plugin)
     if any(map(_hides_its_position, leaves)):
         return object()  # An iterator may always have moved.
-    return digest(leaves), list(filter(_is_generator, leaves))
+    quick = (checksum(leaf) if _holds_numbers(leaf) else leaf for leaf in leaves)
+    return digest(quick), list(filter(_is_generator, leaves))
 
 
 class Generators:

@@ -53,6 +53,11 @@ def _spans_decades(values: Any) -> bool:
     return bool(len(known) and 0 < 20 * known.min() < known.max())
 
 
+def _label(value: Any) -> str:
+    text = f"{value:.3g}" if type(value) is float else hookprop.arguments.as_text(value)
+    return textwrap.fill(text, 22)
+
+
 def _categories(axis: Any, values: Sequence[Any], in_order: bool = True) -> list[int]:
     """Label an axis with the distinct values, and give the place of each.
 
@@ -62,10 +67,7 @@ def _categories(axis: Any, values: Sequence[Any], in_order: bool = True) -> list
     if _are_numbers(values) or not in_order:
         distinct.sort(key=lambda value: (isinstance(value, str), value))
     step = math.ceil(len(distinct) / MOST_LABELS)
-    labels = [
-        f"{v:.3g}" if type(v) is float else textwrap.fill(hookprop.arguments.as_text(v), 22)
-        for v in distinct
-    ]
+    labels = list(map(_label, distinct))
     is_crowded = axis.axis_name == "x" and sum(map(len, labels[::step])) > 30
     slant = {"rotation": 35, "ha": "right"} if is_crowded else {}
     axis.set_ticks(range(0, len(distinct), step), labels[::step], **slant)

@@ -53,9 +53,8 @@ def _read_axis(name: str, values: Any, annotation: Any) -> Range | list[Any]:
             )
         if not match[3]:
             return span
-        return span.points(
-            hookprop.arguments.whole_number(f"The count of {name}", int(match[3]), 2, MOST_CELLS)
-        )
+        size = hookprop.arguments.whole_number(f"The count of {name}", int(match[3]), 2, MOST_CELLS)
+        return span.points(size)
     if isinstance(values, str):
         values = hookprop.arguments.split_list(values)
     listed = (
@@ -90,11 +89,8 @@ def read_points(
             )
         points: Iterable[Sequence[Any]] = itertools.product(*lists)
     else:
-        points = _sample(
-            list(axes.values()),
-            hookprop.arguments.whole_number("samples", samples, 1, MOST_CELLS),
-            seed,
-        )
+        count = hookprop.arguments.whole_number("samples", samples, 1, MOST_CELLS)
+        points = _sample(list(axes.values()), count, seed)
     return [dict(zip(axes, point, strict=True)) for point in points]
 
 
@@ -124,11 +120,8 @@ def read_plan(path: Path) -> dict[str, Any]:
         raise HookpropError(f"Cannot read {path} as TOML in UTF-8: {error}.") from None
     for key, value in plan.items():
         if key not in _PLAN:
-            hint = (
-                "Attach plugins with --plugin."
-                if "plugin" in key
-                else hookprop.arguments.suggest(key, _PLAN)
-            )
+            hint = hookprop.arguments.suggest(key, _PLAN)
+            hint = "Attach plugins with --plugin." if "plugin" in key else hint
             raise HookpropError(f"{path} has an unknown key {key!r}. {hint}")
         if type(value) is not _PLAN[key]:
             kind = {str: "text", int: "a whole number", dict: "a table"}[_PLAN[key]]

@@ -24,9 +24,8 @@ def shown(value: Any) -> Any:
 
 def require_result(name: str, names: Collection[str]) -> None:
     if name not in names:
-        raise HookpropError(
-            f"The scenario has no result {name!r}. {hookprop.arguments.suggest(name, names)}"
-        )
+        hint = hookprop.arguments.suggest(name, names)
+        raise HookpropError(f"The scenario has no result {name!r}. {hint}")
 
 
 @attrs.frozen(eq=False)
@@ -36,6 +35,10 @@ class Point:
     settings: dict[str, Any]
     results: Arrays
     error: str | None
+
+    @property
+    def texts(self) -> dict[str, str]:
+        return {name: hookprop.arguments.as_text(value) for name, value in self.settings.items()}
 
 
 @attrs.define(eq=False, repr=False, slots=False, kw_only=True)
@@ -49,13 +52,14 @@ class Sweep(Study):
 
     @functools.cached_property
     def cells(self) -> list[Point]:
-        return [
-            Point(
-                {name: shown(cell.work.values[name]) for name in self.over},
-                *(({}, outcome.message) if isinstance(outcome, Failure) else (outcome, None)),
-            )
-            for cell, outcome in self.execution.outcomes.items()
-        ]
+        points = []
+        for cell, outcome in self.execution.outcomes.items():
+            settings = {name: shown(cell.work.values[name]) for name in self.over}
+            if isinstance(outcome, Failure):
+                points.append(Point(settings, {}, outcome.message))
+            else:
+                points.append(Point(settings, outcome, None))
+        return points
 
     @functools.cached_property
     def names(self) -> list[str]:
@@ -110,21 +114,15 @@ class Sweep(Study):
             caption += " (and how many have a value, if not all)"
         if limit and len(self.cells) > limit:
             caption += f"; the first {limit} of {len(self.cells):,} cells"
-        groups = [self.names[at:][:MOST_COLUMNS] for at in range(0, len(self.names), MOST_COLUMNS)]
-        return [
-            Table(
-                [*self.over, *names],
-                [
-                    [
-                        *map(hookprop.arguments.as_text, cell.settings.values()),
-                        *(self._entry(n, at) for n in names),
-                    ]
-                    for at, cell in enumerate(self.cells[:limit])
-                ],
-                caption,
-            )
-            for names in groups
-        ]
+        tables = []
+        for first in range(0, len(self.names), MOST_COLUMNS):
+            names = self.names[first : first + MOST_COLUMNS]
+            rows = [
+                [*cell.texts.values(), *(self._entry(name, index) for name in names)]
+                for index, cell in enumerate(self.cells[:limit])
+            ]
+            tables.append(Table([*self.over, *names], rows, caption))
+        return tables
 
     @property
     def _winner(self) -> Point | None:
@@ -135,9 +133,7 @@ class Sweep(Study):
             return self._failure_findings()
         remark = f"No cell has a median {self.goal}."
         if winner := self._winner:
-            where = ", ".join(
-                f"{name}={hookprop.arguments.as_text(v)}" for name, v in winner.settings.items()
-            )
+            where = ", ".join(f"{name}={text}" for name, text in winner.texts.items())
             extreme = "highest" if self.maximizes else "lowest"
             remark = (
                 f"The {extreme} median {self.goal} is at {where}: "
