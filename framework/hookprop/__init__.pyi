@@ -42,9 +42,13 @@ from .runs.display.figures import Plot as Plot
 from .runs.display.film import Film as Film
 from .runs.display.spread import Spread as Spread
 from .runs.display.tables import Table as Table
+from .runs.drawing import Drawing as Drawing
+from .runs.jobs import Job as Job
+from .runs.jobs import run as run
+from .runs.lab import Lab as Lab
+from .runs.redrawing import redraw as redraw
 from .runs.report import Report as Report
-from .runs.running import Lab as Lab
-from .runs.running import run as run
+from .runs.store.runs import SavedRun as SavedRun
 from .runs.store.runs import open_run as open_run
 from .runs.store.weights import load_weights as load_weights
 from .runs.store.weights import save_weights as save_weights
@@ -54,4 +58,5 @@ from .tools.estimators.estimators import HookpropRegressor as HookpropRegressor
 from .tools.export.model import export_onnx as export_onnx
 from .tools.inspect.inspection import inspect as inspect
 from .tools.sweep.planning import sweep as sweep
+from .tools.tables.training import table_job as table_job
 from .tools.tables.training import train_table as train_table

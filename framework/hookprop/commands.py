@@ -21,6 +21,7 @@ from hookprop.cli.options import (
     Weights,
     assignments,
 )  # fmt: skip
+from hookprop.cli.run import run_job
 from hookprop.cli.terminal import print_findings, quiet, working
 from hookprop.components.settings import as_text
 from hookprop.runs.display.shell import command_line
@@ -28,5 +29,5 @@ from hookprop.runs.display.shell import command_line
 __all__ = [
     "Argument", "Exit", "Figures", "Format", "Gifs", "Json", "Option", "Out", "Plugins", "Run",
     "Scenario", "Seed", "Seeds", "Settings", "Threads", "Weights", "as_text", "assignments",
-    "command_line", "print_findings", "quiet", "working",
+    "command_line", "print_findings", "quiet", "run_job", "working",
 ]  # fmt: skip

@@ -64,4 +64,4 @@ def digits(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
 
 @hookprop.hookimpl
 def register_scenarios() -> list[hookprop.Scenario]:
-    return [hookprop.Scenario(digits, settings=Settings, seeds=16, order=130)]
+    return [hookprop.Scenario(digits, settings=Settings, seeds=16, order=130, scales=True)]

@@ -66,4 +66,4 @@ def expressions(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
 
 @hookprop.hookimpl
 def register_scenarios() -> list[hookprop.Scenario]:
-    return [hookprop.Scenario(expressions, settings=Settings, seeds=8, order=70)]
+    return [hookprop.Scenario(expressions, settings=Settings, seeds=8, order=70, scales=True)]

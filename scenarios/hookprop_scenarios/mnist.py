@@ -73,4 +73,4 @@ def mnist(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
 
 @hookprop.hookimpl
 def register_scenarios() -> list[hookprop.Scenario]:
-    return [hookprop.Scenario(mnist, settings=Settings, seeds=8, order=140)]
+    return [hookprop.Scenario(mnist, settings=Settings, seeds=8, order=140, scales=True)]

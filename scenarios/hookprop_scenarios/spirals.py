@@ -45,4 +45,4 @@ def spirals(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
 
 @hookprop.hookimpl
 def register_scenarios() -> list[hookprop.Scenario]:
-    return [hookprop.Scenario(spirals, settings=Settings, seeds=16, order=55)]
+    return [hookprop.Scenario(spirals, settings=Settings, seeds=16, order=55, scales=True)]

@@ -127,4 +127,4 @@ def weather(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
 
 @hookprop.hookimpl
 def register_scenarios() -> list[hookprop.Scenario]:
-    return [hookprop.Scenario(weather, settings=Settings, seeds=16, order=60)]
+    return [hookprop.Scenario(weather, settings=Settings, seeds=16, order=60, scales=True)]

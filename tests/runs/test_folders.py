@@ -12,7 +12,6 @@ import pytest
 
 import hookprop
 from hookprop.runs.folders import locked
-from hookprop.runs.saving import write_run
 from hookprop.runs.store import files
 
 TINY = """
@@ -133,14 +132,14 @@ def test_a_writer_waits_for_a_reader(hold):
 
 
 def test_a_reader_that_stays_loses_neither_run_nor_edit(tiny, hold, monkeypatch):
-    def held_then_written(folder, *arguments):
+    def held_then_written(*arguments):
         readers.append(hold("run/run.json"))
-        write_run(folder, *arguments)
+        write(*arguments)
 
-    readers = []
+    readers, write = [], hookprop.Report.write
     monkeypatch.setattr(files, "PAUSES", [0])
     with monkeypatch.context() as patch:
-        patch.setattr("hookprop.runs.jobs.write_run", held_then_written)
+        patch.setattr("hookprop.Report.write", held_then_written)
         message = tiny("run", "tiny", "--out", "run").stderr
     assert "has run.json open" in message and "hookprop resume run" in message
     readers[0].close()

@@ -1,51 +1,63 @@
-"""The `hookprop` command. Each subcommand is a module that imports its work only when called."""
+"""The `hookprop` command: `list`, `run`, and whatever tools and plugins offer."""
 
 import gc
 import sys
 from collections.abc import Callable
+from typing import Any
 
 import typer
 
 from hookprop.cli import failures, listing, run, streams
+from hookprop.components.records import Command
+from hookprop.components.registry import Registry
 
 BUILT_IN: dict[str, Callable[..., None]] = {"list": listing.list_components, "run": run.run}
+# The help lists these first, as a user comes to need them, and then any others by name.
+ORDER = (
+    "list", "run", "train", "predict", "resume", "report", "export", "inspect", "check",
+    "new-plugin", "loop", "compare", "sweep",
+)  # fmt: skip
 
 
-def _from_plugins() -> dict[str, Callable[..., None]]:
-    """A command that cannot be offered is reported, and takes no other down with it."""
-    from hookprop.components.records import Command
-    from hookprop.components.registry import Registry
+def _typer(**options: Any) -> typer.Typer:
+    # Plain help appears in half the time, and keeps [brackets].
+    return typer.Typer(add_completion=False, rich_markup_mode=None, **options)
 
-    registry, commands = Registry(), {}
-    for entry in registry.entries(Command):
-        name, function = entry.component.name, entry.component.function
+
+def _build(name: str, function: Callable[..., None]) -> Any:
+    (app := _typer()).command(name)(function)
+    return typer.main.get_command(app)
+
+
+def _commands(wanted: str | None) -> dict[str, Any]:
+    """The wanted one alone, which starts sooner, or else all. One that fails costs no other."""
+    if wanted in BUILT_IN:
+        return {wanted: _build(wanted, BUILT_IN[wanted])}
+    registry = Registry()
+    entries = registry.entries(Command)
+    chosen = [entry for entry in entries if entry.component.name == wanted]
+    commands = {} if chosen else {name: _build(name, each) for name, each in BUILT_IN.items()}
+    for entry in chosen or entries:
+        name = entry.component.name
         try:
             if name in BUILT_IN:
                 raise ValueError("Hookprop has a command of that name. Rename the plugin's.")
-            registry.find(Command, name)
-            (trial := typer.Typer(add_completion=False)).command(name)(function)
-            typer.main.get_command(trial)
-            commands[name] = function
+            commands[name] = _build(name, registry.find(Command, name).function)
         except Exception as error:
             where = f"The command {name!r} of the plugin {entry.plugin.name}"
             print(f"{where} is left out: {error}", file=sys.stderr)
-    return commands
+    return {name: commands[name] for name in ORDER if name in commands} | commands
 
 
-def build_app(wanted: str | None = None) -> typer.Typer:
-    """With all commands, or the wanted one alone if it is built in, which starts sooner."""
-    app = typer.Typer(
+def build_app(wanted: str | None = None) -> Any:
+    app = _typer(
         help="A laboratory for small neural networks. Start with: hookprop list scenarios",
-        callback=lambda: None,  # Else typer would drop the name of a lone command.
+        callback=lambda: None,  # This makes it a group of commands.
         no_args_is_help=True,
-        add_completion=False,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,  # Plain help appears in half the time, and keeps [brackets].
     )
-    commands = {wanted: BUILT_IN[wanted]} if wanted in BUILT_IN else BUILT_IN | _from_plugins()
-    for name, function in commands.items():
-        app.command(name)(function)
-    return app
+    group: Any = typer.main.get_command(app)
+    group.commands = _commands(wanted)
+    return group
 
 
 def main() -> None:

@@ -23,7 +23,7 @@ def list_components(
     as_json: options.Json = False,
 ) -> None:
     """List what is installed, or one component's settings."""
-    with terminal.quiet_if(as_json):
+    with terminal.quiet(as_json):
         registry = Registry(plugins or ())
     for failure in registry.failures:
         print(failure, file=sys.stderr)

@@ -1,15 +1,42 @@
-"""hookprop run"""
+"""hookprop run, and how any job is shown at the command line."""
 
-from typing import Annotated
+from __future__ import annotations
 
-from typer import Argument
+from collections.abc import Callable, Sequence
 
-from hookprop.cli import options
-from hookprop.cli.jobs import Console
+import hookprop
+from hookprop.cli import options, terminal
+from hookprop.cli.progress import ShowProgress
+from hookprop.runs.display.shell import command_line
+
+
+def run_job(
+    make: Callable[[hookprop.Registry], hookprop.Job], plugins: Sequence[str] | None, as_json: bool
+) -> None:
+    """Run the job that is made with these plugins. Show progress, findings and how to resume."""
+
+    def print_findings(report: hookprop.Report) -> None:
+        if not as_json:
+            terminal.print_findings(report.scenario, report.seeds, report.findings[len(said) :])
+
+    with terminal.working(as_json):
+        job = make(hookprop.Registry([*(plugins or ()), ShowProgress()]))
+        if said := () if job.resume else job.introduction:
+            terminal.print_paragraph(*said)
+        try:
+            report = job.run(print_findings)
+        except BaseException as error:
+            is_refusal = isinstance(error, hookprop.HookpropError) and not error.__cause__
+            if job.unfinished and not is_refusal:
+                again = (word for plugin in plugins or () for word in ("--plugin", plugin))
+                command = command_line("hookprop", "resume", job.unfinished, *again)
+                error.add_note(f"To continue: {command}")
+            raise
+    print(report.to_json() if as_json else f"Figures and results are in {report.folder}")
 
 
 def run(
-    scenario: Annotated[str, Argument(help="Its name, from `hookprop list scenarios`.")],
+    scenario: options.Scenario,
     seeds: options.Seeds = None,
     seed: options.Seed = 0,
     settings: options.Settings = None,
@@ -26,16 +53,12 @@ def run(
 
     `hookprop list SCENARIO` shows its settings.
     """
-    console = Console(plugins, as_json)
-    with console.working():
-        from hookprop.runs.drawing import Drawing
-        from hookprop.runs.jobs import Job
-        from hookprop.runs.running import prepare
-        from hookprop.runs.store.weights import read_weights
 
-        registry = console.registry()
-        found, checked = prepare(registry, scenario, options.assignments(settings))
-        lab = console.lab(registry, found.seeds if seeds is None else seeds, seed, threads)
-        job = Job(found, checked, lab, Drawing(format, figures, gifs), read_weights(weights))
-        report = console.follow(job).start(out)
-    console.conclude(report)
+    def job(registry: hookprop.Registry) -> hookprop.Job:
+        found = registry.find(hookprop.Scenario, scenario)
+        count = len(hookprop.arguments.read_seeds(found.seeds if seeds is None else seeds))
+        lab = hookprop.Lab(range(seed, seed + count), registry, threads)
+        values, drawing = options.assignments(settings), hookprop.Drawing(format, figures, gifs)
+        return hookprop.Job(lab, found, values, out or True, weights=weights, drawing=drawing)
+
+    run_job(job, plugins, as_json)

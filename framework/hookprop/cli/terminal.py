@@ -1,6 +1,4 @@
-"""Text for people: a progress bar on standard error, and a report's summary."""
-
-from __future__ import annotations
+"""Text for people: lists, findings, and what an interrupt says."""
 
 import contextlib
 import shutil
@@ -8,20 +6,12 @@ import signal
 import sys
 import textwrap
 import threading
-import time
 from collections.abc import Iterable, Iterator, Sequence, Sized
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from hookprop.cli import streams
-from hookprop.components.hookspecs import hookimpl
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
-
-    from hookprop import Run
 
 WIDEST = 100
-SECONDS_BETWEEN_LINES = 2
 
 
 def width() -> int:
@@ -44,9 +34,6 @@ def quiet(when: bool = True) -> contextlib.AbstractContextManager[object]:
     return streams.output_to_errors() if when else contextlib.nullcontext()
 
 
-quiet_if = quiet
-
-
 class Terminated(KeyboardInterrupt):
     """SIGTERM, which ends a command just as Ctrl-C does."""
 
@@ -64,6 +51,7 @@ def working(as_json: bool, advice: str = "") -> Iterator[None]:
         with quiet(as_json):
             yield
     except KeyboardInterrupt as interrupt:
+        advice = " ".join(getattr(interrupt, "__notes__", [advice]))
         print(f"\nInterrupted. {advice}".rstrip(), file=sys.stderr)
         sys.exit(128 + (signal.SIGTERM if isinstance(interrupt, Terminated) else signal.SIGINT))
     finally:
@@ -81,38 +69,3 @@ def print_findings(title: str, seeds: Sized, findings: Iterable[object]) -> None
     print(f"{title}, {len(seeds):,} {'seed' if len(seeds) == 1 else 'seeds'}\n")
     for finding in findings:
         print(textwrap.fill(finding, width()) if isinstance(finding, str) else finding, end="\n\n")
-
-
-class ShowProgress:
-    """A bar in a terminal; elsewhere, a line now and then."""
-
-    only_watches = True
-
-    def __init__(self) -> None:
-        self._bar: Progress | None = None
-        self._last_line = time.monotonic()
-
-    @hookimpl
-    def run_start(self, run: Run) -> None:
-        if sys.stderr.isatty():
-            from rich.console import Console
-            from rich.progress import Progress
-
-            console, shares_screen = Console(stderr=True), sys.stdout.isatty()
-            self._bar = Progress(console=console, transient=True, redirect_stdout=shares_screen)
-            self._task = self._bar.add_task("Training", total=run.epochs)
-            self._bar.start()
-
-    @hookimpl(seconds=0.1)
-    def epoch_end(self, run: Run) -> None:
-        status = f"Epoch {run.epoch:,} of {run.epochs:,}; seeds training: {run.active.sum():,}"
-        if self._bar:
-            self._bar.update(self._task, completed=run.epoch, description=status)
-        elif time.monotonic() - self._last_line > SECONDS_BETWEEN_LINES:
-            self._last_line = time.monotonic()
-            print(status, file=sys.stderr)
-
-    @hookimpl
-    def run_end(self) -> None:
-        if self._bar:
-            self._bar.stop()

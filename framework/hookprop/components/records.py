@@ -182,6 +182,7 @@ class Scenario(Component):
     order: float = float("inf")
     actions: Mapping[str, Callable[[Any], None]] = attrs.Factory(dict)
     live_settings: Mapping[str, Any] = attrs.Factory(dict)
+    scales: bool = False  # Its rows. A run that was saved without the scaling then cannot predict.
 
     def __attrs_post_init__(self) -> None:
         if not (isinstance(self.settings, type) and attrs.has(self.settings)):

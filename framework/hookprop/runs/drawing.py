@@ -1,21 +1,17 @@
 """The figures that a user asks for, beside a scenario's own."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping
 
 import attrs
 
+from hookprop.arrays import Array
 from hookprop.components.records import Visualizer
 from hookprop.components.registry import Registry
-from hookprop.runs.display.figures import Plot, check_format
-from hookprop.runs.display.film import Film
 from hookprop.errors import HookpropError
-from hookprop.runs.report import Report
-from hookprop.runs.store.results import frames
-
-
-def file_name(name: str) -> str:
-    return re.sub(r"[^\w-]+", "-", name)
+from hookprop.kernel.result import Result
+from hookprop.runs.camera import frames
+from hookprop.runs.display.figures import Plot, check_format, file_name
+from hookprop.runs.display.film import Film
 
 
 def _lower(name: str) -> str:
@@ -35,41 +31,34 @@ class Drawing:
     gifs: tuple[str, ...] = attrs.field(default=(), converter=_listed)
 
     def check(self, registry: Registry) -> None:
+        """Refuse an unknown format or visualizer."""
         check_format(self.format)
         for choice in (*self.figures, *self.gifs):
             registry.find(Visualizer, choice)
 
-    def add_to(self, report: Report) -> None:
-        """Whether a visualizer fits shows only after training. One that does not costs no other."""
-        for visualizer in _those_that_fit(report, self.figures):
-            report.plots[_named(visualizer)] = Plot(visualizer, report.result)
-        for visualizer in _those_that_fit(report, self.gifs):
-            assert report.result
-            reel = frames(report.result, report.moments)
-            report.plots[f"{_named(visualizer)}-training"] = Film(visualizer, reel)
+    def plots(
+        self, scenario: str, result: Result | None, moments: Mapping[str, Array], registry: Registry
+    ) -> tuple[dict[str, Plot | Film], list[Exception]]:
+        """Those that fit the result, and an error for each other: it shows only after training."""
+        plots, misfits = dict[str, Plot | Film](), list[Exception]()
+        for index, choice in enumerate((*self.figures, *self.gifs)):
+            visualizer = registry.find(Visualizer, choice)
+            name = file_name(visualizer.label).strip("-")[:100]
+            if result is None:
+                problem = f"{scenario} returns no networks for {visualizer.name} to draw."
+                misfits.append(HookpropError(problem))
+            elif not visualizer.fits(result):
+                misfits.append(_misfit(visualizer, result, registry))
+            elif index < len(self.figures):
+                plots[name] = Plot(visualizer, result)
+            else:
+                plots[f"{name}-training"] = Film(visualizer, frames(result, moments))
+        return plots, misfits
 
 
-def _those_that_fit(report: Report, choices: Iterable[str]) -> Iterator[Visualizer]:
-    for choice in choices:
-        try:
-            yield _fitting(report, choice)
-        except HookpropError as error:
-            report.misfits.append(error)
-
-
-def _named(visualizer: Visualizer) -> str:
-    return file_name(visualizer.label).strip("-")[:100]
-
-
-def _fitting(report: Report, choice: str) -> Visualizer:
-    registry, result = report.registry or Registry(), report.result
-    visualizer = registry.find(Visualizer, choice)
-    if result is None:
-        raise HookpropError(f"{report.scenario} returns no networks for {visualizer.name} to draw.")
-    if not visualizer.fits(result):
-        names = [n for n in registry.names(Visualizer) if registry.find(Visualizer, n).fits(result)]
-        raise HookpropError(
-            f"The visualizer {visualizer.name!r} cannot draw these "
-            f"{'-'.join(map(str, result.sizes))} networks. These can: {', '.join(names)}."
-        )
-    return visualizer
+def _misfit(visualizer: Visualizer, result: Result, registry: Registry) -> HookpropError:
+    names = [n for n in registry.names(Visualizer) if registry.find(Visualizer, n).fits(result)]
+    return HookpropError(
+        f"The visualizer {visualizer.name!r} cannot draw these "
+        f"{'-'.join(map(str, result.sizes))} networks. These can: {', '.join(names)}."
+    )

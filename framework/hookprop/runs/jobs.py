@@ -1,26 +1,24 @@
-"""A run from start to finish: its folder, its checkpoints, and its second try."""
+"""A scenario's run from start to finish: its folder, its checkpoints, and its resuming."""
 
+import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import attrs
 
 from hookprop.arrays import checksum
 from hookprop.components.records import Scenario
 from hookprop.components.registry import Registry
-from hookprop.engine.runtime.threads import thread_count
 from hookprop.errors import HookpropError
-from hookprop.kernel.checking import read_seeds
 from hookprop.runs.drawing import Drawing
-from hookprop.runs.folders import NewFolder, keeping_working_folder, locked
-from hookprop.runs.recording import Recorder
+from hookprop.runs.folders import check_folder, locked, new_folder
+from hookprop.runs.lab import Lab
+from hookprop.runs.recording import Recording
 from hookprop.runs.redrawing import read_report
 from hookprop.runs.report import Report
-from hookprop.runs.running import Lab, perform, plain_settings, prepare
-from hookprop.runs.saving import describe, write_run
-from hookprop.runs.store import checkpoints, files
+from hookprop.runs.store import checkpoints, files, runs
 from hookprop.runs.store.provenance import require_same_plugins
 from hookprop.runs.store.runs import DESCRIPTION, SavedRun, is_finished, read_description
 from hookprop.runs.store.weights import SavedWeights
@@ -29,61 +27,105 @@ FIRST_WEIGHTS = Path(checkpoints.FOLDER, "start.safetensors")
 SECONDS_WORTH_KEEPING = 30  # Input that turns out to be bad sooner leaves no folder.
 
 
+def _weights(given: SavedWeights | str | Path | None) -> SavedWeights | None:
+    return given if isinstance(given, SavedWeights | None) else SavedWeights.read(given)
+
+
 @attrs.define
 class Job:
-    """All that a run needs. `table` says how to read a table's rows again."""
+    """A scenario to run in a lab, with `settings` by name. The rest is as in `hookprop.run`.
 
-    scenario: Scenario
-    settings: Any
+    `out=True` saves it under runs/. For a table, `table` says how to read its rows again, and
+    `introduction` has the report's first findings, which are known before it trains.
+    """
+
     lab: Lab
+    scenario: str | Scenario
+    settings: Mapping[str, Any]
+    out: str | Path | bool | None = None
+    resume: bool = False
+    weights: SavedWeights | None = attrs.field(default=None, converter=_weights)
     drawing: Drawing = attrs.Factory(Drawing)
-    weights: SavedWeights | None = None
     table: dict[str, Any] | None = None
-    on_report: Callable[[Report], None] = lambda report: None  # Before the figures, which are slow.
-    folder: Path | None = attrs.field(default=None, init=False)
+    introduction: Sequence[str] = ()
+    unfinished: Path | None = attrs.field(default=None, init=False)  # The folder, while it is so.
+
+    def __attrs_post_init__(self) -> None:
+        self.drawing.check(self.lab.registry)
+        if self.resume and not self._folder:
+            raise HookpropError("resume=True needs the run's folder as out=.")
+        if self.out and not self._goes_on:
+            check_folder(self._folder)
+
+    @classmethod
+    def interrupted(cls, folder: Path, registry: Registry, threads: int | None = None) -> Self:
+        """The job that an unfinished run's folder describes."""
+        saved = read_description(folder)
+        with files.reading(folder / DESCRIPTION):
+            require_same_plugins(saved["plugins"], registry)
+            lab, drawing = Lab(saved["seeds"], registry, threads), Drawing(**saved["drawing"])
+            weights = None if saved["first_weights"] is None else folder / FIRST_WEIGHTS
+            scenario, settings, table = saved["scenario"], saved["settings"], saved["table"]
+            return cls(lab, scenario, settings, folder, True, weights, drawing, table)
 
     @property
-    def can_resume(self) -> bool:
-        folder = self.folder
-        return folder is not None and (folder / DESCRIPTION).exists() and not is_finished(folder)
+    def _folder(self) -> Path | None:
+        return Path(self.out).expanduser() if self.out and self.out is not True else None
 
-    def run(self, out: str | Path | None, resume: bool = False) -> Report:
-        """As Python's callers have it: no folder unless one is given."""
-        if not out:
-            if resume:
-                raise HookpropError("resume=True needs the run's folder as out=.")
-            return self._perform(None)
-        folder = Path(out).expanduser()
-        is_there = resume and (folder / DESCRIPTION).exists()
-        return self.resume(folder) if is_there else self.start(folder)
+    @property
+    def _goes_on(self) -> bool:
+        return bool(self.resume and self._folder and (self._folder / DESCRIPTION).exists())
 
-    def start(self, out: Path | None) -> Report:
-        """In a new or empty folder, by default under runs/."""
-        self.drawing.check(self.lab.registry)
-        description, started = self._describe(), time.monotonic()
-        new = NewFolder(out, self.scenario.name)
-        with new.claimed() as folder:
-            self.folder, saves = folder, folder / checkpoints.FOLDER
-            saves.mkdir()
-            if self.weights:
-                self.weights.write(folder / FIRST_WEIGHTS)
-            files.write_json(folder / DESCRIPTION, description)
-            new.is_worth_keeping = True
+    def run(self, on_report: Callable[[Report], None] = lambda report: None) -> Report:
+        """Train, and with `out` save. `on_report` comes before the figures, which are slow."""
+        scenario, settings = self.lab.prepare(self.scenario, self.settings)
+
+        def train(saves: Path | None) -> Report:
+            report = Recording(self.lab, scenario, self.weights, saves).run(settings)
+            on_report(report)
+            return report
+
+        if not self.out:
+            return train(None)
+        description = self._describe(scenario, settings)
+        try:
+            if self._folder and self._goes_on:
+                return self._resume(self._folder, description, train)
+            return self._start(description, train)
+        finally:
+            if self.unfinished and is_finished(self.unfinished):
+                self.unfinished = None
+
+    def _start(self, description: dict[str, Any], train: Callable[[Path], Report]) -> Report:
+        with new_folder(self._folder, description["scenario"]) as folder:
+            saves, started, report = folder.absolute() / checkpoints.FOLDER, time.monotonic(), None
             try:
-                report = self._perform(saves)
+                saves.mkdir()
+                if self.weights:
+                    self.weights.write(folder / FIRST_WEIGHTS)
+                files.write_json(folder / DESCRIPTION, description)
+                self.unfinished = folder
+                report = train(saves)
             except Exception as error:
                 is_early = time.monotonic() - started < SECONDS_WORTH_KEEPING
                 is_bad_input = is_early and isinstance(error, HookpropError)
-                new.is_worth_keeping = any(saves.glob("training-*")) and not is_bad_input
+                if is_bad_input or not any(saves.glob("training-*")):
+                    shutil.rmtree(saves, ignore_errors=True)
+                    files.discard(folder / DESCRIPTION)
+                    self.unfinished = None
                 raise
-            write_run(folder, report, description, self.drawing)
+            report.write(folder, description, self.drawing)
         return report
 
-    def resume(self, folder: Path) -> Report:
-        description, saved = self._describe(), read_description(folder)
+    def _resume(
+        self, folder: Path, description: dict[str, Any], train: Callable[[Path], Report]
+    ) -> Report:
+        saved = read_description(folder)
         with files.reading(folder / DESCRIPTION):
             require_same_plugins(saved["plugins"], self.lab.registry)
-            before, now = (_essentials(each) for each in (saved, description))
+            if saved["table"] and self.table:
+                runs.require_same_table(saved["table"], self.table)
+            before, now = _essentials(saved), _essentials(description)
         for name in (name for name in before | now if before.get(name) != now.get(name)):
             raise HookpropError(
                 f"{folder} was started with other {name}. Give the same again, or start a new run."
@@ -91,31 +133,18 @@ class Job:
         with locked(folder):
             if is_finished(folder):
                 return read_report(SavedRun(folder, self.lab.registry))
-            self.folder = folder
-            (folder / checkpoints.FOLDER).mkdir(exist_ok=True)
-            report = self._perform(folder / checkpoints.FOLDER)
-            write_run(folder, report, description, self.drawing)
+            self.unfinished, saves = folder, folder.absolute() / checkpoints.FOLDER
+            saves.mkdir(exist_ok=True)
+            report = train(saves)
+            report.write(folder, description, self.drawing)
         return report
 
-    def _perform(self, saves: Path | None) -> Report:
-        recorder = Recorder(self.scenario, self.weights, saves and saves.absolute())
-        lab = attrs.evolve(self.lab, recorder=recorder)
-        with keeping_working_folder():
-            report = perform(self.scenario, self.settings, lab)
-        recorder.complete(report)
-        self.on_report(report)
-        return report
-
-    def _describe(self) -> dict[str, Any]:
-        settings, lab = plain_settings(self.settings), self.lab
+    def _describe(self, scenario: Scenario, settings: Any) -> dict[str, Any]:
+        values, seeds = runs.plain_settings(settings), self.lab.seeds.tolist()
+        common = runs.describe(scenario.name, values, seeds, self.lab.registry, self.drawing)
         arrays = [array for _, array in sorted(self.weights.arrays.items())] if self.weights else []
-        return {
-            **describe(
-                self.scenario.name, settings, lab.seeds.tolist(), lab.registry, self.drawing
-            ),
-            "table": self.table,
-            "first_weights": checksum(*arrays) if arrays else None,
-        }
+        first_weights = checksum(*arrays) if arrays else None
+        return common | {"table": self.table, "first_weights": first_weights}
 
 
 def _essentials(description: dict[str, Any]) -> dict[str, Any]:
@@ -125,31 +154,28 @@ def _essentials(description: dict[str, Any]) -> dict[str, Any]:
         **{f"values of {name}": value for name, value in description["settings"].items()},
         "seeds": description["seeds"],
         "weights": description["first_weights"],
-        "rows in its table": description["table"] and description["table"]["checksum"],
+        "rows in its table": bool(description["table"]),
     }
 
 
-@attrs.frozen
-class Interrupted:
-    """What an unfinished run's folder says about its job."""
+def run(
+    scenario: str | Scenario,
+    /,
+    *,
+    seeds: Iterable[int] | int | None = None,
+    plugins: Iterable[Any] = (),
+    threads: int | None = None,
+    weights: str | Path | None = None,
+    out: str | Path | None = None,
+    resume: bool = False,
+    **settings: Any,
+) -> Report:
+    """Run a scenario, with any of its settings as keywords. Only `out` makes it write files.
 
-    description: dict[str, Any]
-    lab: Lab
-    drawing: Drawing
-    weights: SavedWeights | None
-
-    @classmethod
-    def read(cls, folder: Path, registry: Registry, threads: int | None) -> "Interrupted":
-        description = read_description(folder)
-        with files.reading(folder / DESCRIPTION):
-            require_same_plugins(description["plugins"], registry)
-            lab = Lab(read_seeds(description["seeds"]), registry, thread_count(threads))
-            drawing = Drawing(**description["drawing"])
-            drawing.check(registry)
-            has_weights = description["first_weights"] is not None
-        weights = SavedWeights.read(folder / FIRST_WEIGHTS) if has_weights else None
-        return cls(description, lab, drawing, weights)
-
-    def scenario_job(self) -> Job:
-        name, values = self.description["scenario"], self.description["settings"]
-        return Job(*prepare(self.lab.registry, name, values), self.lab, self.drawing, self.weights)
+    `weights` is a file or a run's folder to start from. With `resume`, an interrupted run in
+    `out` is continued.
+    """
+    registry = Registry(plugins)
+    found = registry.find(Scenario, scenario)
+    lab = Lab(found.seeds if seeds is None else seeds, registry, threads)
+    return Job(lab, found, settings, out, resume, weights).run()

@@ -1,7 +1,7 @@
 """What a scenario says about the rows that it trains on: their names, and how it made them."""
 
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import Any
 
 import attrs
 
@@ -9,8 +9,9 @@ from hookprop.components.hookspecs import hookimpl
 from hookprop.data.preprocessing import Preprocessing
 from hookprop.data.scaling import Scaler
 from hookprop.errors import HookpropError
-from hookprop.kernel.data import Data
+from hookprop.kernel.loop import Training
 from hookprop.kernel.run import Run
+from hookprop.kernel.training import start
 
 
 def _texts(names: Iterable[Any]) -> tuple[str, ...]:
@@ -19,7 +20,7 @@ def _texts(names: Iterable[Any]) -> tuple[str, ...]:
 
 @attrs.frozen(eq=False)
 class Origin:
-    """The options that `Lab.train` adds. As a plugin, it gives the run its preprocessing."""
+    """The options that `Lab.train` adds. As a plugin, it hands them to the run."""
 
     features: tuple[str, ...] = attrs.field(default=(), converter=_texts)
     classes: tuple[str, ...] = attrs.field(default=(), converter=_texts)
@@ -29,21 +30,6 @@ class Origin:
 
     only_watches = True
 
-    @classmethod
-    def taken_from(cls, options: dict[str, Any]) -> Self:
-        names = [name for name in attrs.fields_dict(cls) if name in options]
-        return cls(**{name: options.pop(name) for name in names})
-
-    @property
-    def plugins(self) -> list[Self]:
-        """Itself, unless the scenario said nothing."""
-        return [self] if any(attrs.astuple(self, recurse=False)) else []
-
-    def named(self, data: Data) -> Data:
-        suffix = ", standardised" if self.x_scaled_by else ""
-        features = tuple(name + suffix for name in self.features)
-        return attrs.evolve(data, features=features, classes=self.classes)
-
     @hookimpl(tryfirst=True)
     def run_start(self, run: Run) -> None:
         """Before other hooks, which may save or load weights."""
@@ -51,6 +37,9 @@ class Origin:
         _check_names("features", self.features, [inputs])
         _check_names("classes", self.classes, [outputs, max(outputs, 2)])  # Or "off" and "on".
         run.preprocessing = self._preprocessing(inputs, outputs)
+        suffix = ", standardised" if self.x_scaled_by else ""
+        features = tuple(name + suffix for name in self.features)
+        run.given_data = attrs.evolve(run.given_data, features=features, classes=self.classes)
 
     def _preprocessing(self, inputs: int, outputs: int) -> Preprocessing:
         if (given := self.preprocessing) is None:
@@ -68,6 +57,14 @@ class Origin:
                 "y, with no x_scaled_by or y_scaled_by beside it."
             )
         return given
+
+
+def start_with_origin(x: Any, y: Any, plugins: Iterable[Any], **options: Any) -> Training:
+    """`hookprop.start`, which also takes the fields of an `Origin`."""
+    said = {name: options.pop(name) for name in attrs.fields_dict(Origin) if name in options}
+    if any(attrs.astuple(origin := Origin(**said), recurse=False)):
+        plugins = [origin, *plugins]
+    return start(x, y, plugins=plugins, **options)
 
 
 def _check_names(option: str, names: tuple[str, ...], counts: list[int]) -> None:

@@ -1,7 +1,6 @@
 """Looking after a scenario's trainings: first weights, checkpoints, and moments for a film."""
 
-import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,24 +9,22 @@ import attrs
 from hookprop.components.hookspecs import hookimpl
 from hookprop.components.records import Activation, Component, Loss, Optimizer, Scenario
 from hookprop.components.registry import Registry
-from hookprop.arrays import Array
 from hookprop.errors import HookpropError
 from hookprop.kernel.result import Result
 from hookprop.kernel.run import Run
-from hookprop.kernel.training import start, train
+from hookprop.runs.camera import Camera
+from hookprop.runs.lab import Lab, Start
 from hookprop.runs.report import Report
 from hookprop.runs.store.checkpoints import Checkpoints
 from hookprop.runs.store.provenance import only_watches, source_hash
-from hookprop.runs.store.results import epochs_to_film, moment_of
 from hookprop.runs.store.weights import SavedWeights
 
-_OPTIONS = inspect.signature(start).parameters.keys()
 _FORMULAS = {"activation": Activation, "output": Activation, "loss": Loss, "optimizer": Optimizer}
 
 
+@attrs.frozen
 class StartFrom:
-    def __init__(self, weights: SavedWeights) -> None:
-        self._weights = weights
+    _weights: SavedWeights
 
     @hookimpl
     def run_start(self, run: Run) -> None:
@@ -35,13 +32,27 @@ class StartFrom:
 
 
 @attrs.define
-class Recorder:
+class Recording:
     """A scenario is a plain function, so a resume calls it again and restores each training."""
 
+    lab: Lab
     scenario: Scenario
-    weights: SavedWeights | None = None
-    checkpoints: Path | None = None
-    _trainings: list[tuple[Mapping[str, Any], dict[str, Array]]] = attrs.Factory(list)
+    weights: SavedWeights | None
+    checkpoints: Path | None
+    _camera: Camera = attrs.Factory(Camera)
+    _trainings: list[Mapping[str, Any]] = attrs.Factory(list)  # A result knows its own by identity.
+
+    def run(self, settings: Any) -> Report:
+        report = attrs.evolve(self.lab, on_train=self._train).run(self.scenario, settings)
+        if self.weights and self._loaded_training >= len(self._trainings):
+            raise HookpropError(
+                f"{self.scenario.name} had no training to start from {self.weights.origin}. Use "
+                "the settings that the weights were saved with."
+            )
+        for number, options in enumerate(self._trainings):
+            if report.result and report.result.options is options:
+                report.training, report.moments = number, self._camera.moments_of(report.result)
+        return report
 
     @property
     def _loaded_training(self) -> int:
@@ -50,31 +61,20 @@ class Recorder:
         number = facts.get("training") if facts.get("scenario") == self.scenario.name else 0
         return number if isinstance(number, int) else 0
 
-    def train(
-        self, x: Any, y: Any, own: Sequence[Any], users: Sequence[Any], options: Mapping[str, Any]
-    ) -> Result:
-        if options.keys() - _OPTIONS:
-            return train(x, y, **options)  # It names the mistake.
-        number, moments = len(self._trainings), dict[str, Array]()
-        loading = [StartFrom(self.weights)] if self.weights else []
-        registry = Registry([*own, *loading * (number == self._loaded_training), *users])
-        plugins: list[Any] = list(registry.attached)
+    def _train(self, start: Start, options: dict[str, Any], title: str) -> Result:
+        number, plugins = len(self._trainings), options.pop("plugins")
+        if self.weights and number == self._loaded_training:
+            scenarios_own = len(plugins) - len(self.lab.registry.attached)
+            plugins.insert(scenarios_own, StartFrom(self.weights))
+        registry = Registry(plugins)
+        plugins = list(registry.attached)
         if self.checkpoints:
             path = self.checkpoints / f"training-{number + 1}.safetensors"
             sources = self._sources(registry, options)
-            plugins.insert(0, Checkpoints(path, registry.attached, sources, moments))
-
-        with start(x, y, plugins=plugins, **options) as training:
-            run = training.run
-            self._trainings.append((run.options, moments))
-            # Stopping from outside leaves the other epochs unwatched.
-            epochs = {0, *epochs_to_film(run.epochs)}
-            for epoch in sorted(each for each in epochs if each >= run.epoch):
-                training.epoch(epoch - run.epoch)
-                if training.finished or not run.active[0]:
-                    break
-                moments |= moment_of(run, epoch)
-            return training.finish()
+            plugins.insert(0, Checkpoints(path, registry.attached, sources, {}))
+        with start(plugins=plugins, **options) as training:
+            self._trainings.append(training.run.options)
+            return self._camera.follow(training)
 
     def _sources(self, registry: Registry, options: Mapping[str, Any]) -> dict[str, str | None]:
         components: list[Component] = [self.scenario]
@@ -87,13 +87,3 @@ class Recorder:
             if not only_watches(plugin):
                 code[f"the plugin {Path(plugin.name).name.replace(' ', '')}"] = plugin.source
         return {name: source_hash(each) for name, each in code.items()}
-
-    def complete(self, report: Report) -> None:
-        if self.weights and self._loaded_training >= len(self._trainings):
-            raise HookpropError(
-                f"{self.scenario.name} had no training to start from {self.weights.origin}. Use "
-                "the settings that the weights were saved with."
-            )
-        for number, (options, moments) in enumerate(self._trainings):
-            if report.result and report.result.options is options:
-                report.training, report.moments = number, moments

@@ -3,20 +3,20 @@
 import base64
 import logging
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
-from hookprop.runs.display.figures import Plot
-from hookprop.runs.display.tables import Table
+import hookprop
 from hookprop.errors import HookpropError
-from hookprop.runs.drawing import Drawing, file_name
+from hookprop.runs.display.figures import Plot, file_name
+from hookprop.runs.display.tables import Table
+from hookprop.runs.drawing import Drawing
 from hookprop.runs.folders import create_folder, keeping_working_folder, locked
 from hookprop.runs.publishing import publishing
 from hookprop.runs.report import PAGE, Picture, Report
-from hookprop.runs.saving import FIGURES
 from hookprop.runs.store import files
-from hookprop.runs.store.packing import Unpacker
-from hookprop.runs.store.results import assemble
-from hookprop.runs.store.runs import SUMMARY, SavedRun
+from hookprop.runs.store.packing import AbsentRows, Unpacker
+from hookprop.runs.store.runs import DESCRIPTION, FIGURES, SUMMARY, SavedRun, require_same_table
 
 log = logging.getLogger("hookprop")
 
@@ -56,8 +56,7 @@ def read_report(saved: SavedRun, **rows: Any) -> Report:
         unpacker = Unpacker(arrays, saved.registry, path)
         if facts["result"]:
             fields = unpacker.unpack(facts["result"]) | {"history": saved.history, **rows}
-            report.result = unpacker.main = assemble(saved.networks, **fields)
-            report.preprocessing = saved.preprocessing
+            report.result = unpacker.main = unpacker.result(saved.networks, **fields)
         for name, packed in facts["plots"].items():
             try:
                 if not isinstance(packed, list):  # A film, or the reason why it was not saved.
@@ -69,21 +68,41 @@ def read_report(saved: SavedRun, **rows: Any) -> Report:
     return report
 
 
-def redraw(saved: SavedRun, drawing: Drawing, out: Path | None = None, **rows: Any) -> Report:
-    """Write the figures and the page again, into the run's folder or a new one."""
-    drawing.check(saved.registry)
+def _rows_of_table(saved: SavedRun) -> dict[str, Any]:
+    """A saved run's `data` and `validation`, read from its table again if that is unchanged."""
+    with files.reading(saved.folder / DESCRIPTION):
+        table, settings = saved.description["table"], saved.description["settings"]
+        file, target, reading = table["file"], table["target"], table["reading"]
+        try:
+            if file is None:
+                raise HookpropError("It was a data frame.")
+            splitting = SimpleNamespace(**settings)
+            parts = hookprop.data.Parts.read(file, target, reading, splitting, saved.preprocessing)
+            now = {"checksum": parts.checksum, "contents": parts.contents}
+            require_same_table(table, table | now)
+        except HookpropError as error:
+            absent = AbsentRows(f"The figure needs the table that was trained on. {error}")
+            return {"data": absent, "validation": absent}
+    return {"data": parts.train, "validation": parts.validation}
+
+
+def redraw(saved: SavedRun, drawing: Drawing, out: Path | None = None) -> Report:
+    """Write a saved run's figures and page again, into its folder or a new one."""
+    drawing.check(registry := saved.registry)
+    had_figures = saved.description["drawing"].get("figures")
+    may_need_rows = drawing.figures or drawing.gifs or registry.attached or had_figures
+    rows = _rows_of_table(saved) if may_need_rows and saved.description.get("table") else {}
     report = read_report(saved, **rows)
-    earlier = dict(report.plots)
-    drawing.add_to(report)
-    misfits, report.misfits = report.misfits, []
+    asked, misfits = drawing.plots(report.scenario, report.result, report.moments, registry)
+    report.plots |= asked
     report.folder = create_folder(out, report.scenario) if out else saved.folder
     with locked(report.folder), publishing(report.folder) as draft:
-        for name, plot in list(report.plots.items()):
+        for name in list(report.plots):
             try:
                 with keeping_working_folder():
                     report.plots[name] = Picture(report.picture(name, draft, drawing.format))
             except Exception as error:
-                if plot is not earlier.get(name) or isinstance(error.__cause__, OSError):
+                if name in asked or isinstance(error.__cause__, OSError):
                     raise
                 _keep_earlier(report, saved.folder, name, error)
         report.draw(draft)

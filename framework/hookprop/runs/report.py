@@ -1,31 +1,38 @@
 """What a scenario found: numbers for each seed, sentences, and figures."""
 
-from __future__ import annotations
-
 import inspect
 import json
 import math
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 import numpy as np
 
+from hookprop.arrays import Array
 from hookprop.components.records import Scenario
 from hookprop.components.registry import Registry
+from hookprop.data.preprocessing import Preprocessing
+from hookprop.errors import HookpropError
+from hookprop.kernel.result import Result
 from hookprop.runs.display.figures import Plot, check_format, encode
 from hookprop.runs.display.film import Film
 from hookprop.runs.display.page import fragment, page
+from hookprop.runs.display.shell import command_line
 from hookprop.runs.display.tables import Table
-from hookprop.errors import HookpropError
-from hookprop.runs.store.files import write_bytes
+from hookprop.runs.drawing import Drawing
+from hookprop.runs.folders import new_folder
+from hookprop.runs.store import checkpoints, files, runs
+from hookprop.runs.store.history import write_history
+from hookprop.runs.store.packing import AbsentRows, Packer
+from hookprop.runs.store.prediction import Predictor
+from hookprop.runs.store.weights import FILE_NAME, SavedWeights
 
-if TYPE_CHECKING:
-    from hookprop.data import Preprocessing
-    from hookprop.arrays import Array
-    from hookprop.kernel.result import Result
-
+_PRIVATE = AbsentRows(
+    "The figure needs the table's rows, and a run's folder holds no copy of them."
+)
 PAGE = "report.html"
 
 
@@ -50,23 +57,22 @@ class Picture:
 class Report:
     """`results` holds one number a seed under each name, with NaN for "never reached".
 
-    `result` is the main training run, which any fitting visualizer can then draw. The fields
-    after it are filled in by `hookprop.run`.
+    `result` is the main training run, which any fitting visualizer can then draw. A scenario gives
+    no more: the fields after it say where the report came from, and the lab fills them in.
     """
 
     results: dict[str, Array] = attrs.field(factory=dict, converter=_as_arrays)
     findings: list[str | Table] = attrs.Factory(list)
     plots: dict[str, Plot | Film | Picture] = attrs.Factory(dict)
     result: Result | None = None
-    scenario: str = attrs.field(default="run", init=False)
-    seeds: list[int] = attrs.field(factory=list, init=False)
-    settings: dict[str, Any] = attrs.field(factory=dict, init=False)
-    registry: Registry | None = attrs.field(default=None, init=False)
-    folder: Path | None = attrs.field(default=None, init=False)
-    data: dict[str, Any] | None = attrs.field(default=None, init=False)  # What a table held.
-    training: int = attrs.field(default=0, init=False)  # Which of the trainings gave `result`.
-    moments: dict[str, Array] = attrs.field(factory=dict, init=False)  # Of its first seed.
-    misfits: list[Exception] = attrs.field(factory=list, init=False)  # Figures asked for in vain.
+    scenario: str = "run"
+    seeds: list[int] = attrs.Factory(list)
+    settings: dict[str, Any] = attrs.Factory(dict)
+    registry: Registry = attrs.Factory(Registry)
+    folder: Path | None = None
+    data: dict[str, Any] | None = None  # What a table held.
+    training: int = 0  # Which of the scenario's trainings gave `result`.
+    moments: dict[str, Array] = attrs.Factory(dict)  # Of that training's first seed.
 
     def __repr__(self) -> str:
         return "\n".join([f"{self.scenario}, {len(self.seeds)} seeds", *map(str, self.findings)])
@@ -74,19 +80,10 @@ class Report:
     @property
     def preprocessing(self) -> Preprocessing | None:
         """What stands between raw rows and the networks of `result`, which carry it."""
-
         return self.result.preprocessing if self.result else None
-
-    @preprocessing.setter
-    def preprocessing(self, fitted: Preprocessing | None) -> None:
-
-        if self.result:
-            self.result.preprocessing = fitted
 
     def predict(self, rows: Any, seed: int | None = None, **reading: Any) -> Array:
         """An answer for each row of a file, frame or array, as a saved run would give it."""
-        from hookprop.runs.store.prediction import Predictor
-
         if (result := self.result) is None:
             raise HookpropError(f"{self.scenario} returns no networks to predict with.")
         return Predictor(result, result.seeds, result.diverged).predict(rows, seed, **reading)
@@ -116,7 +113,7 @@ class Report:
             with plot.drawn(self.registry) as figure:
                 drawn = {each: encode(figure, each) for each in dict.fromkeys(["png", format])}
         if folder:
-            write_bytes(folder / f"{name}.{format}", drawn[format])
+            files.write_bytes(folder / f"{name}.{format}", drawn[format])
         return drawn.get("png") or drawn["gif"]
 
     def _repr_html_(self) -> str:
@@ -124,18 +121,19 @@ class Report:
 
     def _lesson(self) -> list[str]:
         """The paragraphs of the scenario's docstring."""
-        if not self.registry or self.scenario not in self.registry.names(Scenario):
+        if self.scenario not in self.registry.names(Scenario):
             return []
         text = inspect.getdoc(self.registry.find(Scenario, self.scenario).function)
         return text.split("\n\n") if text else []
 
-    def draw(self, folder: Path, format: str = "png") -> None:
+    def draw(self, folder: Path, format: str = "png", note: str = "") -> None:
         """Write each figure, and report.html with all of them, into an existing folder.
 
+        `note` stands under the title, in place of the count of seeds.
         A figure that cannot be drawn raises its error only once the others are written.
         """
         check_format(format)
-        pictures, failures = {}, list(self.misfits)
+        pictures, failures = {}, []
         for name in self.plots:
             try:
                 pictures[name] = self.picture(name, folder, format)
@@ -143,17 +141,61 @@ class Report:
                 if isinstance(error.__cause__, OSError):
                     raise
                 failures.append(error)
-        count = len(self.seeds)
-        note = "1 seed"
-        if count > 1:
-            note = f"{count:,} seeds. Each seed is a network with its own random numbers."
+        several = f"{len(self.seeds):,} seeds. Each seed is a network with its own random numbers."
+        note = note or (several if len(self.seeds) > 1 else "1 seed")
         html = page(self.scenario, note, self.findings, pictures, self.settings, self._lesson())
-        write_bytes(folder / PAGE, html.encode(errors="replace"))
+        files.write_bytes(folder / PAGE, html.encode(errors="replace"))
         if failures:
             raise failures[0]
 
     def save(self, folder: str | Path | None = None, format: str = "png") -> Path:
         """Write the run and its figures into a new or empty folder, by default under runs/."""
-        from hookprop.runs.saving import save_report
+        (drawing := Drawing(format)).check(self.registry)
+        asked = runs.describe(self.scenario, self.settings, self.seeds, self.registry, drawing)
+        with new_folder(Path(folder).expanduser() if folder else None, self.scenario) as path:
+            self.write(path, asked, drawing)
+        return path
 
-        return save_report(self, Path(folder).expanduser() if folder else None, format)
+    def write(self, folder: Path, description: dict[str, Any], drawing: Drawing) -> None:
+        """Fill a locked folder. The summary comes last: a folder that has one is finished."""
+        self.folder, result = folder, self.result
+        if result:
+            facts = {"scenario": self.scenario, "training": self.training}
+            SavedWeights.of(result, **facts).write(folder / FILE_NAME)
+            write_history(folder, result)
+        outcome = {"has_networks": result is not None, "options": result and dict(result.options)}
+        files.write_json(folder / runs.DESCRIPTION, description | outcome)
+
+        failures: list[Exception] = []
+        try:
+            plots, failures = drawing.plots(self.scenario, result, self.moments, self.registry)
+            self.plots |= plots
+            self.draw(folder, drawing.format)
+        except Exception as error:
+            if isinstance(error.__cause__, OSError):
+                raise
+            failures.append(error)  # A figure that fails is no reason to lose the training.
+        self._write_figures(folder / runs.FIGURES)
+        files.write_json(folder / runs.SUMMARY, self.summary())
+        shutil.rmtree(folder / checkpoints.FOLDER, ignore_errors=True)
+        if failures:
+            command = command_line("hookprop", "report", folder)
+            failures[0].add_note(f"The run is saved. To draw it, use: {command}")
+            raise failures[0]
+
+    def _write_figures(self, path: Path) -> None:
+        """All that `hookprop report` needs to draw the page again."""
+        packer, plots, result = Packer(self.result), dict[str, Any](), None
+        for name, plot in self.plots.items():
+            parts = [plot.visualizer, plot.args, plot.options] if isinstance(plot, Plot) else None
+            try:
+                plots[name] = packer.pack(parts)
+            except HookpropError as error:
+                plots[name] = str(error)
+        if self.result:
+            is_of_table = self.preprocessing and self.preprocessing.is_of_table
+            rows = {"data": _PRIVATE, "validation": _PRIVATE} if is_of_table else {}
+            result = packer.fields_of(self.result, history=None, **rows)
+        findings = [attrs.asdict(f) if isinstance(f, Table) else str(f) for f in self.findings]
+        facts = {"findings": findings, "plots": plots, "result": result}
+        files.write_arrays(path, packer.arrays | self.moments, facts)

@@ -37,22 +37,11 @@ class Recipe:
     ) -> hookprop.Report:
         """Run the scenario as `hookprop run` does, but let `train` drive each training run."""
 
-        class WatchedLab(hookprop.Lab):
-            def train(self, *rows: Any, title: str = "", **options: Any) -> hookprop.Result:
-                return train(self.start(*rows, **options), title)
+        def watched(start: Any, options: dict[str, Any], title: str) -> hookprop.Result:
+            return train(start(**options), title)
 
-        def watched(lab: hookprop.Lab, settings: Any) -> Any:
-            return self.scenario(WatchedLab(**attrs.asdict(lab, recurse=False)), settings)
-
-        # A setting that the scenario lacks must not pass for an option of `hookprop.run`.
-        for name in self.texts.keys() - _defaults(self.scenario).keys():
-            known = ", ".join(_defaults(self.scenario)) or "none"
-            raise hookprop.HookpropError(
-                f"The scenario {self.scenario.name} has no setting {name!r}. It has: {known}."
-            )
-        scenario = attrs.evolve(self.scenario, function=watched)
-        texts: Mapping[str, Any] = self.texts
-        return hookprop.run(scenario, seeds=[self.seed], plugins=self.registry.attached, **texts)
+        lab = hookprop.Lab([self.seed], self.registry, on_train=watched)
+        return lab.run(*lab.prepare(self.scenario, self.texts))
 
     def form(self) -> list[dict[str, Any]]:
         texts, fields = {**_defaults(self.scenario), **self.texts}, []

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import chdir, contextmanager
 from pathlib import Path
@@ -101,6 +102,10 @@ def encode(figure: Figure, format: str) -> bytes:
     else:
         figure.savefig(file, format=format)
     return file.getvalue()
+
+
+def file_name(name: str) -> str:
+    return re.sub(r"[^\w-]+", "-", name)
 
 
 def check_format(name: str) -> None:

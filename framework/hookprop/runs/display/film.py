@@ -10,13 +10,12 @@ import attrs
 
 from hookprop.components.records import Visualizer
 from hookprop.components.registry import Registry
-from hookprop.runs.display.figures import Plot, render
 from hookprop.errors import HookpropError
+from hookprop.kernel.result import Result
+from hookprop.runs.display.figures import Plot, render
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from hookprop import Result
 
 FRAME_DPI, FRAME_MILLISECONDS, LAST_FRAME_MILLISECONDS = 70, 300, 2000
 

@@ -9,22 +9,33 @@ import sys
 import types
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import attrs
 import numpy as np
 
-from hookprop.components.records import KINDS, Activation, Component
-from hookprop.components.registry import Registry, installed
-from hookprop.runs.display.spread import Spread
 from hookprop.arrays import Array
+from hookprop.components.records import KINDS, Activation, Component, Loss
+from hookprop.components.registry import Registry, installed
 from hookprop.errors import HookpropError
 from hookprop.kernel.data import Data
 from hookprop.kernel.networks import Networks
+from hookprop.kernel.objective import choose_objective
 from hookprop.kernel.result import Result
+from hookprop.runs.display.spread import Spread
 from hookprop.runs.store.formulas import activation_of, formula_of
-from hookprop.runs.store.results import FIELDS, AbsentRows, assemble
 from hookprop.runs.store.weights import SavedWeights
+
+
+@attrs.frozen
+class AbsentRows:
+    """Stands for rows that were not saved, and tells whoever asks for them."""
+
+    reason: str
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise (AttributeError if name.startswith("_") else HookpropError)(self.reason)
+
 
 LARGEST_ARRAY = 2**26  # Bytes.
 _RECORDS = {"Data": Data, "Spread": Spread, "AbsentRows": AbsentRows}
@@ -67,7 +78,8 @@ class Packer:
         raise HookpropError(f"It is drawn from a {type(value).__name__}, which cannot be saved.")
 
     def fields_of(self, result: Result, **replaced: Any) -> Any:
-        fields = {name: getattr(result, name) for name in FIELDS} | replaced
+        needed = (field.name for field in attrs.fields(Result) if field.default is attrs.NOTHING)
+        fields = {name: getattr(result, name) for name in needed} | replaced
         for name, rows in fields.items():
             if isinstance(rows, Data) and max(rows.x.nbytes, rows.y.nbytes) > LARGEST_ARRAY:
                 fields[name] = _TOO_LARGE
@@ -112,7 +124,7 @@ class Unpacker:
             case {"networks": parts}:
                 arrays, facts, fields = self.unpack(parts)
                 networks = SavedWeights(arrays, facts, self.origin).networks(self.registry)
-                return assemble(networks, **fields) if fields else networks
+                return self.result(networks, **fields) if fields else networks
             case {"activation": [label, formula]}:
                 return activation_of(label, formula, self.registry)
             case {"component": [plural, label]}:
@@ -122,6 +134,14 @@ class Unpacker:
             case {"record": [name, fields]}:
                 return _RECORDS.get(name, types.SimpleNamespace)(**self.unpack(fields))
         return packed
+
+    def result(self, networks: Networks, **fields: Any) -> Result:
+        """It can `evaluate` again if its rows were saved, and its loss has a registered name."""
+        data, loss = fields["data"], fields["options"]["loss"]
+        if isinstance(data, Data) and loss.partition("(")[0] in self.registry.names(Loss):
+            objective = choose_objective(self.registry, networks.activations[-1], loss, data.y)
+            networks.design.scores = networks.design.scores or objective.scores
+        return Result(networks, **fields)
 
     def _modules(self, name: str) -> Iterator[Any]:
         plugins = [*self.registry.attached, *(plugin for _, plugin in installed().plugins)]

@@ -1,27 +1,52 @@
-"""Opening a run's folder."""
+"""A run's folder: its description, and the finished run that it holds."""
 
 import functools
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from hookprop.components.registry import Registry
-from hookprop.data import Preprocessing
-from hookprop.runs.display.shell import command_line
+import attrs
+
 from hookprop.arrays import Array
+from hookprop.components.registry import Registry
+from hookprop.components.settings import as_text
+from hookprop.data import Preprocessing
 from hookprop.errors import HookpropError
 from hookprop.kernel.networks import Networks
-from hookprop.runs.store import files
+from hookprop.runs.display.shell import command_line
+from hookprop.runs.store import files, provenance
 from hookprop.runs.store.history import read_history
 from hookprop.runs.store.prediction import Predictor
-from hookprop.runs.store.provenance import changed_plugins
 from hookprop.runs.store.weights import FILE_NAME, SavedWeights
 
 DESCRIPTION, SUMMARY, STUDY = "run.json", "summary.json", "study.json"
+FIGURES = "figures.safetensors"
 _DESCRIBED = {"scenario": str, "settings": dict, "seeds": list, "plugins": list, "drawing": dict}
 
 log = logging.getLogger("hookprop")
+
+
+def plain_settings(settings: Any) -> dict[str, Any]:
+    """Numbers and text, from which `Lab.prepare` makes the same settings again."""
+    return {
+        name: value if isinstance(value, int | float | None) else as_text(value)
+        for name, value in attrs.asdict(settings, recurse=False).items()
+    }
+
+
+def describe(
+    scenario: str, settings: dict[str, Any], seeds: list[int], registry: Registry, drawing: Any
+) -> dict[str, Any]:
+    return {
+        "scenario": scenario,
+        "settings": settings,
+        "drawing": attrs.asdict(drawing),
+        "versions": provenance.versions(),
+        "plugins": provenance.attached_plugins(registry),
+        "installed": provenance.installed_plugins(),
+        "seeds": seeds,
+    }
 
 
 def read_description(folder: Path) -> dict[str, Any]:
@@ -46,17 +71,25 @@ def read_description(folder: Path) -> dict[str, Any]:
 
 
 def is_finished(folder: Path) -> bool:
+    """Whether the folder holds a finished run."""
     return (folder / SUMMARY).exists()
 
 
-def preprocessing_of(weights: SavedWeights | None) -> Preprocessing | None:
-    """That of the table which the weights were trained on, if they were."""
-    saved = weights.preprocessing if weights else None
-    return saved if saved and saved.is_of_table else None
+def require_same_table(before: Mapping[str, Any], now: Mapping[str, Any]) -> None:
+    """`contents` is optional in a saved run."""
+    changed = [name for name, n in before.get("contents", {}).items() if now["contents"][name] != n]
+    what = "rows" if before["checksum"] != now["checksum"] else " and ".join(changed)
+    if what:
+        raise HookpropError(
+            f"{now['file'] or 'The data frame'} has changed since the run was started: it has "
+            f"other {what}. Give the table as it was, or start a new run."
+        )
 
 
 class SavedRun:
     """A finished run. Each of its files is read when first needed."""
+
+    is_in = staticmethod(is_finished)
 
     def __init__(self, folder: Path, registry: Registry) -> None:
         self.folder, self.registry = folder, registry
@@ -65,7 +98,7 @@ class SavedRun:
             command = command_line("hookprop", "resume", folder)
             raise HookpropError(f"{folder} has not finished. Use: {command}")
         with files.reading(folder / DESCRIPTION):
-            for name in changed_plugins(self.description["plugins"], registry):
+            for name in provenance.changed_plugins(self.description["plugins"], registry):
                 log.warning("The plugin %s has changed since this run was saved.", name)
 
     def __repr__(self) -> str:

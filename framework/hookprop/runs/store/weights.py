@@ -3,23 +3,19 @@
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import Any, NoReturn, Self, cast
 
 import attrs
 import numpy as np
 
-from hookprop.components.records import Activation
+from hookprop.arrays import Array
+from hookprop.components.records import Activation, Scenario
 from hookprop.components.registry import Registry
 from hookprop.data.preprocessing import Preprocessing
-from hookprop.arrays import Array
 from hookprop.errors import HookpropError
 from hookprop.kernel.networks import Networks
 from hookprop.runs.store import files
 from hookprop.runs.store.formulas import activation_of, formula_of
-from hookprop.runs.store.preprocessed import (
-    SCALED_IN_0_1_0,
-    LostPreprocessing,
-)
 from hookprop.runs.store.rescaling import rescaled
 
 FILE_NAME = "weights.safetensors"
@@ -31,6 +27,23 @@ _PROBE = np.sinh(np.linspace(-4.1, 4.3, 24))[None]
 def _probe(networks: Networks, layer: int) -> Array:
     learned = {name: float(np.nan_to_num(v[0, 0])) for name, v in networks.learned[layer].items()}
     return np.asarray(networks.activations[layer](_PROBE.copy(), **learned), float)
+
+
+@attrs.frozen
+class LostPreprocessing:
+    """Stands for a scaling that version 0.1.0 did not save, and tells whoever would use it."""
+
+    scenario: str
+    is_of_table = False
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        raise HookpropError(
+            f"Hookprop 0.1.0 saved this run of {self.scenario} without the scaling of its inputs, "
+            "so its answers would be wrong. To save the same networks with it, repeat the run's "
+            "command with a new --out and: --weights RUN --set lr=0"
+        )
 
 
 @attrs.frozen
@@ -69,8 +82,10 @@ class SavedWeights:
 
     @property
     def preprocessing(self) -> Preprocessing | None:
-        if "preprocessing" not in self.facts and self.facts.get("scenario") in SCALED_IN_0_1_0:
-            return cast(Preprocessing, LostPreprocessing(self.facts["scenario"]))
+        if "preprocessing" not in self.facts:
+            for scenario in (entry.component for entry in Registry().entries(Scenario)):
+                if scenario.name == self.facts.get("scenario") and cast(Scenario, scenario).scales:
+                    return cast(Preprocessing, LostPreprocessing(scenario.name))
         saved = self.facts.get("preprocessing")
         return None if saved is None else Preprocessing.from_json(saved)
 
@@ -151,10 +166,6 @@ class SavedWeights:
 
 def _shapes(arrays: Mapping[str, Array]) -> dict[str, tuple[int, ...]]:
     return {name: array.shape[1:] for name, array in arrays.items()}
-
-
-def read_weights(path: str | Path | None) -> SavedWeights | None:
-    return None if path is None else SavedWeights.read(path)
 
 
 def save_weights(networks: Networks, path: str | Path) -> None:

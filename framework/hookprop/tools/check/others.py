@@ -10,7 +10,6 @@ import numpy as np
 
 import hookprop
 from hookprop import Command, Data, Dataset, Plot, Result, Scenario, Visualizer
-from hookprop.runs.running import prepare
 from hookprop.tools.check.outcomes import Checks, Fault, NotApplicable
 
 
@@ -68,14 +67,15 @@ def scenario_checks(scenario: Scenario) -> Checks:
             scenario.signature.bind("lab", "settings")
         except TypeError:
             raise Fault("It must take two arguments: function(lab, settings).") from None
-        defaults = prepare(scenario.registry, scenario, {})[1]
+        lab = hookprop.Lab(plugins=scenario.registry)
+        defaults = lab.prepare(scenario, {})[1]
         values = attrs.asdict(defaults, recurse=False)
         texts = {name: hookprop.arguments.as_text(value) for name, value in values.items()}
-        read_back = prepare(scenario.registry, scenario, texts)[1]
+        read_back = lab.prepare(scenario, texts)[1]
         for name, value in values.items():
             if getattr(read_back, name) != value:
                 raise Fault(f"The default of {name}, {value!r}, is not of its declared type.")
-        prepare(scenario.registry, scenario, scenario.live_settings)
+        lab.prepare(scenario, scenario.live_settings)
 
     def run_twice() -> None:
         plugins = scenario.registry.attached

@@ -8,26 +8,25 @@ from typing import Any
 
 import attrs
 
-from hookprop.components.events import EVENTS, STEP_EVENTS
-from hookprop.components.plugins import Hook
-from hookprop.components.registry import Registry
-from hookprop.engine.runtime.threads import thread_count
-from hookprop.kernel.checking import read_seeds
-from hookprop.kernel.listeners import Listeners
-from hookprop.kernel.result import Result
-from hookprop.kernel.training import train
-from hookprop.runs.display.tables import Table
-from hookprop.runs.running import Lab, perform, prepare
+import hookprop
 
-# What the loop does just before each event.
-_BEFORE = {
-    "run_start": ["initialise the weights"],
-    "epoch_start": ["for each epoch:"],
-    "pre_forward": ["  for each batch:", "    load the batch"],
-    "post_forward": ["    forward pass"],
-    "post_backprop": ["    backward pass"],
-    "post_update": ["    update the weights"],
-}
+# The loop written out. The lines in brackets are its events.
+_OUTLINE = """\
+initialise the weights
+[run_start]
+for each epoch:
+  [epoch_start]
+  for each batch:
+    load the batch
+    [pre_forward]
+    forward pass
+    [post_forward]
+    backward pass
+    [post_backprop]
+    update the weights
+    [post_update]
+  [epoch_end]
+[run_end]"""
 
 
 @attrs.define
@@ -81,74 +80,59 @@ class Loop:
     seconds: float
     trainings: int = 1
 
+    def add(self, other: "Loop") -> None:
+        """Count in another training with the same listeners."""
+        self.trainings, self.seconds = self.trainings + 1, self.seconds + other.seconds
+        for total, listener in zip(self.listeners, other.listeners, strict=True):
+            total.calls += listener.calls
+            total.seconds += listener.seconds
+
     def _time(self, seconds: float) -> tuple[str, str]:
         return f"{seconds * 1000:,.2f}", f"{seconds / self.seconds:.1%}"
 
     def __repr__(self) -> str:
         rows: list[tuple[str, ...]] = []
-        for event in EVENTS:
-            indent = "  " * (2 if event in STEP_EVENTS else event.startswith("epoch"))
-            rows += [
-                (line, "", "", "", "") for line in [*_BEFORE.get(event, []), f"{indent}[{event}]"]
-            ]
-            rows += [
-                (
-                    f"{indent}  - {each.plugin}",
-                    each.when,
-                    f"{each.calls:,}",
-                    *self._time(each.seconds),
-                )
-                for each in self.listeners
-                if each.event == event
-            ]
+        for line in _OUTLINE.splitlines():
+            rows.append((line, "", "", "", ""))
+            indent, _, event = line.removesuffix("]").partition("[")
+            for each in (each for each in self.listeners if each.event == event):
+                name = f"{indent}  - {each.plugin}"
+                rows.append((name, each.when, f"{each.calls:,}", *self._time(each.seconds)))
         rest = self.seconds - sum(listener.seconds for listener in self.listeners)
         rows.append(("engine, set-up and compiling", "", "", *self._time(rest)))
         caption = f"{self.trainings} trainings, added up" if self.trainings > 1 else ""
-        return str(Table(("loop", "when", "calls", "ms", "share"), rows, caption))
+        return str(hookprop.Table(("loop", "when", "calls", "ms", "share"), rows, caption))
 
 
-def _when(hook: Hook) -> str:
+def _when(hook: Any) -> str:
     if hook.seconds is not None:
         return f"every {hook.seconds:g} s"
-    unit = "step" if hook.name in STEP_EVENTS else "epoch"
+    unit = "epoch" if hook.name.startswith("epoch_") else "step"
     every = f"every {unit}" if hook.every == 1 else f"every {hook.every} {unit}s"
     return "once" if hook.name.startswith("run_") else every
 
 
-def _timed(plugins: Iterable[Any], trainer: Callable[..., Result]) -> tuple[Result, Loop]:
-    attached = Registry(plugins).attached
-    in_order = [hook for hooks in Listeners(attached).hooks.values() for hook in hooks]
-    listeners = {hook: Listener(hook.name, hook.plugin_name, _when(hook)) for hook in in_order}
-    timed = {h: attrs.evolve(h, function=each.timing(h.function)) for h, each in listeners.items()}
-    copies = [attrs.evolve(p, hooks=tuple(timed.get(h, h) for h in p.hooks)) for p in attached]
-    start = time.perf_counter()
-    result = trainer(plugins=copies)
-    return result, Loop(list(listeners.values()), time.perf_counter() - start)
+def _timed(start: Any, plugins: Iterable[Any] = (), **options: Any) -> tuple[hookprop.Result, Loop]:
+    listeners = {}
+
+    def timed(hook: Any) -> Any:
+        listener = Listener(hook.name, hook.plugin_name, _when(hook))
+        copy = attrs.evolve(hook, function=listener.timing(hook.function))
+        listeners[copy] = listener
+        return copy
+
+    attached = hookprop.Registry(plugins).attached
+    copies = [attrs.evolve(each, hooks=tuple(map(timed, each.hooks))) for each in attached]
+    began = time.perf_counter()
+    training = start(plugins=copies, **options)
+    result, seconds = training.finish(), time.perf_counter() - began
+    in_order = (hook for hooks in training.listeners.hooks.values() for hook in hooks)
+    return result, Loop([listeners[hook] for hook in in_order if hook in listeners], seconds)
 
 
-def time_training(x: Any, y: Any, *, plugins: Iterable[Any] = (), **options: Any) -> Loop:
+def time_training(x: Any, y: Any, **options: Any) -> Loop:
     """Train as `hookprop.train` does, and time each listener. Print what it returns."""
-    return _timed(plugins, functools.partial(train, x, y, **options))[1]
-
-
-@attrs.frozen(eq=False)
-class _TimingLab(Lab):
-    loops: list[Loop] = attrs.field(factory=list, kw_only=True)
-
-    def train(self, x: Any, y: Any, *, plugins: Iterable[Any] = (), **options: Any) -> Result:
-        trainer = functools.partial(
-            Lab(self.seeds, Registry(), self.threads).train, x, y, **options
-        )
-        result, loop = _timed([*plugins, *self.registry.attached], trainer)
-        alike = next((each for each in self.loops if each.listeners == loop.listeners), None)
-        if alike is None:
-            self.loops.append(loop)
-            return result
-        alike.trainings, alike.seconds = alike.trainings + 1, alike.seconds + loop.seconds
-        for total, listener in zip(alike.listeners, loop.listeners, strict=True):
-            total.calls += listener.calls
-            total.seconds += listener.seconds
-        return result
+    return _timed(functools.partial(hookprop.start, x, y), **options)[1]
 
 
 def time_scenario(
@@ -160,8 +144,18 @@ def time_scenario(
     threads: int | None = None,
 ) -> list[Loop]:
     """Run a scenario and time each listener. Trainings with the same listeners are added up."""
-    registry = Registry(plugins)
-    found, checked = prepare(registry, scenario, settings or {})
-    chosen = read_seeds(found.seeds if seeds is None else seeds)
-    perform(found, checked, lab := _TimingLab(chosen, registry, thread_count(threads)))
-    return lab.loops
+    loops: list[Loop] = []
+
+    def timed(start: Any, options: dict[str, Any], title: str) -> hookprop.Result:
+        result, loop = _timed(start, **options)
+        if alike := next((each for each in loops if each.listeners == loop.listeners), None):
+            alike.add(loop)
+        else:
+            loops.append(loop)
+        return result
+
+    registry = hookprop.Registry(plugins)
+    found = registry.find(hookprop.Scenario, scenario)
+    lab = hookprop.Lab(found.seeds if seeds is None else seeds, registry, threads, timed)
+    lab.run(*lab.prepare(found, settings or {}))
+    return loops

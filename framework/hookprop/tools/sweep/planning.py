@@ -12,7 +12,6 @@ import attrs
 import hookprop
 from hookprop import HookpropError, Lab, Scenario
 from hookprop.engine.runtime.threads import thread_count
-from hookprop.runs.running import prepare
 from hookprop.tools.studies import Cell, code_fingerprint, conduct, named_files
 from hookprop.tools.sweep.grids import read_plan, read_points
 from hookprop.tools.sweep.populations import Visit, run_visits
@@ -64,7 +63,7 @@ def sweep(
     named = named_files(lab.registry, found.function)
     cells = {}  # By key, since two points may be one once they are checked.
     for point in points:
-        values = attrs.asdict(prepare(lab.registry, found, plan["set"] | point)[1], recurse=False)
+        values = attrs.asdict(lab.prepare(found, plan["set"] | point)[1], recurse=False)
         paths = named | _texts_in(list(values.values()))
         rate = values.get("lr")
         family = hookprop.files.fingerprint(common, values | {"lr": None})

@@ -1,15 +1,13 @@
 """Running a scenario for a sweep. Cells that differ only in `lr` train as one population."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import attrs
 import numpy as np
 
-from hookprop.arrays import Array
-from hookprop.kernel.result import Result
-from hookprop.runs.running import Lab, perform, prepare
+from hookprop import Array, Lab, Result
 from hookprop.tools.studies import Arrays
 
 
@@ -41,24 +39,23 @@ class SeveralRates:
     __array__ = __bool__ = __eq__ = __hash__ = _refuse
 
 
-class PopulationLab(Lab):
-    def train(self, x: Any, y: Any, *, plugins: Iterable[Any] = (), **options: Any) -> Result:
-        if isinstance(lr := options.get("lr"), SeveralRates):
-            if not np.array_equal(options.get("seeds", self.seeds), self.seeds):
-                raise TypeError("the scenario trains seeds of its own")
-            options["lr"] = lr.rates
-        return super().train(x, y, plugins=plugins, **options)
-
-
 def run_visits(lab: Lab, visits: Sequence[Visit]) -> list[Arrays]:
     first = visits[0]
-    scenario, settings = prepare(lab.registry, first.scenario, first.values)
+    scenario, settings = lab.prepare(first.scenario, first.values)
     if len(visits) > 1:
         rates = np.repeat([visit.values["lr"] for visit in visits], len(first.seeds))
         settings = copy.copy(settings)
         object.__setattr__(settings, "lr", SeveralRates(rates))  # Each rate was checked already.
-    lab = PopulationLab(np.tile(first.seeds, len(visits)), lab.registry, lab.threads)
-    results = perform(scenario, settings, lab).results
+    seeds = np.tile(first.seeds, len(visits))
+
+    def with_rates(start: Any, options: dict[str, Any], title: str) -> Result:
+        if isinstance(lr := options.get("lr"), SeveralRates):
+            if not np.array_equal(options["seeds"], seeds):
+                raise TypeError("the scenario trains seeds of its own")
+            options["lr"] = lr.rates
+        return lab.on_train(start, options, title)
+
+    results = attrs.evolve(lab, seeds=seeds, on_train=with_rates).run(scenario, settings).results
     return [
         {name: values.reshape(len(visits), -1)[index] for name, values in results.items()}
         for index in range(len(visits))

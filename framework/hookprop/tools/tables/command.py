@@ -1,55 +1,53 @@
 """hookprop train"""
 
+from __future__ import annotations
+
 from pathlib import Path
 from typing import Annotated
 
 import attrs
-from typer import Argument, Option
 
-from hookprop.cli import options
-from hookprop.cli.jobs import Console
-from hookprop.components.settings import as_text
-from hookprop.data import Reading
+import hookprop
 from hookprop.tools.tables.settings import SEEDS, Settings
 
 
 def train(
-    file: Annotated[Path, Argument(help="CSV, TSV, space-aligned text, xlsx, xls, ARFF or NPZ.")],
-    target: Annotated[
-        str, Option(metavar="COLUMN", help="The column to learn: a name, or a number from 1.")
+    file: Annotated[
+        Path,
+        hookprop.commands.Argument(help="CSV, TSV, space-aligned text, xlsx, xls, ARFF or NPZ."),
     ],
-    seeds: options.Seeds = SEEDS,
-    seed: options.Seed = 0,
-    settings: options.Settings = None,
-    plugins: options.Plugins = None,
-    weights: options.Weights = None,
-    out: options.Out = None,
-    format: options.Format = "png",
-    figures: options.Figures = None,
-    gifs: options.Gifs = None,
-    threads: options.Threads = None,
-    as_json: options.Json = False,
+    target: Annotated[
+        str,
+        hookprop.commands.Option(
+            metavar="COLUMN", help="The column to learn: a name, or a number from 1."
+        ),
+    ],
+    seeds: hookprop.commands.Seeds = SEEDS,
+    seed: hookprop.commands.Seed = 0,
+    settings: hookprop.commands.Settings = None,
+    plugins: hookprop.commands.Plugins = None,
+    weights: hookprop.commands.Weights = None,
+    out: hookprop.commands.Out = None,
+    format: hookprop.commands.Format = "png",
+    figures: hookprop.commands.Figures = None,
+    gifs: hookprop.commands.Gifs = None,
+    threads: hookprop.commands.Threads = None,
+    as_json: hookprop.commands.Json = False,
 ) -> None:
-    console = Console(plugins, as_json)
-    with console.working():
-        from hookprop.runs.drawing import Drawing
-        from hookprop.runs.folders import check_folder
-        from hookprop.runs.store.weights import read_weights
-        from hookprop.tools.tables.training import table_job
+    def job(registry: hookprop.Registry) -> hookprop.Job:
+        count = len(hookprop.arguments.read_seeds(seeds))
+        lab = hookprop.Lab(range(seed, seed + count), registry, threads)
+        values = hookprop.commands.assignments(settings)
+        drawing = hookprop.Drawing(format, figures, gifs)
+        plain = hookprop.Job(lab, file.stem, values, out or True, weights=weights, drawing=drawing)
+        return hookprop.table_job(plain, file, target)
 
-        lab = console.lab(console.registry(), SEEDS if seeds is None else seeds, seed, threads)
-        drawing, values = Drawing(format, figures, gifs), options.assignments(settings)
-        drawing.check(lab.registry)
-        check_folder(out)
-        first = read_weights(weights)
-        job = table_job(file, target, values, lab, drawing, first, console.say_early)
-        report = console.follow(job).start(out)
-    console.conclude(report)
+    hookprop.commands.run_job(job, plugins, as_json)
 
 
 def _listed(title: str, declared: type) -> str:
     meanings = {
-        f"{field.name}={as_text(field.default)}": field.metadata["meaning"]
+        f"{field.name}={hookprop.arguments.as_text(field.default)}": field.metadata["meaning"]
         for field in attrs.fields(declared)
     }
     width = max(map(len, meanings))
@@ -61,6 +59,6 @@ train.__doc__ = "\n\n".join(
     [
         "Train on a table of your own.",
         _listed("Settings for --set, with their defaults:", Settings),
-        _listed("How the file is read, which is guessed unless set:", Reading),
+        _listed("How the file is read, which is guessed unless set:", hookprop.data.Reading),
     ]
 )
