@@ -45,7 +45,7 @@ class Lab:
     """
 
     seeds: Array = attrs.field(default=1, converter=read_seeds)
-    registry: Registry = attrs.field(default=(), converter=_registry, alias="plugins")
+    registry: Registry = attrs.field(default=None, converter=_registry, alias="plugins")
     threads: int = attrs.field(default=None, converter=thread_count)
     on_train: Callable[[Start, dict[str, Any], str], Result] = _train_to_the_end
 

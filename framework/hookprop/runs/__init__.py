@@ -1,0 +1,1 @@
+"""A scenario's lab, its report and figures, and the saved run."""
