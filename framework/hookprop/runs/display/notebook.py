@@ -10,7 +10,6 @@ from hookprop.runs.display.spread import Spread
 from hookprop.runs.display.tables import Table
 
 
-
 def result_html(result: Any) -> str:
     summary = repr(result).strip("<>")
     if not result.epochs_run.any():
