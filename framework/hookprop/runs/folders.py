@@ -1,9 +1,8 @@
-"""A folder for each run. An earlier one is never written to."""
+"""A folder for each run or study. An earlier one is never written to."""
 
 import itertools
 import os
 import re
-import shutil
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, chdir, contextmanager, suppress
 from fnmatch import fnmatch
@@ -11,8 +10,6 @@ from pathlib import Path
 
 from hookprop.errors import HookpropError
 from hookprop.runs.store import files
-from hookprop.runs.store.checkpoints import FOLDER
-from hookprop.runs.store.runs import DESCRIPTION
 
 RUNS = Path("runs")
 LOCK = ".lock"
@@ -57,17 +54,13 @@ def create_folder(folder: Path | None, name: str) -> Path:
         (folder or RUNS).mkdir(parents=True, exist_ok=True)
         if folder:
             return folder
-        stem = re.sub(r"[^\w.-]+", "-", name)
-        for number in itertools.count(1):
-            try:
-                (folder := RUNS / f"{stem}-{number}").mkdir()
-                break
-            except FileExistsError:
-                continue
+        stem, numbers = re.sub(r"[^\w.-]+", "-", name), itertools.count(1)
+        while True:
+            with suppress(FileExistsError):
+                (numbered := RUNS / f"{stem}-{next(numbers)}").mkdir()
+                return numbered
     except OSError as error:
         raise HookpropError(f"Cannot create {error.filename}: {error.strerror}.") from None
-    assert folder
-    return folder
 
 
 @contextmanager
@@ -110,39 +103,3 @@ def new_folder(folder: Path | None, name: str) -> Iterator[Path]:
                 for each in made if folder else [path, *made]:
                     each.rmdir()
         raise
-
-
-class NewFolder:
-    """An empty folder that this process alone may fill, and may take back."""
-
-    def __init__(self, folder: Path | None, name: str) -> None:
-        check_folder(folder)
-        wanted = (folder or RUNS).absolute()
-        self._made = [each for each in (wanted, *wanted.parents) if not each.exists()]
-        self.path = create_folder(folder, name)
-        self._made = self._made if folder else [self.path, *self._made]
-        self.is_worth_keeping = False
-
-    @contextmanager
-    def claimed(self) -> Iterator[Path]:
-        """On an error the folder is taken back, unless it `is_worth_keeping`."""
-        is_ours = False
-        try:
-            with locked(self.path):
-                check_folder(self.path)  # Another process may have come and gone meanwhile.
-                is_ours = True
-                yield self.path
-        except BaseException:
-            if is_ours and not self.is_worth_keeping:
-                with suppress(OSError):
-                    self._take_back()
-            raise
-
-    def _take_back(self) -> None:
-        for path in self.path.iterdir():
-            if path.name == FOLDER:
-                shutil.rmtree(path)
-            elif path.name in (LOCK, DESCRIPTION):  # A plugin's or the user's files stay.
-                path.unlink()
-        for folder in self._made:
-            folder.rmdir()

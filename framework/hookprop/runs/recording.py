@@ -71,7 +71,7 @@ class Recording:
         if self.checkpoints:
             path = self.checkpoints / f"training-{number + 1}.safetensors"
             sources = self._sources(registry, options)
-            plugins.insert(0, Checkpoints(path, registry.attached, sources, {}))
+            plugins.insert(0, Checkpoints(path, registry.attached, sources))
         with start(plugins=plugins, **options) as training:
             self._trainings.append(training.run.options)
             return self._camera.follow(training)

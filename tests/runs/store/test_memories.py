@@ -70,7 +70,7 @@ def test_an_installed_plugins_variables_count(write, tmp_path, monkeypatch):
     hook = "def epoch_end():\n global calls; calls += 1"
     source = f"import hookprop\ncalls = 0\n@hookprop.hookimpl\n{hook}"
     plugin = load_file(tmp_path / write("counter.py", source))
-    monkeypatch.setattr("hookprop.runs.store.memories.is_library", lambda module: True)
+    monkeypatch.setattr("hookprop.runs.store.fingerprints.is_library", lambda module: True)
     before = memory_of(plugin)
     plugin.source.epoch_end()
     assert memory_of(plugin) != before
@@ -94,3 +94,12 @@ def test_a_generator_inside_a_librarys_object_is_found():
     plugin.source.epoch_end()
     assert memory_of(plugin) == before
     assert normal.random_state in Generators([plugin]).all
+
+
+def test_the_lab_is_no_memory():
+    trainings = []
+    lab = hookprop.Lab(on_train=lambda *arguments: trainings.append(1))
+    plugin = Plugin.of(Slotted(lab, lambda memory: memory.train([0], [0])))
+    before = memory_of(plugin)
+    plugin.source.epoch_end()
+    assert trainings and memory_of(plugin) == before

@@ -10,7 +10,6 @@ import pytest
 import hookprop
 from hookprop.tools.studies.cluster import _on_worker
 
-distributed = pytest.importorskip("distributed")
 LOOPBACK = "127.0.0.1"
 DOUBLE = """
     import numpy as np
@@ -19,12 +18,22 @@ DOUBLE = """
     @hookprop.hookimpl
     def register_activations():
         return [hookprop.Activation(lambda x: 2 * np.maximum(x, 0), name="double")]
+
+    class Halve:
+        @hookprop.hookimpl
+        def run_start(self, run):
+            run.weights[0] *= 0.5
+
+    @hookprop.hookimpl
+    def register_callbacks():
+        return [hookprop.Callback(Halve, name="halve")]
 """
 
 
 @pytest.fixture
 def cluster(tmp_path):
     """The workers run in a folder of their own, where no plugin file lies."""
+    distributed = pytest.importorskip("distributed")
     (tmp_path / "away").mkdir()
     quiet = {"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"}
     with (
@@ -50,7 +59,7 @@ def test_results_equal_the_local_ones_though_a_worker_dies(cluster, cli, line, w
     client, workers = cluster
     names = "double", lambda x: x
     options = {"on": "circles(rows=100)", "hidden": 8, "epochs": 10, "seeds": 3}
-    options["plugins"] = [write("double.py", DOUBLE)]
+    options["plugins"] = ["halve", write("double.py", DOUBLE)]
     far, near = (hookprop.compare(*names, client=each, **options) for each in (client, None))
     assert not far.failures
     assert (far.runs, far.verdicts) == (near.runs, near.verdicts)

@@ -199,8 +199,8 @@ def test_learning_curves_end_where_the_measurements_do():
     options = {"on": "circles(rows=100)", "hidden": 8, "epochs": 5, "seeds": 4}
     study = hookprop.compare("relu", "tanh", plugins=[epoch_end], **options)
     with study.plots["learning-curves"].drawn() as figure:
-        for line in figure.axes[0].lines:
-            assert np.isfinite(line.get_ydata()).tolist() == [True] * 2 + [False] * 3
+        measured = [np.isfinite(line.get_ydata()).tolist() for line in figure.axes[0].lines]
+    assert measured == [[True] * 2 + [False] * 3] * 2
     rates = [run["lr"] for run in study.runs if run["candidate"] == "relu"]
     score = next(each for each in study.scores if each["task"] != "overall")
     assert score["lr"] == pytest.approx(np.median(rates))

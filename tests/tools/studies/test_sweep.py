@@ -80,6 +80,8 @@ def test_flags_override_a_plan(cli, line, write, no_figures):
 def test_curves_and_dots_are_drawn(sweep, over):
     with sweep(over, samples=4).plots["loss"].drawn() as figure:
         assert [axes.get_xlabel() for axes in figure.axes] == list(over)
+        for axes in figure.axes:
+            assert np.isfinite(axes.lines[0].get_ydata()).any()
 
 
 @pytest.mark.parametrize(

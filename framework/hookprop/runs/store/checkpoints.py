@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from hookprop.arrays import Array, checksum
+from hookprop.arrays import checksum
 from hookprop.components.hookspecs import hookimpl
 from hookprop.components.plugins import Plugin
 from hookprop.errors import HookpropError
@@ -40,17 +40,13 @@ def _chosen_interval() -> float | None:
 class Checkpoints:
     """The plugin that looks after one training. Its hooks wrap all others, to come last.
 
-    `sources` are the hashes of the code in use, by name. `extras` are saved and restored too.
+    `sources` are the hashes of the code in use, by name.
     """
 
     def __init__(
-        self,
-        path: Path,
-        plugins: Sequence[Plugin],
-        sources: Mapping[str, str | None],
-        extras: dict[str, Array],
+        self, path: Path, plugins: Sequence[Plugin], sources: Mapping[str, str | None]
     ) -> None:
-        self._path, self._sources, self._extras = path, sources, extras
+        self._path, self._sources = path, sources
         self._plugins = [plugin for plugin in plugins if not only_watches(plugin)]
         self._interval, self._complaints = _chosen_interval(), set[str]()
         self._identity: dict[str, Any] = {}
@@ -128,7 +124,7 @@ class Checkpoints:
             facts["plugins"], facts["inputs"] = self._memories.fingerprints, self._inputs()
             facts["generators"] = Generators(self._plugins).states()
             self._memories.save()
-            files.write_arrays(self._path, snapshot | self._extras, facts)
+            files.write_arrays(self._path, snapshot, facts)
         except HookpropError as error:
             return str(error)
         self._saved_step = run.step
@@ -147,7 +143,6 @@ class Checkpoints:
             error.add_note("Without this checkpoint, a resume repeats its training from the start.")
             raise
         self._earlier_inputs = facts["inputs"]
-        self._extras |= {name: a for name, a in arrays.items() if name.startswith("moments/")}
         log.warning("Continuing from epoch %s of %s.", f"{run.epoch:,}", f"{run.epochs:,}")
 
     def _doubt(self, run: Run, facts: Mapping[str, Any]) -> str | None:

@@ -77,6 +77,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def write_bytes(path: Path, content: bytes) -> None:
+    """Atomically: a reader, or a crash, finds the old file or the new one."""
     with replacing(path) as file:
         file.write(content)
 
@@ -112,6 +113,7 @@ def _of_known_format(path: Path, text: str | bytes) -> dict[str, Any]:
 
 
 def write_json(path: Path, facts: Mapping[str, Any]) -> None:
+    """Atomically, and with the number of the format, which `read_json` checks."""
     write_bytes(path, json.dumps({"format": FORMAT, **facts}, indent=1).encode() + b"\n")
 
 

@@ -13,7 +13,7 @@ import hashlib
 import os
 import re
 import types
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -55,13 +55,12 @@ def installed_code() -> str:
 
 
 def walk(
-    root: Any,
-    stops_at: Callable[[Any], bool] = lambda value: False,
-    is_foreign: Callable[[str], bool] = is_library,
+    root: Any, stops_at: Callable[[Any], bool] = lambda value: False, own: Collection[str] = ()
 ) -> Iterator[Any]:
     """The leaves of all that `root` depends on, each branch preceded by a note of its shape.
 
-    A value that the walk `stops_at` is a leaf. The code of a foreign module counts by name only.
+    A value that the walk `stops_at` is a leaf. A library's code counts by its name only, but for
+    the functions and objects of the `own` packages.
     """
     waiting, seen = [root], dict[int, tuple[int, Any]]()
     while waiting:
@@ -76,7 +75,7 @@ def walk(
             if stops_at(value) or (isinstance(value, np.ndarray) and not value.dtype.hasobject):
                 yield value
             else:
-                parts = _parts(value, is_foreign)
+                parts = _parts(value, own)
                 yield f"{type(value).__name__} of {len(parts)}".encode()
                 if _SCALARS.issuperset(map(type, parts)):
                     yield tuple(parts)  # As one leaf, since a column may have millions.
@@ -99,7 +98,11 @@ def digest(leaves: Iterable[Any]) -> str:
     return total.hexdigest()[:32]
 
 
-def _parts(value: Any, is_foreign: Callable[[str], bool]) -> Any:
+def _is_foreign(module: str, own: Collection[str]) -> bool:
+    return is_library(module) and module.partition(".")[0] not in own
+
+
+def _parts(value: Any, own: Collection[str]) -> Any:
     """What a value's behaviour depends on."""
     match value:
         case Lookup():
@@ -117,7 +120,7 @@ def _parts(value: Any, is_foreign: Callable[[str], bool]) -> Any:
             return value.co_code, value.co_consts, names, Lookup(_imports_and_environment, value)
         case types.FunctionType():
             cells = [c.cell_contents for c in value.__closure__ or () if c != types.CellType()]
-            if is_foreign(value.__module__ or "__main__"):
+            if _is_foreign(value.__module__ or "__main__", own):
                 return value.__module__, value.__qualname__, cells
             used = [value.__globals__.get(name) for name in _names_in(value.__code__)]
             defaults = value.__defaults__, value.__kwdefaults__
@@ -126,7 +129,7 @@ def _parts(value: Any, is_foreign: Callable[[str], bool]) -> Any:
             return value.__func__, value.__self__
         case types.BuiltinMethodType():
             return value.__name__, value.__self__
-        case functools._lru_cache_wrapper() if not is_foreign(value.__module__):
+        case functools._lru_cache_wrapper() if not is_library(value.__module__):
             return value.__wrapped__, Lookup(_cached_by, value)
         case functools.partial():
             return value.func, value.args, value.keywords
@@ -135,12 +138,12 @@ def _parts(value: Any, is_foreign: Callable[[str], bool]) -> Any:
         case staticmethod() | classmethod():
             return [value.__func__]
         case types.ModuleType():
-            if is_foreign(value.__name__):
+            if is_library(value.__name__):
                 return value.__name__, str(vars(value).get("__version__"))
             plugin_file = vars(value).get("__hookprop_text__")
             return plugin_file, Lookup(_source_of, value.__name__), _attributes(value)
         case type():
-            if is_foreign(value.__module__):
+            if is_library(value.__module__):
                 return value.__module__, value.__qualname__
             special = [vars(value).get(name) for name in ("__call__", "__attrs_post_init__")]
             written = None if attrs.has(value) else vars(value).get("__init__")
@@ -152,7 +155,7 @@ def _parts(value: Any, is_foreign: Callable[[str], bool]) -> Any:
             return value.arrays, value.activations, rest
         case np.random.Generator():
             return [value.bit_generator.state]
-    if is_foreign(type(value).__module__):
+    if _is_foreign(type(value).__module__, own):
         if attrs.has(type(value)):
             return type(value), attrs.asdict(value, recurse=False)
         if not callable(value):

@@ -23,7 +23,6 @@ from hookprop.errors import HookpropError
 from hookprop.kernel.run import Run
 from hookprop.runs.store import files
 from hookprop.runs.store.fingerprints import Lookup, digest, walk
-from hookprop.runs.store.libraries import is_library
 from hookprop.runs.store.weights import SavedWeights
 
 _THIS_PROCESS = uuid.uuid4().hex
@@ -52,16 +51,14 @@ def _holds_numbers(value: Any) -> bool:
 def _within_reach(plugin: Plugin) -> list[Any]:
     """The plugin's attributes, and the variables that its hooks close over or name."""
     hooks = [hook.function for hook in plugin.hooks if not hook.name.startswith("register_")]
-    own_packages = {str(hook.__module__).partition(".")[0] for hook in hooks} - {"hookprop"}
-
-    def is_foreign(module: str) -> bool:  # An installed plugin may remember things too.
-        return is_library(module) and module.partition(".")[0] not in own_packages
+    # An installed plugin may remember things too.
+    own = {str(hook.__module__).partition(".")[0] for hook in hooks} - {"hookprop"}
 
     def stops_at(value: Any) -> bool:
         is_no_memory = isinstance(value, Lookup | types.CodeType | logging.Logger | io.IOBase)
         return is_no_memory or _is_checked_elsewhere(value) or _hides_its_position(value)
 
-    return list(walk(hooks, stops_at, is_foreign))
+    return list(walk(hooks, stops_at, own))
 
 
 def memory_of(plugin: Plugin) -> object:

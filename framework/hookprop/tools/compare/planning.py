@@ -9,7 +9,6 @@ import numpy as np
 
 import hookprop
 from hookprop import HookpropError, Lab, Loss, Registry
-from hookprop.engine.runtime.threads import thread_count
 from hookprop.tools.compare.candidates import KINDS, Candidate, gain_factor, read_candidates
 from hookprop.tools.compare.comparison import Comparison
 from hookprop.tools.compare.tasks import Settings, Task, read_tasks
@@ -49,15 +48,15 @@ def compare(
     is a Dask client or a scheduler's address. Only `out` makes it store cells and write files: a
     folder, or True for one under runs/.
     """
-    lab = Lab(hookprop.arguments.read_seeds(1), hookprop.Registry(plugins), thread_count(threads))
+    lab = Lab(plugins=plugins, threads=threads)
     registry, numbers = lab.registry, _read_seeds(seeds)
     if len(candidates) == 1 and isinstance(candidates[0], list | tuple):
         candidates = tuple(candidates[0])
     rivals = read_candidates(registry, candidates, kind, may_repeat=independent)
-    shared, reading = _read_settings(
-        registry, rivals[0].kind, {**(settings or {}), **more_settings}
-    )
-    reading |= {} if target is None else {"target": target}
+    given = {**(settings or {}), **more_settings}
+    shared, reading = _read_settings(registry, rivals[0].kind, given)
+    if target is not None:
+        reading["target"] = target
     with hookprop.files.keeping_working_folder():
         tasks = read_tasks(registry, on, shared, reading)
     tasks = _suited_to_losses(registry, tasks, rivals, shared, is_suite=on is None)
@@ -101,10 +100,10 @@ def _read_settings(
     values = {name.replace("-", "_"): value for name, value in given.items()}
     if "lr" in values:
         raise HookpropError("A comparison searches for each candidate's lr itself. Leave it out.")
-    reading = hookprop.data.reading_options(
-        {n: values.pop(n) for n in attrs.fields_dict(hookprop.data.Reading) if n in values}
-    )
-    reading |= {"task": values.pop("task")} if "task" in values else {}
+    for_tables = {n: values.pop(n) for n in attrs.fields_dict(hookprop.data.Reading) if n in values}
+    reading = hookprop.data.reading_options(for_tables)
+    if "task" in values:
+        reading["task"] = values.pop("task")
     settings = hookprop.arguments.read_settings("A comparison", Settings, values)
     if getattr(settings, kind) is not None:
         raise HookpropError(f"The {kind} is what is compared, so it cannot also be set.")

@@ -46,9 +46,7 @@ def _on_worker(installed_code: str, plugins: bytes, group: bytes) -> Any:
             "A worker has other versions of Hookprop, NumPy or the installed plugins. "
             "Install the same ones everywhere, and restart the workers."
         )
-    lab = Lab(
-        hookprop.arguments.read_seeds(1), hookprop.Registry(pickle.loads(plugins)), 1
-    )  # Dask gives each thread its own work.
+    lab = Lab(plugins=pickle.loads(plugins), threads=1)  # Dask gives each thread its own work.
     return pickle.loads(group).attempt(lab)
 
 

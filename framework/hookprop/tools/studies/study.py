@@ -75,8 +75,8 @@ class Study(abc.ABC):
         return self._json(cell_counts=counts, folder=self.folder and str(self.folder))
 
     def _report(self) -> Report:
-        report = Report(findings=self.findings, plots={**self.plots})
-        report.scenario, report.seeds, report.settings = self.title, self.seeds, self.settings
+        report = Report(scenario=self.title, seeds=self.seeds, settings=self.settings)
+        report.findings, report.plots = self.findings, {**self.plots}
         return report
 
     def save(self, folder: str | Path, format: str = "png") -> Path:

@@ -11,7 +11,6 @@ import attrs
 
 import hookprop
 from hookprop import HookpropError, Lab, Scenario
-from hookprop.engine.runtime.threads import thread_count
 from hookprop.tools.studies import Cell, code_fingerprint, conduct, named_files
 from hookprop.tools.sweep.grids import read_plan, read_points
 from hookprop.tools.sweep.populations import Visit, run_visits
@@ -51,7 +50,7 @@ def sweep(
     goal = minimize or maximize
     fixed = {**(settings or {}), **more_settings}
     plan = _with_plan(scenario, over or {}, fixed, samples=samples, seeds=seeds, seed=seed)
-    lab = Lab(hookprop.arguments.read_seeds(1), hookprop.Registry(plugins), thread_count(threads))
+    lab = Lab(plugins=plugins, threads=threads)
     found = lab.registry.find(Scenario, plan["scenario"])
     start = hookprop.arguments.whole_number("seed", plan.get("seed", 0), 0, 2**62)
     numbers = hookprop.arguments.read_seeds(plan.get("seeds", found.seeds)) + start
@@ -63,7 +62,8 @@ def sweep(
     named = named_files(lab.registry, found.function)
     cells = {}  # By key, since two points may be one once they are checked.
     for point in points:
-        values = attrs.asdict(lab.prepare(found, plan["set"] | point)[1], recurse=False)
+        _, checked = lab.prepare(found, plan["set"] | point)
+        values = attrs.asdict(checked, recurse=False)
         paths = named | _texts_in(list(values.values()))
         rate = values.get("lr")
         family = hookprop.files.fingerprint(common, values | {"lr": None})
