@@ -8,19 +8,13 @@ from typing import Any
 
 import attrs
 
-from hookprop.components.records import Activation
-from hookprop.components.registry import Registry
-from hookprop.errors import HookpropError
-from hookprop.kernel.checking import MOST_LAYERS, whole_number
-from hookprop.runs.display.figures import COLOURS, Plot
-from hookprop.runs.display.page import fragment, page
-from hookprop.runs.display.plain import plain
-from hookprop.runs.display.tables import Table
-from hookprop.runs.folders import check_folder, create_folder
+import hookprop
+from hookprop import HookpropError, Plot, Table
 from hookprop.tools.inspect import display
 from hookprop.tools.inspect.profile import Profile, measure
 
-MOST_ACTIVATIONS, LARGEST_VARIANCE, IN_ONE_TABLE = 100, 1000, 4
+MOST_ACTIVATIONS, MOST_LAYERS, LARGEST_VARIANCE = 100, 1000, 1000
+IN_ONE_TABLE, IN_ONE_FIGURE = 4, 8  # A figure has eight colours.
 
 
 @attrs.define(eq=False, repr=False)
@@ -45,7 +39,7 @@ class Inspection:
     def plots(self) -> dict[str, Plot]:
         return {
             "activations" + f"-{number}" * (number > 1): Plot(display.draw, group)
-            for number, group in enumerate(self._groups(len(COLOURS)), 1)
+            for number, group in enumerate(self._groups(IN_ONE_FIGURE), 1)
         }
 
     def _groups(self, size: int) -> list[list[Profile]]:
@@ -54,8 +48,13 @@ class Inspection:
     def __repr__(self) -> str:
         return "\n\n".join(map(str, self.findings))
 
+    def _report(self) -> hookprop.Report:
+        title = ", ".join(profile.name for profile in self.profiles)
+        given = {name: value for name, value in self.settings.items() if value is not None}
+        return hookprop.Report({}, self.findings, {**self.plots}, scenario=title, settings=given)
+
     def _repr_html_(self) -> str:
-        return fragment(self.findings, {name: plot.png() for name, plot in self.plots.items()})
+        return self._report()._repr_html_()
 
     def to_json(self) -> str:
         profiles = [
@@ -64,19 +63,13 @@ class Inspection:
         ]
         folder = self.folder and str(self.folder)
         summary = {"settings": self.settings, "profiles": profiles, "folder": folder}
-        return json.dumps(plain(summary), allow_nan=False)
+        return json.dumps(hookprop.files.plain(summary), allow_nan=False)
 
     def save(self, folder: str | Path | None = None) -> Path:
         """Write the summary, the figure and a page into a new or empty folder."""
-        self.folder = create_folder(Path(folder) if folder else None, "inspect")
-        (self.folder / "summary.json").write_text(self.to_json(), encoding="utf-8")
-        pictures = {
-            name: plot.png(also=self.folder / f"{name}.png") for name, plot in self.plots.items()
-        }
-        title = ", ".join(profile.name for profile in self.profiles)
-        settings = {name: value for name, value in self.settings.items() if value is not None}
-        html = page(title, "Before any training", self.findings, pictures, settings)
-        (self.folder / "report.html").write_text(html, encoding="utf-8")
+        with hookprop.files.new_folder(Path(folder) if folder else None, "inspect") as self.folder:
+            hookprop.files.write_bytes(self.folder / "summary.json", self.to_json().encode())
+            self._report().draw(self.folder, note="Before any training")
         return self.folder
 
 
@@ -99,18 +92,20 @@ def inspect(
     Signal and gradient are followed through `layers` wide layers, whose weights have the
     variance `weight_variance / inputs`. By default that is each activation's own gain squared.
     """
-    whole_number("The number of activations", len(activations), 1, MOST_ACTIVATIONS)
+    hookprop.arguments.whole_number(
+        "The number of activations", len(activations), 1, MOST_ACTIVATIONS
+    )
     if weight_variance is not None:
         weight_variance = _variance("The weight variance", weight_variance)
     settings: dict[str, Any] = {
-        "layers": whole_number("layers", layers, 1, MOST_LAYERS),
+        "layers": hookprop.arguments.whole_number("layers", layers, 1, MOST_LAYERS),
         "weight_variance": weight_variance,
         "bias_variance": _variance("The bias variance", bias_variance),
     }
-    registry = Registry(plugins)
-    found = [registry.find(Activation, each) for each in activations]
+    registry = hookprop.Registry(plugins)
+    found = [registry.find(hookprop.Activation, each) for each in activations]
     if out:
-        check_folder(Path(out))
+        hookprop.files.check_folder(Path(out))
     inspection = Inspection([measure(each, **settings) for each in found], settings)
     if out:
         inspection.save(out)
