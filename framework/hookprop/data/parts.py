@@ -10,13 +10,14 @@ from numpy.typing import DTypeLike
 
 from hookprop.arrays import Array, checksum
 from hookprop.components.registry import Registry
-from hookprop.data.posing import read_problem
 from hookprop.data.preprocessing import Preprocessing
 from hookprop.data.problem import Problem
+from hookprop.data.rereading import read_problem
 from hookprop.data.scaling import Scaler
 from hookprop.data.splits import Split, Splitter
 from hookprop.data.table import Table
 from hookprop.data.target_scaling import allowed_changes
+from hookprop.data.targets import Quantities
 from hookprop.errors import HookpropError
 from hookprop.kernel.data import Data
 from hookprop.kernel.objective import kind_of_targets
@@ -107,8 +108,8 @@ class Parts:
         return cls.of(problem, split, settings.dtype, preprocessing)
 
     def suited_to(self, registry: Registry, output: Any = None, loss: Any = None) -> Self:
-        """These parts, with a quantity standardised only as far as the output and loss allow."""
-        if self.metric != "rmse" or (output is None and loss is None):
+        """A problem's parts, its quantity standardised only as far as output and loss allow."""
+        if self.preprocessing.metric != "rmse" or (output is None and loss is None):
             return self
         scaler = self.preprocessing.target_scaler
         may_centre, may_scale = allowed_changes(registry, output, loss, len(scaler.mean))
@@ -120,15 +121,9 @@ class Parts:
                 "cannot use. Choose another, or train new weights."
             )
         size = np.hypot(scaler.mean, scaler.spread) if may_scale else np.ones(len(scaler.mean))
-        answers = attrs.evolve(self.preprocessing.answers, scaler=Scaler(0 * size, size))  # type: ignore[misc]
-        changes: dict[str, Any] = {
-            "preprocessing": attrs.evolve(self.preprocessing, answers=answers)
-        }
-        for name, rows in self.split._asdict().items():
-            if data := getattr(self, name):
-                y = answers.encode(self.problem.answers[rows]).astype(data.y.dtype)
-                changes[name] = attrs.evolve(data, y=y)
-        return attrs.evolve(self, **changes)
+        fitted = attrs.evolve(self.preprocessing, answers=Quantities(Scaler(0 * size, size)))
+        parts = self.of(self.problem, self.split, self.train.x.dtype, fitted)
+        return attrs.evolve(parts, is_inherited=False)
 
     @property
     def metric(self) -> str:

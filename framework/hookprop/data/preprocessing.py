@@ -1,6 +1,5 @@
 """From rows to a network's inputs and from its outputs to answers, as fitted on training rows."""
 
-import functools
 from collections.abc import Sequence
 from typing import Any, Unpack
 
@@ -20,8 +19,6 @@ from hookprop.data.splits import Rows
 from hookprop.data.table import Column, Table
 from hookprop.data.targets import Classes, Label, Outputs, Quantities
 from hookprop.errors import HookpropError
-
-FORMAT = 1
 
 
 @attrs.frozen
@@ -115,10 +112,8 @@ class Preprocessing:
         """Whether a problem has these columns and classes, in the same order."""
         numbers_first = sorted(problem.inputs, key=lambda column: column.kind != "number")
         columns = [(column.name, column.kind) for column in numbers_first]
-        return self.is_of_table and (columns, problem.labels) == (
-            [*self.kinds.items()],
-            self.labels,
-        )
+        has_same_columns = columns == list(self.kinds.items())
+        return self.is_of_table and has_same_columns and problem.labels == self.labels
 
     @property
     def metric(self) -> str:
@@ -178,26 +173,15 @@ class Preprocessing:
 
     def to_json(self) -> dict[str, Any]:
         """Plain data for `json.dump`. Every number survives the round trip exactly."""
-        return {"format": FORMAT, **_converter().unstructure(self)}
+        from hookprop.data.serialising import to_json  # cattrs is slow to import.
+
+        return to_json(self)
 
     @classmethod
     def from_json(cls, saved: Any) -> "Preprocessing":
-        import cattrs
+        from hookprop.data.serialising import from_json
 
-        if isinstance(saved, dict) and saved.get("format", FORMAT) != FORMAT:
-            raise HookpropError(
-                f"The saved preprocessing has format {saved['format']!r}, and this version reads "
-                f"format {FORMAT}. Upgrade Hookprop."
-            )
-        try:
-            loaded: Preprocessing = _converter().structure(saved, cls)
-        except (cattrs.BaseValidationError, TypeError) as error:
-            cause = cattrs.transform_error(error)[0]
-        else:
-            if len(loaded.numbers) == len(loaded.scaler.mean):
-                return loaded
-            cause = "its columns and its scaler differ in length"
-        raise HookpropError(f"The saved preprocessing is damaged ({cause}). Train again.")
+        return from_json(cls, saved)
 
     def _encode(self, numbers: Array, columns: Sequence[Column], dtype: DTypeLike) -> Array:
         start = len(self.numbers)
@@ -223,10 +207,3 @@ class Preprocessing:
 
 def _categorical(problem: Problem, rows: Rows) -> list[Column]:
     return [column.take(rows) for column in problem.inputs if column.kind == "category"]
-
-
-@functools.cache
-def _converter() -> Any:
-    from cattrs.preconf.json import make_converter
-
-    return make_converter()

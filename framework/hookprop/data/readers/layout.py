@@ -31,7 +31,7 @@ class Layout(NamedTuple):
 def find_layout(records: list[Record], options: ReadOptions) -> Layout:
     if not records:
         raise HookpropError("It is empty.")
-    body = _Body(records, MISSING_NUMBER.union(ERRORS, options.get("missing") or ()))
+    body = _DataRows(records, MISSING_NUMBER.union(ERRORS, options.get("missing") or ()))
     limits.check_shape(len(records), body.width)
     start = 0 if "skip" in options else _first_row(records, body)
     first = records[start]
@@ -59,7 +59,7 @@ def find_layout(records: list[Record], options: ReadOptions) -> Layout:
     return Layout(names, header, first.line - 1, data_line, tuple(notes))
 
 
-class _Body:
+class _DataRows:
     """What the rows of data look like, judged from the lower half of the sample."""
 
     def __init__(self, records: list[Record], missing: frozenset[str]) -> None:
@@ -145,7 +145,7 @@ class _Body:
         return [text for cell in cells if (text := cell.strip()) not in self.missing]
 
 
-def _first_row(records: list[Record], body: _Body) -> int:
+def _first_row(records: list[Record], body: _DataRows) -> int:
     """The header, or else the first row of data. Nothing that could be data is passed over."""
     start = next((i for i, record in enumerate(records) if body.is_full(record.cells)), 0)
     while start + 2 < len(records) and _is_above_header(records[start], records[start + 1], body):
@@ -159,7 +159,7 @@ def _first_row(records: list[Record], body: _Body) -> int:
     return start
 
 
-def _is_above_header(record: Record, following: Record, body: _Body) -> bool:
+def _is_above_header(record: Record, following: Record, body: _DataRows) -> bool:
     """Whether a row of words is a comment, group names or a title that happens to fit."""
     if not all(body.has_names_over_numbers(row.cells) for row in (record, following)):
         return False
@@ -168,7 +168,7 @@ def _is_above_header(record: Record, following: Record, body: _Body) -> bool:
     return names[0].startswith("#") or repeats or following.line > record.line + 1
 
 
-def _is_title(cells: list[str], body: _Body) -> bool:
+def _is_title(cells: list[str], body: _DataRows) -> bool:
     first = cells[0].strip()
     if first.startswith(("#", "sep=")):
         return True
