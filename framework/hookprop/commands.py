@@ -22,7 +22,8 @@ from hookprop.cli.options import (
     assignments,
 )  # fmt: skip
 from hookprop.cli.run import run_job
-from hookprop.cli.terminal import print_findings, quiet, working
+from hookprop.cli.streams import quiet
+from hookprop.cli.terminal import print_findings, working
 from hookprop.components.settings import as_text
 from hookprop.runs.display.shell import command_line
 

@@ -91,3 +91,10 @@ def test_listing_imports_nothing_heavy(python):
     imported = {line.rsplit("|", 1)[-1].strip() for line in done.stderr.splitlines()}
     assert "numpy" in imported
     assert not imported & {"numba", "llvmlite", "scipy", "matplotlib", "sklearn", "pandas", "rich"}
+
+
+def test_the_help_lists_the_everyday_commands_first(cli):
+    names = [
+        line.split()[0] for line in cli("--help").stdout.partition("Commands:\n")[2].splitlines()
+    ]
+    assert names[:4] == ["list", "run", "train", "predict"] and "watch" in names

@@ -1,9 +1,11 @@
+import inspect
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import hookprop
+from hookprop.runs.lab import RESERVED
 
 
 def test_unfinished_seeds_count_as_the_slowest():
@@ -62,3 +64,30 @@ def test_a_plugin_that_changes_folder_on_import_or_while_drawing_loses_no_run(cl
     done = cli("run", "shoes", "--plugin", write("wander.py", text), "--out", "here")
     assert done.returncode == 0, done.stderr
     assert (tmp_path / "here/wander.png").exists() and (tmp_path / "here/summary.json").exists()
+
+
+def test_where_higher_is_better_unfinished_seeds_rank_lowest():
+    spread = hookprop.Spread.of([1, 2, np.nan, np.nan, 3], higher_is_better=True)
+    assert spread.describe() == "1 (median; seeds range from never to 3)"
+
+
+def test_no_setting_can_hide_behind_an_option_of_run():
+    parameters = inspect.signature(hookprop.run).parameters.values()
+    assert tuple(each.name for each in parameters if each.kind is each.KEYWORD_ONLY) == RESERVED
+
+
+def test_a_lab_lets_its_maker_change_and_drive_each_training():
+    def lesson(lab, settings):
+        result = lab.train(np.eye(2), np.eye(2), epochs=9, features="ab", title="First")
+        return hookprop.Report(result=result)
+
+    def briefly(start, options, title):
+        with start(**options | {"hidden": 3}) as training:
+            seen.append((title, training.run.given_data.features))
+            training.epoch(2)
+        return training.run.result()
+
+    seen, lab = [], hookprop.Lab([4, 7], on_train=briefly)
+    result = lab.run(*lab.prepare(hookprop.Scenario(lesson), {})).result
+    assert seen == [("First", ("a", "b"))] and result.sizes == [2, 3, 2]
+    assert result.seeds.tolist() == [4, 7] and result.epochs_run.tolist() == [2, 2]

@@ -7,7 +7,7 @@ from typing import Annotated
 import attrs
 from typer import Argument
 
-from hookprop.cli import options, terminal
+from hookprop.cli import options, streams, terminal
 from hookprop.components.records import KINDS, Component, Scenario
 from hookprop.components.registry import Entry, Registry
 from hookprop.components.settings import as_text
@@ -23,21 +23,13 @@ def list_components(
     as_json: options.Json = False,
 ) -> None:
     """List what is installed, or one component's settings."""
-    with terminal.quiet(as_json):
+    with streams.quiet(as_json):
         registry = Registry(plugins or ())
     for failure in registry.failures:
         print(failure, file=sys.stderr)
     entries = {plural: registry.entries(kind) for plural, kind in KINDS.items()}
-    kinds = [name for name, kind in KINDS.items() if what in (None, name, kind.kind)]
-    if not kinds:
-        everything = [entry for found in entries.values() for entry in found]
-        entries = {
-            n: [e for e in found if e.component.name == what] for n, found in entries.items()
-        }
-        if not any(entries.values()):
-            hint = suggest(str(what), [*KINDS, *(entry.component.name for entry in everything)])
-            raise HookpropError(f"There is no kind or component {what!r}. {hint}")
-    shown = {name: entries[name] for name in kinds or [n for n in entries if entries[n]]}
+    kinds = {name: entries[name] for name, kind in KINDS.items() if what in (None, name, kind.kind)}
+    shown = kinds or _named(str(what), entries)
     if as_json:
         print(json.dumps({kind: list(map(_as_data, found)) for kind, found in shown.items()}))
         return
@@ -49,6 +41,15 @@ def list_components(
             print(plural)
             terminal.print_pairs([(e.component.name, e.component.summary) for e in found])
             print()
+
+
+def _named(name: str, entries: dict[str, list[Entry]]) -> dict[str, list[Entry]]:
+    named = {kind: [e for e in entries[kind] if e.component.name == name] for kind in entries}
+    if not any(named.values()):
+        known = (entry.component.name for found in entries.values() for entry in found)
+        hint = suggest(name, [*KINDS, *known])
+        raise HookpropError(f"There is no kind or component {name!r}. {hint}")
+    return {kind: found for kind, found in named.items() if found}
 
 
 def _settings(component: Component) -> list[tuple[str, str, str]]:
@@ -74,11 +75,8 @@ def _print_details(entry: Entry) -> None:
     print(f"{component.name}: {component.kind} from the plugin {entry.plugin.name}\n")
     print(component.description, end="\n\n")
     if settings := _settings(component):
-        how = (
-            "--set KEY=VALUE" if isinstance(component, Scenario) else f"{component.name}(KEY=VALUE)"
-        )
+        is_scenario = isinstance(component, Scenario)
+        how = "--set KEY=VALUE" if is_scenario else f"{component.name}(KEY=VALUE)"
         print(f"Settings, with their defaults. Change them with {how}.")
-        terminal.print_pairs(
-            [(f"{name}={default}", meaning) for name, default, meaning in settings]
-        )
+        terminal.print_pairs([(f"{name}={value}", meaning) for name, value, meaning in settings])
         print()

@@ -27,9 +27,9 @@ def run_job(
             report = job.run(print_findings)
         except BaseException as error:
             is_refusal = isinstance(error, hookprop.HookpropError) and not error.__cause__
-            if job.unfinished and not is_refusal:
+            if job.can_resume and not is_refusal:
                 again = (word for plugin in plugins or () for word in ("--plugin", plugin))
-                command = command_line("hookprop", "resume", job.unfinished, *again)
+                command = command_line("hookprop", "resume", job.folder, *again)
                 error.add_note(f"To continue: {command}")
             raise
     print(report.to_json() if as_json else f"Figures and results are in {report.folder}")

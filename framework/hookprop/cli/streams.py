@@ -55,10 +55,11 @@ def forgiving() -> Iterator[None]:
 
 
 @contextmanager
-def output_to_errors() -> Iterator[None]:
-    """What Python prints goes to standard error, and so does what a child process prints."""
-    if not (sys.__stdout__ and sys.__stderr__):  # A closed stream's number may be a file's by now.
-        with redirect_stdout(sys.stderr):
+def quiet(when: bool = True) -> Iterator[None]:
+    """What is printed inside, even by a child process, goes to standard error. JSON stays clean."""
+    are_open = sys.__stdout__ and sys.__stderr__  # A closed stream's number may be a file's by now.
+    if not (when and are_open):
+        with redirect_stdout(sys.stderr if when else sys.stdout):
             yield
         return
     sys.stdout.flush()

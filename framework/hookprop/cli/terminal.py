@@ -18,20 +18,15 @@ def width() -> int:
     return max(40, min(shutil.get_terminal_size((WIDEST, 24)).columns, WIDEST))
 
 
-def print_pairs(pairs: Sequence[tuple[str, str]], indent: int = 2) -> None:
+def print_pairs(pairs: Sequence[tuple[str, str]]) -> None:
     """Two columns, of which the second wraps."""
-    left = indent + min(max((len(name) for name, _ in pairs), default=0), 30) + 2
+    left = min(max((len(name) for name, _ in pairs), default=0), 30) + 4
     for name, text in pairs:
-        start = f"{' ' * indent}{name}  ".ljust(left)
+        start = f"  {name}  ".ljust(left)
         print(
             textwrap.fill(text, width(), initial_indent=start, subsequent_indent=" " * left)
             or start
         )
-
-
-def quiet(when: bool = True) -> contextlib.AbstractContextManager[object]:
-    """Whatever is printed inside goes to standard error, which keeps JSON or CSV output clean."""
-    return streams.output_to_errors() if when else contextlib.nullcontext()
 
 
 class Terminated(KeyboardInterrupt):
@@ -48,7 +43,7 @@ def working(as_json: bool, advice: str = "") -> Iterator[None]:
     is_main = threading.current_thread() is threading.main_thread()
     previous = signal.signal(signal.SIGTERM, _terminate) if is_main else None
     try:
-        with quiet(as_json):
+        with streams.quiet(as_json):
             yield
     except KeyboardInterrupt as interrupt:
         advice = " ".join(getattr(interrupt, "__notes__", [advice]))

@@ -1,8 +1,8 @@
 """A scenario's run from start to finish: its folder, its checkpoints, and its resuming."""
 
-import shutil
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, Self
 
@@ -48,14 +48,15 @@ class Job:
     drawing: Drawing = attrs.Factory(Drawing)
     table: dict[str, Any] | None = None
     introduction: Sequence[str] = ()
-    unfinished: Path | None = attrs.field(default=None, init=False)  # The folder, while it is so.
+    folder: Path | None = attrs.field(default=None, init=False)  # Once it has started there.
 
     def __attrs_post_init__(self) -> None:
+        """Before a table is read, which may take long."""
         self.drawing.check(self.lab.registry)
-        if self.resume and not self._folder:
+        if self.resume and not self._out:
             raise HookpropError("resume=True needs the run's folder as out=.")
-        if self.out and not self._goes_on:
-            check_folder(self._folder)
+        if self.out and not self._earlier:
+            check_folder(self._out)
 
     @classmethod
     def interrupted(cls, folder: Path, registry: Registry, threads: int | None = None) -> Self:
@@ -69,57 +70,64 @@ class Job:
             return cls(lab, scenario, settings, folder, True, weights, drawing, table)
 
     @property
-    def _folder(self) -> Path | None:
+    def _out(self) -> Path | None:
         return Path(self.out).expanduser() if self.out and self.out is not True else None
 
     @property
-    def _goes_on(self) -> bool:
-        return bool(self.resume and self._folder and (self._folder / DESCRIPTION).exists())
+    def _earlier(self) -> Path | None:
+        """The folder of the run to go on with, if there is one."""
+        return (
+            self._out if self.resume and self._out and (self._out / DESCRIPTION).exists() else None
+        )
+
+    @property
+    def can_resume(self) -> bool:
+        folder = self.folder
+        return folder is not None and (folder / DESCRIPTION).exists() and not is_finished(folder)
 
     def run(self, on_report: Callable[[Report], None] = lambda report: None) -> Report:
         """Train, and with `out` save. `on_report` comes before the figures, which are slow."""
         scenario, settings = self.lab.prepare(self.scenario, self.settings)
-
-        def train(saves: Path | None) -> Report:
-            report = Recording(self.lab, scenario, self.weights, saves).run(settings)
-            on_report(report)
-            return report
-
         if not self.out:
-            return train(None)
-        description = self._describe(scenario, settings)
-        try:
-            if self._folder and self._goes_on:
-                return self._resume(self._folder, description, train)
-            return self._start(description, train)
-        finally:
-            if self.unfinished and is_finished(self.unfinished):
-                self.unfinished = None
-
-    def _start(self, description: dict[str, Any], train: Callable[[Path], Report]) -> Report:
-        with new_folder(self._folder, description["scenario"]) as folder:
-            saves, started, report = folder.absolute() / checkpoints.FOLDER, time.monotonic(), None
-            try:
-                saves.mkdir()
-                if self.weights:
-                    self.weights.write(folder / FIRST_WEIGHTS)
-                files.write_json(folder / DESCRIPTION, description)
-                self.unfinished = folder
-                report = train(saves)
-            except Exception as error:
-                is_early = time.monotonic() - started < SECONDS_WORTH_KEEPING
-                is_bad_input = is_early and isinstance(error, HookpropError)
-                if is_bad_input or not any(saves.glob("training-*")):
-                    shutil.rmtree(saves, ignore_errors=True)
-                    files.discard(folder / DESCRIPTION)
-                    self.unfinished = None
-                raise
+            on_report(report := Recording(self.lab, scenario, self.weights, None).run(settings))
+            return report
+        description, earlier = self._describe(scenario, settings), self._earlier
+        if earlier:
+            claim = self._reopened(earlier, description)
+        else:
+            claim = new_folder(self._out, scenario.name)
+        with claim as folder:
+            if is_finished(folder):
+                return read_report(SavedRun(folder, self.lab.registry))
+            self.folder, saves = folder, folder.absolute() / checkpoints.FOLDER
+            saves.mkdir(exist_ok=True)
+            with nullcontext() if earlier else self._beginning(folder, description):
+                report = Recording(self.lab, scenario, self.weights, saves).run(settings)
+                on_report(report)
             report.write(folder, description, self.drawing)
         return report
 
-    def _resume(
-        self, folder: Path, description: dict[str, Any], train: Callable[[Path], Report]
-    ) -> Report:
+    @contextmanager
+    def _beginning(self, folder: Path, description: dict[str, Any]) -> Iterator[None]:
+        """Write what a resume needs. After an error that leaves nothing to resume, remove it."""
+        saves, started = folder / checkpoints.FOLDER, time.monotonic()
+        try:
+            if self.weights:
+                self.weights.write(folder / FIRST_WEIGHTS)
+            files.write_json(folder / DESCRIPTION, description)
+            yield
+        except BaseException as error:
+            is_early = time.monotonic() - started < SECONDS_WORTH_KEEPING
+            is_bad_input = is_early and isinstance(error, HookpropError)
+            saved_nothing = isinstance(error, Exception) and not any(saves.glob("training-*"))
+            if is_bad_input or saved_nothing or not self.can_resume:
+                files.discard(saves)
+                files.discard(folder / DESCRIPTION)
+            raise
+
+    @contextmanager
+    def _reopened(self, folder: Path, description: dict[str, Any]) -> Iterator[Path]:
+        """Lock the folder of an earlier run, unless that was other work."""
         saved = read_description(folder)
         with files.reading(folder / DESCRIPTION):
             require_same_plugins(saved["plugins"], self.lab.registry)
@@ -131,13 +139,7 @@ class Job:
                 f"{folder} was started with other {name}. Give the same again, or start a new run."
             )
         with locked(folder):
-            if is_finished(folder):
-                return read_report(SavedRun(folder, self.lab.registry))
-            self.unfinished, saves = folder, folder.absolute() / checkpoints.FOLDER
-            saves.mkdir(exist_ok=True)
-            report = train(saves)
-            report.write(folder, description, self.drawing)
-        return report
+            yield folder
 
     def _describe(self, scenario: Scenario, settings: Any) -> dict[str, Any]:
         values, seeds = runs.plain_settings(settings), self.lab.seeds.tolist()

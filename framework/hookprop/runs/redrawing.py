@@ -6,14 +6,14 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-import hookprop
+from hookprop.data.parts import Parts
 from hookprop.errors import HookpropError
 from hookprop.runs.display.figures import Plot, file_name
 from hookprop.runs.display.tables import Table
 from hookprop.runs.drawing import Drawing
-from hookprop.runs.folders import create_folder, keeping_working_folder, locked
+from hookprop.runs.folders import create_folder, locked
 from hookprop.runs.publishing import publishing
-from hookprop.runs.report import PAGE, Picture, Report
+from hookprop.runs.report import PAGE, Report
 from hookprop.runs.store import files
 from hookprop.runs.store.packing import AbsentRows, Unpacker
 from hookprop.runs.store.runs import DESCRIPTION, FIGURES, SUMMARY, SavedRun, require_same_table
@@ -21,15 +21,15 @@ from hookprop.runs.store.runs import DESCRIPTION, FIGURES, SUMMARY, SavedRun, re
 log = logging.getLogger("hookprop")
 
 
-def _earlier_picture(folder: Path, name: str) -> Picture | None:
+def _earlier_picture(folder: Path, name: str) -> bytes:
     from bs4 import BeautifulSoup
 
     if not (folder / PAGE).exists():
-        return None
+        return b""
     with files.reading(folder / PAGE):
         image: Any = BeautifulSoup((folder / PAGE).read_bytes(), "html.parser").find(alt=name)
-        content = image and image.get("src", "").partition(";base64,")[2]  # Unless it was edited.
-        return Picture(base64.b64decode(content)) if content else None
+        source = image.get("src", "") if image else ""  # The page may have been edited.
+        return base64.b64decode(source.partition(";base64,")[2])
 
 
 def _keep_earlier(report: Report, folder: Path, name: str, reason: object = None) -> None:
@@ -45,10 +45,9 @@ def read_report(saved: SavedRun, **rows: Any) -> Report:
     """`rows` may bring the `data` and `validation` that the folder does not hold."""
     with files.reading(saved.folder / SUMMARY):
         summary = saved.summary
-        report = Report(summary["results"])
+        report = Report(summary["results"], registry=saved.registry, folder=saved.folder)
         report.scenario, report.seeds = str(summary["scenario"]), list(summary["seeds"])
         report.settings, report.data = dict(summary["settings"]), summary.get("data")
-    report.registry, report.folder = saved.registry, saved.folder
     arrays, facts = files.read_arrays(path := saved.folder / FIGURES)
     with files.reading(path):
         report.findings = [f if isinstance(f, str) else Table(**f) for f in facts["findings"]]
@@ -77,7 +76,7 @@ def _rows_of_table(saved: SavedRun) -> dict[str, Any]:
             if file is None:
                 raise HookpropError("It was a data frame.")
             splitting = SimpleNamespace(**settings)
-            parts = hookprop.data.Parts.read(file, target, reading, splitting, saved.preprocessing)
+            parts = Parts.read(file, target, reading, splitting, saved.preprocessing)
             now = {"checksum": parts.checksum, "contents": parts.contents}
             require_same_table(table, table | now)
         except HookpropError as error:
@@ -99,8 +98,7 @@ def redraw(saved: SavedRun, drawing: Drawing, out: Path | None = None) -> Report
     with locked(report.folder), publishing(report.folder) as draft:
         for name in list(report.plots):
             try:
-                with keeping_working_folder():
-                    report.plots[name] = Picture(report.picture(name, draft, drawing.format))
+                report.plots[name] = report.picture(name, draft, drawing.format)
             except Exception as error:
                 if name in asked or isinstance(error.__cause__, OSError):
                     raise

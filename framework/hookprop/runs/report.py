@@ -46,13 +46,6 @@ def _plain(number: float) -> float | int | None:
     return int(number) if number.is_integer() and abs(number) < 2**53 else number
 
 
-@attrs.frozen
-class Picture:
-    """A PNG or GIF that is drawn already."""
-
-    content: bytes
-
-
 @attrs.define(eq=False, repr=False)
 class Report:
     """`results` holds one number a seed under each name, with NaN for "never reached".
@@ -63,7 +56,7 @@ class Report:
 
     results: dict[str, Array] = attrs.field(factory=dict, converter=_as_arrays)
     findings: list[str | Table] = attrs.Factory(list)
-    plots: dict[str, Plot | Film | Picture] = attrs.Factory(dict)
+    plots: dict[str, Plot | Film | bytes] = attrs.Factory(dict)  # Bytes are a finished PNG or GIF.
     result: Result | None = None
     scenario: str = "run"
     seeds: list[int] = attrs.Factory(list)
@@ -105,8 +98,8 @@ class Report:
     def picture(self, name: str, folder: Path | None = None, format: str = "png") -> bytes:
         """One plot as PNG or GIF. With a folder, its file is written too."""
         plot = self.plots[name]
-        if isinstance(plot, Picture):
-            return plot.content
+        if isinstance(plot, bytes):
+            return plot
         if isinstance(plot, Film):
             drawn, format = {"gif": plot.gif(self.registry)}, "gif"
         else:

@@ -34,7 +34,7 @@ def live_plot(registry: hookprop.Registry, name: str, result: hookprop.Result) -
     return hookprop.Plot(visualizer, result)
 
 
-class Easel:
+class FigureRenderer:
     """Draws one figure at a time for all tabs, and knows how long to rest afterwards."""
 
     def __init__(self) -> None:

@@ -51,7 +51,7 @@ async def _value(request: web.Request, kind: type[T]) -> T:
 
 class Routes:
     def __init__(self, studio: Studio) -> None:
-        self._studio, self._easel = studio, figures.Easel()
+        self._studio, self._renderer = studio, figures.FigureRenderer()
         self._files = {path.name: path for path in STATIC.iterdir() if path.suffix in MEDIA_TYPES}
 
     def table(self, root: str) -> list[web.RouteDef]:
@@ -86,13 +86,13 @@ class Routes:
     async def figure(self, request: web.Request) -> web.Response:
         """A `refresh` is put off while drawing would take too much from training."""
         session, name = self._studio.session, request.query.get("name", "")
-        if "refresh" in request.query and session.is_running and self._easel.is_resting:
+        if "refresh" in request.query and session.is_running and self._renderer.is_resting:
             return web.Response(status=204)
         registry = session.recipe.registry
         plot = await self._studio.ask(
             lambda session: figures.live_plot(registry, name, edits.stage_of(session).result())
         )
-        picture, media_type = await self._easel.draw(plot, registry)
+        picture, media_type = await self._renderer.draw(plot, registry)
         return web.Response(body=picture, content_type=media_type)
 
     async def plot(self, request: web.Request) -> web.Response:
@@ -101,7 +101,7 @@ class Routes:
             raise web.HTTPNotFound
         plot = session.report.plots[name]
         assert isinstance(plot, hookprop.Plot | hookprop.Film)  # Others come from saved runs.
-        picture, media_type = await self._easel.draw(plot, session.recipe.registry)
+        picture, media_type = await self._renderer.draw(plot, session.recipe.registry)
         return web.Response(body=picture, content_type=media_type)
 
     async def save(self, request: web.Request) -> web.Response:

@@ -41,7 +41,7 @@ class Answer:
 
 
 @attrs.define(eq=False)
-class _Witness:
+class _StepListener:
     """Sees one row of a step as the first network does. `turn` chooses among a batch's rows."""
 
     turn: int
@@ -113,9 +113,13 @@ class Stage:
 
     def step(self) -> None:
         """One batch. Its row is the lesson; of several rows, each step shows the next."""
-        place, witness = self.steps_into_cycle, _Witness(self.example)
-        self._take_steps(1, witness)
-        self.example, self.lesson, self.lesson_rows = self.example + 1, witness.lesson, witness.rows
+        place, listener = self.steps_into_cycle, _StepListener(self.example)
+        self._take_steps(1, listener)
+        self.example, self.lesson, self.lesson_rows = (
+            self.example + 1,
+            listener.lesson,
+            listener.rows,
+        )
         is_in_turn = self.batch_size == 1 and len(self.recognised_in_cycle) == place
         if is_in_turn and self.lesson and self.lesson.is_recognised is not None:
             self.recognised_in_cycle.append(self.lesson.is_recognised)

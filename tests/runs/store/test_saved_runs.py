@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import hookprop
-from hookprop.runs.store import history
+from hookprop.runs.store import files, history
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -35,6 +35,16 @@ def test_the_first_format_is_drawn_again(run, cli, caplog):
     assert json.loads(done.stdout)["results"] == hookprop.open_run(run).summary["results"]
     assert {path.name for path in run.glob("*.svg")} == {"learning-curves.svg", "test.svg"}
     assert "Test accuracy" in (run / "report.html").read_text() and not caplog.text
+
+
+@pytest.mark.parametrize("fixture", ["format-1", "format-1-spirals"])
+def test_a_new_process_finds_the_function_of_every_figure(python, fixture):
+    """A figure names its function by module, and only loaded modules are searched."""
+    run = Path(shutil.copytree(FIXTURES / fixture, "run"))
+    names = set(files.read_arrays(run / "figures.safetensors")[1]["plots"])
+    done = python("-m", "hookprop", "report", "run", "--format", "svg")
+    assert done.returncode == 0 and not done.stderr
+    assert len(names) >= 2 and {path.stem for path in run.glob("*.svg")} == names
 
 
 @pytest.mark.parametrize(
