@@ -174,7 +174,9 @@ def test_a_frame_does_not_grow_with_the_run(watch, own_plugin):
 
 def test_every_built_in_scenario_opens_with_a_network_that_can_be_stepped(watch):
     client = watch("autoencoder")
-    for name in json.loads(client.get("setup"))["scenarios"]:
+    names = json.loads(client.get("setup"))["scenarios"]
+    assert names and sorted(names) == hookprop.Registry().names(hookprop.Scenario)
+    for name in names:
         client.order("reset", {"scenario": name})
         client.order("step")
         frame = client.until(lambda frame: frame["message"] or frame["stage"]["step"] != 0)

@@ -76,9 +76,8 @@ class Job:
     @property
     def _earlier(self) -> Path | None:
         """The folder of the run to go on with, if there is one."""
-        return (
-            self._out if self.resume and self._out and (self._out / DESCRIPTION).exists() else None
-        )
+        folder = self._out
+        return folder if self.resume and folder and (folder / DESCRIPTION).exists() else None
 
     @property
     def can_resume(self) -> bool:
