@@ -165,9 +165,8 @@ class Checkpoints:
                 "as they were, or start a new run."
             )
         # Such a value may be a setting, or only the time of day.
-        for plugin, now, then in zip(
-            self._plugins, self._memories.fingerprints, facts["plugins"], strict=True
-        ):
+        compared = zip(self._plugins, self._memories.fingerprints, facts["plugins"], strict=True)
+        for plugin, now, then in compared:
             if now != then:
                 return f"The plugin {plugin.name} starts with other values than before"
         return None

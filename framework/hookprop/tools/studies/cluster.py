@@ -1,7 +1,7 @@
 """Computing cells on Dask distributed. Only the process that asked writes any file."""
 
 import pickle
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -50,7 +50,7 @@ def _on_worker(installed_code: str, plugins: bytes, group: bytes) -> Any:
     return pickle.loads(group).attempt(lab)
 
 
-def attempts_on(client: Any, lab: Lab, groups: Sequence[Group]) -> Generator[tuple[Group, Attempt]]:
+def attempts_on(client: Any, lab: Lab, groups: Iterable[Group]) -> Generator[tuple[Group, Attempt]]:
     """In the order of their arrival. Dask itself repeats the work of a worker that dies."""
     import cloudpickle  # type: ignore[import-untyped]
     from distributed import as_completed

@@ -63,7 +63,7 @@ class Executor:
     def _computed(self, lists: list[list[Cell]]) -> Generator[tuple[Cell, Outcome]]:
         """Cells that fail together are tried singly. A failure is not stored, to be tried again."""
         folder, singly = self.folder, []
-        groups = [Group(c, self.compute, folder.paths_in(c) if folder else None) for c in lists]
+        groups = (Group(c, self.compute, folder.paths_in(c) if folder else None) for c in lists)
         here = ((group, group.attempt(self.lab)) for group in groups)
         with closing(attempts_on(self.client, self.lab, groups) if self.client else here) as tried:
             for group, (results, inputs) in tried:

@@ -48,9 +48,9 @@ class Study(abc.ABC):
     def summary(self) -> dict[str, Any]: ...
 
     @property
+    @abc.abstractmethod
     def highlights(self) -> list[str | Table]:
         """The findings that suit a terminal."""
-        return self.findings
 
     @property
     def failures(self) -> dict[str, str]:
