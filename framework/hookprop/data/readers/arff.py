@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from hookprop.data.options import ReadOptions
-from hookprop.data.readers.dialect import read_lines
-from hookprop.data.readers.grid import Grid, Record, gather
+from hookprop.data.readers.dialect import Dialect, read_lines
+from hookprop.data.readers.grid import Grid, Record
+from hookprop.data.readers.rows import Parsing, split_rows
 from hookprop.errors import HookpropError
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -28,9 +29,11 @@ def read(path: Path, options: ReadOptions) -> Grid:
             names.append(_unquoted(attribute[1]))
     if not names:
         raise HookpropError("It has no @attribute lines. If it is CSV, end its name with .csv.")
-    columns, numbers = gather(_records(numbered), len(names), "line")
+    dialect = Dialect(",")
+    rows = {number: dialect.row(cells) for number, cells in _records(numbered)}
+    columns = split_rows(rows, dialect, Parsing([False] * len(names)))
     settings = {"encoding": encoding, "decimal": "."}
-    return Grid(names, columns, numbers, "line", settings, frozenset(nominal))
+    return Grid(names, columns, list(rows), "line", settings, frozenset(nominal))
 
 
 def _records(numbered: Iterator[tuple[int, str]]) -> Iterator[Record]:

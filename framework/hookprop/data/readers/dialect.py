@@ -24,6 +24,11 @@ class Dialect(NamedTuple):
     separator: str
     quote: str = '"'
 
+    def row(self, cells: list[str]) -> str:
+        """The cells as one row of text, each in quotes."""
+        quote = self.quote
+        return self.separator.join(quote + cell.replace(quote, 2 * quote) + quote for cell in cells)
+
 
 def read_lines(path: Path, encoding: str | None) -> tuple[list[str], str]:
     """The lines of a file, whichever way they end, and its encoding."""

@@ -1,9 +1,8 @@
 """Cells as a reader finds them, before any column has a kind."""
 
-import itertools
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
 import attrs
@@ -11,7 +10,6 @@ import numpy as np
 import pyarrow as pa
 
 from hookprop.arrays import Array
-from hookprop.data import limits
 from hookprop.data.missing import ERRORS
 from hookprop.data.readers.arrow import distinct, from_texts
 from hookprop.data.spelling import counted, listed, number_text, quoted
@@ -124,24 +122,7 @@ def text_cells(texts: Sequence[str]) -> Cells:
     return pa.chunked_array([from_texts(texts)])
 
 
-def gather(records: Iterable[Record], width: int, line_word: str) -> tuple[list[Cells], list[int]]:
-    """Turn rows into columns, a block at a time so that few Python strings are alive at once."""
-    blocks: list[list[Any]] = [[] for _ in range(width)]
-    lines: list[int] = []
-    remaining = iter(records)
-    while block := list(itertools.islice(remaining, 2_000)):
-        for record in block:
-            if len(record.cells) != width:
-                raise ragged(record, width, line_word)
-        lines += [record.line for record in block]
-        limits.check_shape(len(lines), width)
-        columns = zip(*(record.cells for record in block), strict=True)
-        for chunks, cells in zip(blocks, columns, strict=True):
-            chunks.append(from_texts(cells))
-    return [pa.chunked_array(chunks, pa.string()) for chunks in blocks], lines
-
-
-def ragged(record: Record, width: int, line_word: str = "line") -> HookpropError:
+def ragged(record: Record, width: int) -> HookpropError:
     cells = record.cells
     culprit = (
         f"cell {width + 1} is {quoted(cells[width])}"
@@ -149,7 +130,7 @@ def ragged(record: Record, width: int, line_word: str = "line") -> HookpropError
         else f"it ends at {quoted(cells[-1])}"
     )
     return HookpropError(
-        f"{line_word} {record.line} has {counted(len(cells), 'cell')} where other rows have "
+        f"line {record.line} has {counted(len(cells), 'cell')} where other rows have "
         f"{width}: {culprit}. Give every row {width} cells, with quotes around any that holds the "
         "separator, or set `separator` or `skip`."
     )

@@ -47,8 +47,7 @@ def find_rows(lines: list[str], skip: int, dialect: Dialect) -> dict[int, str]:
     for number, row in numbered:
         if number in loose:
             following = (line for _, line in numbered)
-            cells = record_at(number, itertools.chain([row], following), dialect).cells
-            row = separator.join(quote + each.replace(quote, 2 * quote) + quote for each in cells)
+            row = dialect.row(record_at(number, itertools.chain([row], following), dialect).cells)
         rows[number] = row
     return rows
 

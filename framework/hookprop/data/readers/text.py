@@ -36,7 +36,7 @@ def read(path: Path, options: ReadOptions) -> Grid:
     data = {number: rows[number] for number in filled if number >= layout.data_line}
     if options.get("every_row"):
         others = {n: row for n, row in rows.items() if n >= layout.data_line and n not in data}
-        empty_row = dialect.separator.join([2 * dialect.quote] * width)
+        empty_row = dialect.row([""] * width)
         data |= dict.fromkeys(_empty_rows(others, list(data), dialect, width), empty_row)
         data = dict(sorted(data.items()))
 

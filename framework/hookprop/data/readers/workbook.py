@@ -10,7 +10,7 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVis
 
 from hookprop.data import limits
 from hookprop.data.options import ReadOptions
-from hookprop.data.readers.grid import Grid, Record, cell_text, gather
+from hookprop.data.readers.grid import Grid, Record, cell_text, text_cells
 from hookprop.data.readers.layout import SAMPLE_ROWS, find_layout
 from hookprop.data.spelling import listed, quoted
 from hookprop.data.table import find_name
@@ -49,8 +49,10 @@ def read(path: Path, options: ReadOptions) -> Grid:
     ]
     layout = find_layout(filled[:SAMPLE_ROWS], options)
     kept = records if options.get("every_row") else filled
-    data = (record for record in kept if record.line >= layout.data_line)
-    columns, numbers = gather(data, len(layout.names), "row")
+    data = [record for record in kept if record.line >= layout.data_line]
+    limits.check_shape(len(data), len(layout.names))
+    columns = [text_cells(cells) for cells in zip(*(row.cells for row in data), strict=True)]
+    numbers = [record.line for record in data]
     settings = {"sheet": sheet.name, "header": layout.header, "skip": layout.skip}
     return Grid(layout.names, columns, numbers, "row", settings, notes=layout.notes)
 

@@ -6,10 +6,10 @@ from typing import Any
 import attrs
 import numpy as np
 
+from hookprop.arrays import Array
 from hookprop.data import Preprocessing, Table, read_table
 from hookprop.data.problem import side_by_side
 from hookprop.data.spelling import counted, name_key, quoted
-from hookprop.arrays import Array
 from hookprop.errors import HookpropError
 from hookprop.kernel.data import as_rows, require_finite
 from hookprop.kernel.networks import Networks
@@ -34,15 +34,11 @@ class Predictor:
     seeds: Array
     diverged: Array
 
-    @property
-    def preprocessing(self) -> Preprocessing | None:
-        fitted: Preprocessing | None = self.networks.preprocessing
-        return fitted
-
     def predict(self, rows: Any, seed: int | None = None, **reading: Any) -> Array:
         """An answer a row: a table's label or quantity, or else the outputs in the data's units."""
         outputs = self.outputs(rows, seed, **reading)
-        return self.preprocessing.decode(outputs) if self.preprocessing else outputs
+        fitted: Preprocessing | None = self.networks.preprocessing
+        return fitted.decode(outputs) if fitted else outputs
 
     def outputs(self, rows: Any, seed: int | None = None, **reading: Any) -> Array:
         """(rows, outputs) of one seed's network, or the mean of all that did not diverge."""
@@ -69,7 +65,7 @@ class Predictor:
         return self.networks if chosen.all() else self.networks.copy(chosen)
 
     def _inputs(self, rows: Any, reading: dict[str, Any]) -> Any:
-        fitted, dtype = self.preprocessing, self.networks.dtype
+        fitted, dtype = self.networks.preprocessing, self.networks.dtype
         if not (fitted and fitted.is_of_table):
             numbers = self._numbers(rows, reading)
             return fitted.scaler.scale(numbers) if fitted else numbers
@@ -83,7 +79,7 @@ class Predictor:
 
     def _numbers(self, rows: Any, reading: dict[str, Any]) -> Array:
         """A scenario's raw inputs: by name if a table has all their names, or else in order."""
-        width, names = self.networks.sizes[0], getattr(self.preprocessing, "numbers", ())
+        width, names = self.networks.sizes[0], getattr(self.networks.preprocessing, "numbers", ())
         if isinstance(rows, np.ndarray | list):
             require_finite("x", numbers := as_rows("x", rows, np.dtype(float), 1, width))
             return numbers
