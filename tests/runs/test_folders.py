@@ -60,7 +60,7 @@ def tiny(cli, write):
 
 @pytest.fixture
 def no_figures(monkeypatch):
-    monkeypatch.setattr(hookprop.Report, "draw", lambda *arguments: None)
+    monkeypatch.setattr(hookprop.Report, "draw", lambda *arguments, **options: None)
 
 
 @pytest.mark.parametrize("command", [("run", "tiny"), TRAIN, SWEEP])

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 import hookprop
 from hookprop.cli import options, terminal
 from hookprop.cli.progress import ShowProgress
+from hookprop.kernel.checking import read_seeds
 from hookprop.runs.display.shell import command_line
 
 
@@ -21,7 +22,8 @@ def run_job(
 
     with terminal.working(as_json):
         job = make(hookprop.Registry([*(plugins or ()), ShowProgress()]))
-        if said := () if job.resume else job.introduction:
+        said = () if job.resume else job.introduction
+        if said:
             terminal.print_paragraph(*said)
         try:
             report = job.run(print_findings)
@@ -56,7 +58,7 @@ def run(
 
     def job(registry: hookprop.Registry) -> hookprop.Job:
         found = registry.find(hookprop.Scenario, scenario)
-        count = len(hookprop.arguments.read_seeds(found.seeds if seeds is None else seeds))
+        count = len(read_seeds(found.seeds if seeds is None else seeds))
         lab = hookprop.Lab(range(seed, seed + count), registry, threads)
         values, drawing = options.assignments(settings), hookprop.Drawing(format, figures, gifs)
         return hookprop.Job(lab, found, values, out or True, weights=weights, drawing=drawing)

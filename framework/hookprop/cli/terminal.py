@@ -39,7 +39,7 @@ def _terminate(number: int, frame: object) -> NoReturn:
 
 @contextlib.contextmanager
 def working(as_json: bool, advice: str = "") -> Iterator[None]:
-    """Around long work: `quiet(as_json)`, and Ctrl-C or SIGTERM exits with the `advice`."""
+    """`quiet(as_json)`, and an exit on Ctrl-C or SIGTERM with its notes, or else the `advice`."""
     is_main = threading.current_thread() is threading.main_thread()
     previous = signal.signal(signal.SIGTERM, _terminate) if is_main else None
     try:

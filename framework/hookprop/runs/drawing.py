@@ -14,6 +14,10 @@ from hookprop.runs.display.figures import Plot, check_format, file_name
 from hookprop.runs.display.film import Film
 
 
+def _lower(name: str) -> str:
+    return name.lower()
+
+
 def _listed(choices: Iterable[str] | str | None) -> tuple[str, ...]:
     return (choices,) if isinstance(choices, str) else tuple(choices or ())
 
@@ -22,7 +26,7 @@ def _listed(choices: Iterable[str] | str | None) -> tuple[str, ...]:
 class Drawing:
     """`figures` and `gifs` name visualizers, to draw the main training's end or its course."""
 
-    format: str = attrs.field(default="png", converter=lambda name: name.lower())
+    format: str = attrs.field(default="png", converter=_lower)
     figures: tuple[str, ...] = attrs.field(default=(), converter=_listed)
     gifs: tuple[str, ...] = attrs.field(default=(), converter=_listed)
 

@@ -14,9 +14,7 @@ SWITCH_SECONDS = 0.0003
 
 
 def watch(
-    scenario: Annotated[
-        str, hookprop.commands.Argument(help="Its name, from `hookprop list scenarios`.")
-    ],
+    scenario: hookprop.commands.Scenario,
     seed: Annotated[
         int, hookprop.commands.Option(metavar="S", min=0, help="The network's seed.")
     ] = 0,

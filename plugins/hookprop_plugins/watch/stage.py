@@ -115,11 +115,8 @@ class Stage:
         """One batch. Its row is the lesson; of several rows, each step shows the next."""
         place, listener = self.steps_into_cycle, _StepListener(self.example)
         self._take_steps(1, listener)
-        self.example, self.lesson, self.lesson_rows = (
-            self.example + 1,
-            listener.lesson,
-            listener.rows,
-        )
+        self.example += 1
+        self.lesson, self.lesson_rows = listener.lesson, listener.rows
         is_in_turn = self.batch_size == 1 and len(self.recognised_in_cycle) == place
         if is_in_turn and self.lesson and self.lesson.is_recognised is not None:
             self.recognised_in_cycle.append(self.lesson.is_recognised)

@@ -74,15 +74,9 @@ class Plot:
         with self.drawn(registry) as figure:
             figure.savefig(path)
 
-    def png(self, registry: Registry | None = None, also: Path | None = None) -> bytes:
-        """The picture. `also` names a file to write from the same drawing, in any format."""
+    def png(self, registry: Registry | None = None) -> bytes:
         with self.drawn(registry) as figure:
-            picture = encode(figure, "png")
-            if also and also.suffix == ".png":
-                also.write_bytes(picture)
-            elif also:
-                figure.savefig(also)
-        return picture
+            return encode(figure, "png")
 
 
 def render(figure: Figure, dpi: float = DPI) -> Image:

@@ -83,9 +83,9 @@ class SavedWeights:
     @property
     def preprocessing(self) -> Preprocessing | None:
         if "preprocessing" not in self.facts:
-            for scenario in (entry.component for entry in Registry().entries(Scenario)):
-                if scenario.name == self.facts.get("scenario") and cast(Scenario, scenario).scales:
-                    return cast(Preprocessing, LostPreprocessing(scenario.name))
+            registry, name = Registry(), self.facts.get("scenario")
+            if name in registry.names(Scenario) and registry.find(Scenario, name).scales:
+                return cast(Preprocessing, LostPreprocessing(str(name)))
         saved = self.facts.get("preprocessing")
         return None if saved is None else Preprocessing.from_json(saved)
 
@@ -130,11 +130,10 @@ class SavedWeights:
             matrices = [saved[f"{i}.weights"] for i in range(len(self.facts["activations"]))]
             sizes = [matrices[0].shape[1], *(matrix.shape[2] for matrix in matrices)]
             if sizes != networks.sizes:
-                shapes = ("-".join(map(str, each)) for each in (sizes, networks.sizes))
+                theirs, ours = ("-".join(map(str, each)) for each in (sizes, networks.sizes))
                 raise HookpropError(
-                    "{} holds {} networks, and these are {}. Give them the same layers.".format(
-                        self.origin, *shapes
-                    )
+                    f"{self.origin} holds {theirs} networks, and these are {ours}. Give them the "
+                    "same layers."
                 )
             if _shapes(saved) != _shapes(networks.arrays):
                 raise HookpropError(

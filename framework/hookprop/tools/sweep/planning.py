@@ -13,7 +13,7 @@ import hookprop
 from hookprop import HookpropError, Lab, Scenario
 from hookprop.tools.studies import Cell, code_fingerprint, conduct, named_files
 from hookprop.tools.sweep.grids import read_plan, read_points
-from hookprop.tools.sweep.populations import Visit, run_visits
+from hookprop.tools.sweep.populations import ScenarioCell, run_population
 from hookprop.tools.sweep.sweep import Sweep, require_result, shown
 
 LARGEST_POPULATION, MOST_RATES_AT_ONCE, MOST_RUNS = 2048, 32, 5_000_000
@@ -69,8 +69,8 @@ def sweep(
         family = hookprop.files.fingerprint(common, values | {"lr": None})
         key = hookprop.files.fingerprint(family, rate)
         label = ", ".join(f"{name}={hookprop.arguments.as_text(values[name])}" for name in point)
-        visit = Visit(plan["scenario"], values, numbers)
-        cells[key] = Cell(key, label, visit, family if isinstance(rate, float) else None, paths)
+        work = ScenarioCell(plan["scenario"], values, numbers)
+        cells[key] = Cell(key, label, work, family if isinstance(rate, float) else None, paths)
     done = Sweep(
         title=f"{found.name} over {', '.join(points[0])}",
         seeds=numbers.tolist(),
@@ -83,7 +83,7 @@ def sweep(
     conduct(
         done,
         list(cells.values()),
-        run_visits,
+        run_population,
         lab,
         name=f"sweep {found.name}",
         client=client,

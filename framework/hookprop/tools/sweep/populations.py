@@ -12,7 +12,7 @@ from hookprop.tools.studies import Arrays
 
 
 @attrs.frozen(eq=False)
-class Visit:
+class ScenarioCell:
     """One cell of a sweep. `values` holds every setting, checked."""
 
     scenario: Any
@@ -39,14 +39,14 @@ class SeveralRates:
     __array__ = __bool__ = __eq__ = __hash__ = _refuse
 
 
-def run_visits(lab: Lab, visits: Sequence[Visit]) -> list[Arrays]:
-    first = visits[0]
+def run_population(lab: Lab, cells: Sequence[ScenarioCell]) -> list[Arrays]:
+    first = cells[0]
     scenario, settings = lab.prepare(first.scenario, first.values)
-    if len(visits) > 1:
-        rates = np.repeat([visit.values["lr"] for visit in visits], len(first.seeds))
+    if len(cells) > 1:
+        rates = np.repeat([cell.values["lr"] for cell in cells], len(first.seeds))
         settings = copy.copy(settings)
         object.__setattr__(settings, "lr", SeveralRates(rates))  # Each rate was checked already.
-    seeds = np.tile(first.seeds, len(visits))
+    seeds = np.tile(first.seeds, len(cells))
 
     def with_rates(start: Any, options: dict[str, Any], title: str) -> Result:
         if isinstance(lr := options.get("lr"), SeveralRates):
@@ -57,6 +57,6 @@ def run_visits(lab: Lab, visits: Sequence[Visit]) -> list[Arrays]:
 
     results = attrs.evolve(lab, seeds=seeds, on_train=with_rates).run(scenario, settings).results
     return [
-        {name: values.reshape(len(visits), -1)[index] for name, values in results.items()}
-        for index in range(len(visits))
+        {name: values.reshape(len(cells), -1)[index] for name, values in results.items()}
+        for index in range(len(cells))
     ]
