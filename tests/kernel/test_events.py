@@ -181,3 +181,20 @@ def test_run_end_fires_after_a_failure_that_names_its_plugin(failure):
 def test_misuse_in_a_hook_is_explained(hooks, message):
     with pytest.raises(HookpropError, match=message):
         train(plugin(**hooks))
+
+
+def test_a_hook_can_pick_its_epochs():
+    heard = []
+
+    class Picky:
+        def chosen(self, epochs):
+            return {2, 3, epochs - 1}
+
+        @hookprop.hookimpl(at="chosen")
+        def epoch_end(self, run):
+            heard.append(run.epoch)
+
+    assert_same(train(Picky(), epochs=9), train(epochs=9))
+    assert heard == [2, 3, 8]
+    with pytest.raises(HookpropError, match="a method's name"):
+        train(hookprop.hookimpl(at="missing", specname="epoch_end")(lambda: None))

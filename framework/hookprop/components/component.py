@@ -59,7 +59,7 @@ class Component:
         """The first paragraph of the description."""
         return " ".join(self.description.split("\n\n")[0].split())
 
-    @property
+    @functools.cached_property
     def signature(self) -> inspect.Signature:
         """The function's own, or one that takes anything if it is not written in Python."""
         if not isinstance(self.function, np.ufunc):

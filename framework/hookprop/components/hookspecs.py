@@ -18,20 +18,27 @@ F = TypeVar("F", bound=Callable[..., Any])
 def hookimpl(function: F, /) -> F: ...
 @overload
 def hookimpl(
-    *, every: int | str = 1, seconds: float | None = None, **options: Any
+    *, every: int | str = 1, seconds: float | None = None, at: str | None = None, **options: Any
 ) -> Callable[[F], F]: ...
 def hookimpl(
-    function: Any = None, /, *, every: int | str = 1, seconds: float | None = None, **options: Any
+    function: Any = None,
+    /,
+    *,
+    every: int | str = 1,
+    seconds: float | None = None,
+    at: str | None = None,
+    **options: Any,
 ) -> Any:
     """Mark a function or a method as a hook.
 
     `every=N` calls it on every Nth step or epoch only; a string names an attribute of the plugin
-    that holds N. `seconds=S` calls `epoch_end` about once in S seconds. The other options are
-    pluggy's: `tryfirst`, `trylast`, `wrapper` and `specname`.
+    that holds N. `seconds=S` calls `epoch_end` about once in S seconds. `at` names a method of
+    the plugin that picks the epochs for `epoch_end`, given how many the run has. The other options
+    are pluggy's: `tryfirst`, `trylast`, `wrapper` and `specname`.
     """
 
     def mark(function: Any) -> Any:
-        function.hookprop_rhythm = every, seconds
+        function.hookprop_rhythm = every, seconds, at
         return _mark(function, **options)
 
     return mark if function is None else mark(function)

@@ -12,20 +12,21 @@ from hookprop.components.records import Loss
 Takes = Literal["numbers", "probabilities", "logits", "probabilities or their logarithms"]
 
 
-@attrs.frozen
+@attrs.frozen(eq=False)
 class LossTraits:
     """Judged on one row, whose first target is 1 and whose others are 0."""
 
     loss: Loss
-    width: int = attrs.field(converter=lambda outputs: max(outputs, 2))
+    _row: Array
+    takes: Takes = attrs.field(init=False)
 
-    @property
-    def _row(self) -> Array:
-        return np.eye(1, self.width)
+    @classmethod
+    def of(cls, loss: Loss, outputs: int) -> "LossTraits":
+        return cls(loss, np.eye(1, max(outputs, 2)))
 
     def _at(self, outputs: Array | float, targets: Array | float) -> float:
-        arrays = np.broadcast_arrays(outputs, targets, self._row)[:2]
-        return float(np.mean(call(self.loss, *(array.astype(float) for array in arrays))))
+        zeros = 0 * self._row
+        return float(call(self.loss, outputs + zeros, targets + zeros).mean())
 
     def _beyond(self, distance: float) -> float:
         """The loss of outputs that overshoot their targets. At -1 they are the opposite answer."""
@@ -37,8 +38,8 @@ class LossTraits:
         gain = self._beyond(-0.6) - self._beyond(-0.1)
         return self._beyond(-0.99999) - self._beyond(-0.99) > gain > 0
 
-    @property
-    def takes(self) -> Takes:
+    @takes.default
+    def _find_what_it_takes(self) -> Takes:
         if self.loss.from_logits:
             return "logits"
         very_wrong, wrong, unsure, close = map(self._beyond, (-4, -2, -0.6, -0.1))
@@ -70,8 +71,10 @@ class LossTraits:
     @property
     def needs_signs(self) -> bool:
         """Whether it is for the targets -1 and 1, as a loss on `outputs * targets` is."""
+        if not self.ignores_zeros:
+            return False
         right, mirrored, wrong = self._at(0.3, 1), self._at(-0.3, -1), self._at(0.3, -1)
-        return self.ignores_zeros and agree(right, mirrored) and right < wrong
+        return agree(right, mirrored) and right < wrong
 
     @property
     def divides_at_zero(self) -> bool:

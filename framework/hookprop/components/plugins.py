@@ -10,7 +10,7 @@ import numbers
 import os
 import sys
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
 from typing import Any
@@ -22,16 +22,17 @@ from hookprop.components import events, hookspecs
 from hookprop.errors import HookpropError, suggest
 
 
-def new_manager() -> pluggy.PluginManager:
+def new_manager(*specifications: types.ModuleType) -> pluggy.PluginManager:
     manager = pluggy.PluginManager(hookspecs.PROJECT)
-    manager.add_hookspecs(hookspecs)
-    manager.add_hookspecs(events)
+    for module in specifications:
+        manager.add_hookspecs(module)
     return manager
 
 
 @functools.cache
 def hook_arguments() -> dict[str, tuple[str, ...]]:
-    return {name: hook.spec.argnames for name, hook in vars(new_manager().hook).items()}
+    hooks = vars(new_manager(hookspecs, events).hook)
+    return {name: hook.spec.argnames for name, hook in hooks.items()}
 
 
 @attrs.frozen(eq=False)
@@ -43,6 +44,7 @@ class Hook:
     plugin_name: str
     every: int = 1
     seconds: float | None = None
+    at: Callable[[int], Collection[int]] | None = None
 
 
 @attrs.frozen(eq=False)
@@ -103,7 +105,7 @@ def _hook(holder: Any, plugin_name: str, attribute: str) -> Hook | None:
             "@hookprop.hookimpl(wrapper=True)."
         )
 
-    every, seconds = getattr(function, "hookprop_rhythm", (1, None))
+    every, seconds, at = getattr(function, "hookprop_rhythm", (1, None, None))
     every = getattr(holder, every, every) if isinstance(every, str) else every
     if not isinstance(every, numbers.Integral) or int(every) < 1:
         raise HookpropError(f"{where} needs every= to be a whole number from 1, not {every!r}.")
@@ -111,7 +113,10 @@ def _hook(holder: Any, plugin_name: str, attribute: str) -> Hook | None:
         raise HookpropError(f"{where} is called once, so it cannot take every=.")
     if seconds is not None and (name != "epoch_end" or every != 1):
         raise HookpropError(f"{where} cannot take seconds=: only epoch_end can, without every=.")
-    return Hook(name, function, plugin_name, int(every), seconds)
+    picker = getattr(holder, str(at), None) if at else None
+    if at and (name != "epoch_end" or every != 1 or seconds or not callable(picker)):
+        raise HookpropError(f"{where} takes at= only as epoch_end, alone, with a method's name.")
+    return Hook(name, function, plugin_name, int(every), seconds, picker)
 
 
 def _check_arguments(where: str, function: Callable[..., Any], offered: tuple[str, ...]) -> None:

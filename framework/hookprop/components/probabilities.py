@@ -24,7 +24,7 @@ def gives_distribution(output: Activation, classes: int) -> bool:
 
 def remaining_activation(output: Activation, loss: Loss, classes: int) -> str:
     """What turns a classifier's outputs into probabilities: "identity" if they are that already."""
-    outputs, traits = _sample_outputs(output, classes), LossTraits(loss, classes)
+    outputs, traits = _sample_outputs(output, classes), LossTraits.of(loss, classes)
     if ((outputs >= 0) & (outputs <= 1)).all():
         return "identity"
     if np.allclose(np.exp(outputs).sum(axis=1), 1, atol=1e-4):

@@ -19,8 +19,7 @@ from hookprop.data.table import Table
 from hookprop.data.target_scaling import allowed_changes
 from hookprop.data.targets import Quantities
 from hookprop.errors import HookpropError
-from hookprop.kernel.data import Data
-from hookprop.kernel.objective import kind_of_targets
+from hookprop.kernel.data import Data, kind_of_targets
 from hookprop.kernel.result import Result
 
 

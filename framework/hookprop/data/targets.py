@@ -8,14 +8,13 @@ from numpy.typing import ArrayLike
 
 from hookprop.arrays import Array
 from hookprop.data.scaling import Scaler
+from hookprop.kernel.data import kind_of_targets
 
 Label = str | int | float | bool
 
 
 def is_one_hot(y: Array) -> bool:
-    if y.ndim != 2 or y.shape[1] < 2 or y.dtype.kind not in "biuf":
-        return False
-    return bool(np.all((y == 0) | (y == 1)) and np.all(y.sum(axis=1) == 1))
+    return y.ndim == 2 and y.dtype.kind in "biuf" and kind_of_targets(y) == "one-hot"
 
 
 @attrs.frozen

@@ -1,6 +1,6 @@
 """Rows of inputs and targets, and the checks that they pass before any work."""
 
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 import numpy as np
@@ -10,6 +10,7 @@ from hookprop.errors import HookpropError
 from hookprop.kernel.views import read_only
 
 MOST_ROWS = 2**31 - 1
+Targets = Literal["one-hot", "binary", "signs", "numbers"]
 
 
 @attrs.frozen(eq=False)
@@ -101,3 +102,10 @@ def require_finite(name: str, array: Array) -> None:
             f"{name}{list(place)} is {array[place]} in {array.dtype}. "
             "Fill in or remove missing values, and scale huge ones."
         )
+
+
+def kind_of_targets(y: Array) -> Targets:
+    is_one = y == 1
+    if (is_one | (y == 0)).all():
+        return "one-hot" if y.shape[-1] > 1 and (is_one.sum(axis=-1) == 1).all() else "binary"
+    return "signs" if (is_one | (y == -1)).all() else "numbers"

@@ -10,6 +10,7 @@ from typing import Any
 
 from attrs.exceptions import FrozenInstanceError
 
+from hookprop.components import events
 from hookprop.components.events import EVENTS, STEP_EVENTS
 from hookprop.components.plugins import Hook, Plugin, new_manager
 from hookprop.components.registry import Registry
@@ -63,11 +64,11 @@ def _until_multiple(done: int, every: int) -> int:
 class Listeners:
     """The training hooks of one run, in a pluggy manager of their own."""
 
-    def __init__(self, plugins: Iterable[Plugin]) -> None:
-        self._plugins = list(plugins)
+    def __init__(self, plugins: Iterable[Plugin], epochs: int) -> None:
+        self._plugins, self._epochs = list(plugins), epochs
         hooks = [hook for plugin in self._plugins for hook in plugin.hooks if hook.name in EVENTS]
         self._holders = {hook: _Holder(hook) for hook in hooks}
-        self._manager = new_manager()
+        self._manager = new_manager(events)
         # Pluggy calls the last registered first; users expect the order that they gave. Among
         # the trylast hooks it is the other way round.
         late = [hook for hook in hooks if _options(hook).get("trylast")]
@@ -81,8 +82,9 @@ class Listeners:
         self._always = {
             event: self._caller(event) if hooks else None
             for event, hooks in self.hooks.items()
-            if all(hook.every == 1 and hook.seconds is None for hook in hooks)
+            if all(hook.every == 1 and hook.seconds is None and not hook.at for hook in hooks)
         }
+        self._picked = {hook: set(hook.at(epochs)) for hook in hooks if hook.at}
         self._step_rhythms = {hook.every for event in STEP_EVENTS for hook in self.hooks[event]}
         self._last_call = {hook: time.monotonic() for hook in hooks if hook.seconds is not None}
         self._only = functools.cache(self._caller_of)
@@ -92,7 +94,9 @@ class Listeners:
         self.wanted_of_each_row = asked & {"outputs", "scores"}
 
     def joined_by(self, guests: Iterable[Any]) -> "Listeners":
-        return Listeners([*self._plugins, *Registry(guests).attached]) if guests else self
+        if not guests:
+            return self
+        return Listeners([*self._plugins, *Registry(guests).attached], self._epochs)
 
     def _caller(self, event: str) -> Any:
         return getattr(self._manager.hook, event)
@@ -102,6 +106,8 @@ class Listeners:
         return self._manager.subset_hook_caller(event, others)
 
     def _is_due(self, hook: Hook, number: int) -> bool:
+        if hook.at:
+            return number in self._picked[hook]
         if hook.seconds is None:
             return number % hook.every == 0
         if is_due := time.monotonic() - self._last_call[hook] >= hook.seconds:
@@ -124,10 +130,10 @@ class Listeners:
     def quiet_epochs(self, done: int) -> int:
         """How many epochs may end, the one under way included, before someone is due."""
         starts = (_until_multiple(done + 1, hook.every) for hook in self.hooks["epoch_start"])
-        ends = (
-            _until_multiple(done, h.every) for h in self.hooks["epoch_end"] if h.seconds is None
-        )
-        return 1 + min((*starts, *ends), default=sys.maxsize)
+        regular = (hook for hook in self.hooks["epoch_end"] if hook.seconds is None and not hook.at)
+        ends = (_until_multiple(done, hook.every) for hook in regular)
+        picked = (n - done - 1 for epochs in self._picked.values() for n in epochs if n > done)
+        return 1 + min((*starts, *ends, *picked), default=sys.maxsize)
 
     def emit(self, event: str, **arguments: Any) -> None:
         self._caller(event)(**arguments)

@@ -1,7 +1,8 @@
 """The output activation, the loss and the accuracy: what suits the targets and one another."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, Literal
+import functools
+from collections.abc import Mapping
+from typing import Any
 
 import attrs
 import numpy as np
@@ -14,8 +15,8 @@ from hookprop.components.registry import Registry
 from hookprop.components.tracing import trace_activation, trace_score
 from hookprop.engine.graph.expression import Expr
 from hookprop.errors import HookpropError
+from hookprop.kernel.data import Targets, kind_of_targets
 
-Targets = Literal["one-hot", "binary", "signs", "numbers"]
 USUAL_LOSS = {"softmax": "cross_entropy", "sigmoid": "binary_cross_entropy"}
 USUAL_OUTPUT = {"one-hot": "softmax", "binary": "sigmoid"}
 FEW_CLASSES = 20
@@ -37,7 +38,7 @@ class Scores(dict[str, Expr]):
 
 def trace_scores(metrics: Mapping[str, Any], output: Activation, width: int) -> Scores:
     """Each gets what it needs of a network with this `output` and so many outputs."""
-    found = {name: output.registry.find(Loss, metric) for name, metric in metrics.items()}
+    found = {name: output.registry.find(Loss, each) for name, each in metrics.items() if each}
     fitted = {name: _fitted(_traits(each, width), output) for name, each in found.items()}
     traced = Scores({name: trace_score(each) for name, each in fitted.items()})
     traced.of_shares = next((each.name for each in fitted.values() if each.from_logits), None)
@@ -47,13 +48,6 @@ def trace_scores(metrics: Mapping[str, Any], output: Activation, width: int) -> 
 def _are_shares(y: Array) -> bool:
     """NaN is passed over: a hook may label rows with the answers of a diverged seed."""
     return not (np.fmin.reduce(y, axis=None) < 0 or np.fmax.reduce(y, axis=None) > 1)
-
-
-def kind_of_targets(y: Array) -> Targets:
-    is_one = y == 1
-    if (is_one | (y == 0)).all():
-        return "one-hot" if y.shape[-1] > 1 and (is_one.sum(axis=-1) == 1).all() else "binary"
-    return "signs" if (is_one | (y == -1)).all() else "numbers"
 
 
 def _refuse_class_labels(y: Array) -> None:
@@ -102,15 +96,16 @@ def choose_objective(
     metrics = _checked(metrics)
     further = trace_scores(metrics, output, y.shape[-1])
     for name, metric in metrics.items():
-        if gives_logits and LossTraits(registry.find(Loss, metric), y.shape[-1]).is_logarithmic:
+        is_at_risk = gives_logits and metric
+        if is_at_risk and _traits(registry.find(Loss, metric), y.shape[-1]).is_logarithmic:
             raise HookpropError(
                 f"The metric {name!r} takes probabilities, but the outputs are logits. Give "
                 f"output={traits.applies!r}."
             )
     scores = Scores(loss=trace_score(loss))
-    if targets != "numbers":
+    if targets != "numbers" and "accuracy" not in metrics:
         at_zero = targets == "signs" or gives_logits or (is_identity and traits.divides_at_zero)
-        scores["accuracy"] = trace_score(Loss(_accuracy(targets, middle=0 if at_zero else 0.5)))
+        scores["accuracy"] = _accuracy(targets, middle=0 if at_zero else 0.5)
     scores.update(further)
     scores.of_shares = loss.name if takes != "numbers" else further.of_shares
     scores.check_targets(y, "y")
@@ -132,14 +127,19 @@ def _which_of(registry: Registry, output: Activation, *names: str) -> str | None
     for name, activation in known.items():
         if output.function is activation.function and not output.chosen:
             return name
-    trace_activation(output)  # A function that does not work gets the tracer's message.
-    return next((name for name, other in known.items() if acts_like(output, other)), None)
+    try:
+        return next((name for name, other in known.items() if acts_like(output, other)), None)
+    except Exception:
+        trace_activation(output)  # A function that does not work gets the tracer's message.
+        raise
 
 
 def _traits(loss: Loss, width: int) -> LossTraits:
-    if not loss.from_logits:
+    try:
+        return LossTraits.of(loss, width)
+    except Exception:
         trace_score(loss)  # A function that does not work gets the tracer's message.
-    return LossTraits(loss, width)
+        raise
 
 
 def _check_targets_suit(traits: LossTraits, y: Array) -> Takes:
@@ -201,7 +201,8 @@ def _check_output_suits(traits: LossTraits, output: Activation) -> None:
         )
 
 
-def _accuracy(targets: Targets, middle: float) -> Callable[..., Any]:
+@functools.cache
+def _accuracy(targets: Targets, middle: float) -> Expr:
     """Whether a row is classified correctly, for targets that are classes."""
 
     def largest_is_right(outputs: Any, targets: Any) -> Any:
@@ -213,4 +214,4 @@ def _accuracy(targets: Targets, middle: float) -> Callable[..., Any]:
         return np.all(np.where(targets > between, outputs >= middle, outputs < middle), axis=-1)
 
     between = 0 if targets == "signs" else 0.5
-    return largest_is_right if targets == "one-hot" else all_on_the_right_side
+    return trace_score(Loss(largest_is_right if targets == "one-hot" else all_on_the_right_side))

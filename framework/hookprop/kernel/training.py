@@ -119,7 +119,7 @@ def _set_up(x: Any, y: Any, given: Options) -> Training:
     options, sources = Sealed(in_force, FIXED), [plugin.source for plugin in registry.attached]
     state = State(engine, networks, objective.loss, optimizer, data, validation, options, sources)
     initialize(run := Run(state), initializer)
-    return Training(run, state, Listeners(registry.attached))
+    return Training(run, state, Listeners(registry.attached, epochs))
 
 
 def _checked_data(x: Any, y: Any, other: Any, dtype: Any, seeds: int) -> tuple[Data, Data | None]:

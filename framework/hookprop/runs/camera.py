@@ -9,7 +9,6 @@ import numpy as np
 from hookprop.arrays import Array
 from hookprop.components.hookspecs import hookimpl
 from hookprop.kernel.data import Data
-from hookprop.kernel.loop import Training
 from hookprop.kernel.result import Result
 from hookprop.kernel.run import Run
 
@@ -24,33 +23,24 @@ class Camera:
         self._frames = frames
         self._runs: list[tuple[Mapping[str, Any], dict[str, Array]]] = []
 
-    def _epochs_of(self, run: Run) -> set[int]:
-        return {0, *(round(run.epochs ** (i / self._frames)) for i in range(self._frames))}
+    def _epochs_to_film(self, epochs: int) -> set[int]:
+        return {round(epochs ** (i / self._frames)) for i in range(self._frames)}
+
+    def _keep_moment(self, run: Run) -> None:
+        for name, array in run.arrays.items() if run.active[0] else ():
+            run.state(self)[f"{run.epoch} {name}"] = array[:1].copy()  # No slash in a state's name.
 
     @hookimpl(trylast=True)
     def run_start(self, run: Run) -> None:
-        self._epochs = self._epochs_of(run)
-        _keep_moment(run, run.state(self))
+        self._keep_moment(run)
 
-    @hookimpl(trylast=True)
+    @hookimpl(trylast=True, at="_epochs_to_film")
     def epoch_end(self, run: Run) -> None:
-        if run.epoch in self._epochs:
-            _keep_moment(run, run.state(self))
+        self._keep_moment(run)
 
     @hookimpl
     def run_end(self, run: Run) -> None:
         self._runs.append((run.options, run.state(self)))
-
-    def follow(self, training: Training) -> Result:
-        """Finish a training that the camera is not attached to. Other epochs stay unwatched."""
-        run, state = training.run, training.run.state("film")
-        for epoch in sorted(each for each in self._epochs_of(run) if each >= run.epoch):
-            training.epoch(epoch - run.epoch)
-            if training.finished or not run.active[0]:
-                break
-            _keep_moment(run, state)
-        self._runs.append((run.options, state))
-        return training.finish()
 
     def moments_of(self, result: Result) -> dict[str, Array]:
         """The first seed's parameters in the run that gave this result, as moments/EPOCH/NAME."""
@@ -60,11 +50,6 @@ class Camera:
     def frames_of(self, result: Result) -> list[Result]:
         """The moments of the run that gave this result, and then its end."""
         return frames(result, self.moments_of(result))
-
-
-def _keep_moment(run: Run, state: dict[str, Array]) -> None:
-    for name, array in run.arrays.items():
-        state[f"{run.epoch} {name}"] = array[:1].copy()  # A state's names have no slash.
 
 
 def _of_first_seed(data: Any) -> Any:

@@ -72,9 +72,9 @@ class Recording:
             path = self.checkpoints / f"training-{number + 1}.safetensors"
             sources = self._sources(registry, options)
             plugins.insert(0, Checkpoints(path, registry.attached, sources))
-        with start(plugins=plugins, **options) as training:
-            self._trainings.append(training.run.options)
-            return self._camera.follow(training)
+        training = start(plugins=[*plugins, self._camera], **options)
+        self._trainings.append(training.run.options)
+        return training.finish()
 
     def _sources(self, registry: Registry, options: Mapping[str, Any]) -> dict[str, str | None]:
         components: list[Component] = [self.scenario]

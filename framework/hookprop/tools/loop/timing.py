@@ -107,6 +107,8 @@ class Loop:
 def _when(hook: Any) -> str:
     if hook.seconds is not None:
         return f"every {hook.seconds:g} s"
+    if hook.at:
+        return "some epochs"
     unit = "epoch" if hook.name.startswith("epoch_") else "step"
     every = f"every {unit}" if hook.every == 1 else f"every {hook.every} {unit}s"
     return "once" if hook.name.startswith("run_") else every
