@@ -210,3 +210,16 @@ def test_partial_fit_refuses_another_network_or_optimizer_in_its_own_terms(chang
     with pytest.raises(hookprop.HookpropError, match="Put it back, or call fit"):
         model.set_params(**change).partial_fit(IRIS, SPECIES)
     assert model.set_params(**before).partial_fit(IRIS, SPECIES).n_iter_ == 2
+
+
+def test_a_classifier_that_0_1_0_pickled_opens():
+    x, y = np.eye(3), list("abc")
+    fitted = hookprop.HookpropClassifier([4], epochs=2, random_state=0).fit(x, y)
+    expected = fitted.predict_proba(x)
+    for name in ("_seed", "_lr", "_progress", "_is_multilabel", "_remaining"):
+        delattr(fitted, name)
+    now, then = type(fitted).__module__.encode(), b"hookprop.interop.estimators"
+    opened = pickle.loads(pickle.dumps(fitted, protocol=0).replace(now, then))
+    np.testing.assert_array_equal(opened.predict_proba(x), expected)
+    with pytest.raises(hookprop.HookpropError, match="Call fit"):
+        opened.partial_fit(x, y)

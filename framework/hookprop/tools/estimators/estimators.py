@@ -140,6 +140,16 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         self.history_: dict[str, Array] = history
         self.loss_curve_, self.validation_curve_ = history["loss"], history.get("val_loss")
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "coefs_" in state and "_progress" not in state:  # Pickled by 0.1.0.
+            gives_shares = state["_activations"][-1] in ("softmax", "sigmoid")
+            state = state | {"_seed": 0, "_progress": "Its optimizer's state was not kept."}
+            state |= {
+                "_is_multilabel": False,
+                "_remaining": "identity" if gives_shares else "softmax",
+            }
+        super().__setstate__(state)
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "coefs_")
 
