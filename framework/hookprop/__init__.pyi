@@ -55,7 +55,7 @@ from .runs.store.weights import save_weights as save_weights
 from .tools.compare.planning import compare as compare
 from .tools.estimators.estimators import HookpropClassifier as HookpropClassifier
 from .tools.estimators.estimators import HookpropRegressor as HookpropRegressor
-from .tools.export.model import export_onnx as export_onnx
+from .tools.export import export_onnx as export_onnx
 from .tools.inspect.inspection import inspect as inspect
 from .tools.sweep.planning import sweep as sweep
 from .tools.tables.training import table_job as table_job

@@ -3,7 +3,7 @@
 The options are annotations, as in `def mine(as_json: hookprop.commands.Json = False)`.
 """
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 from hookprop.cli.options import (
     Figures,
@@ -28,7 +28,7 @@ from hookprop.components.settings import as_text
 from hookprop.runs.display.shell import command_line
 
 __all__ = [
-    "Argument", "Exit", "Figures", "Format", "Gifs", "Json", "Option", "Out", "Plugins", "Run",
+    "Argument", "Figures", "Format", "Gifs", "Json", "Option", "Out", "Plugins", "Run",
     "Scenario", "Seed", "Seeds", "Settings", "Threads", "Weights", "as_text", "assignments",
     "command_line", "print_findings", "quiet", "run_job", "working",
 ]  # fmt: skip

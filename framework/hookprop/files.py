@@ -2,14 +2,7 @@
 
 from hookprop.runs.display.figures import check_format
 from hookprop.runs.display.plain import plain
-from hookprop.runs.folders import (
-    RUNS,
-    check_folder,
-    create_folder,
-    keeping_working_folder,
-    locked,
-    new_folder,
-)
+from hookprop.runs.folders import RUNS, check_folder, keeping_working_folder, locked, new_folder
 from hookprop.runs.publishing import publishing
 from hookprop.runs.store.files import (
     read_arrays,
@@ -24,8 +17,7 @@ from hookprop.runs.store.fingerprints import file_names, fingerprint, installed_
 from hookprop.runs.store.inputs import FileWatcher, Inputs
 
 __all__ = [
-    "RUNS", "FileWatcher", "Inputs", "check_folder", "check_format", "create_folder", "file_names",
-    "fingerprint", "installed_code", "keeping_working_folder", "locked", "new_folder", "plain",
-    "publishing", "read_arrays", "read_json", "reading", "write_arrays", "write_bytes",
-    "write_json", "writing",
+    "RUNS", "FileWatcher", "Inputs", "check_folder", "check_format", "file_names", "fingerprint",
+    "installed_code", "keeping_working_folder", "locked", "new_folder", "plain", "publishing",
+    "read_arrays", "read_json", "reading", "write_arrays", "write_bytes", "write_json", "writing",
 ]  # fmt: skip

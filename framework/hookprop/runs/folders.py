@@ -35,8 +35,9 @@ def _first_that_exists(path: Path) -> Path:
     return next(each for each in (path, *path.absolute().parents) if each.exists())
 
 
-def check_folder(folder: Path | None) -> None:
-    """Refuse a folder that holds something or cannot be written, before any work is done."""
+def check_folder(folder: str | Path | None) -> Path | None:
+    """The folder with `~` expanded. One that holds something or cannot be written is refused."""
+    folder = Path(folder).expanduser() if folder else None
     try:
         if folder and folder.exists() and (not folder.is_dir() or _holds_something(folder)):
             raise HookpropError(f"{folder} exists and is not an empty folder. Choose another.")
@@ -45,11 +46,10 @@ def check_folder(folder: Path | None) -> None:
         raise HookpropError(f"Cannot use the folder {folder}: {error.strerror}.") from None
     if not parent.is_dir() or not os.access(parent, os.W_OK):
         raise HookpropError(f"Cannot write in {parent}. Choose another folder with --out.")
+    return folder
 
 
-def create_folder(folder: Path | None, name: str) -> Path:
-    """The given folder, or else runs/NAME-N with the next free number."""
-    check_folder(folder)
+def _create(folder: Path | None, name: str) -> Path:
     try:
         (folder or RUNS).mkdir(parents=True, exist_ok=True)
         if folder:
@@ -64,7 +64,7 @@ def create_folder(folder: Path | None, name: str) -> Path:
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[Path]:
     """Keep other processes out. The system lifts the lock if this one is killed."""
     import filelock
 
@@ -79,18 +79,21 @@ def locked(folder: Path) -> Iterator[None]:
     with lock:
         for leftover in list(folder.rglob(files.UNFINISHED)):
             files.discard(leftover)
-        yield
+        yield folder
         with suppress(OSError):  # The work is done, so the folder is left tidy.
             path.unlink()
 
 
 @contextmanager
-def new_folder(folder: Path | None, name: str) -> Iterator[Path]:
-    """Create and lock a folder. If the work fails and leaves it empty, it is taken back."""
-    check_folder(folder)
+def new_folder(folder: str | Path | None, name: str) -> Iterator[Path]:
+    """Create and lock the folder, or for None runs/NAME-N with the next free number.
+
+    If the work fails and leaves it empty, it is removed again.
+    """
+    folder = check_folder(folder)
     wanted = (folder or RUNS).absolute()
     made = [each for each in (wanted, *wanted.parents) if not each.exists()]
-    path, is_ours = create_folder(folder, name), False
+    path, is_ours = _create(folder, name), False
     try:
         with locked(path):
             check_folder(path)  # Another process may have come and gone meanwhile.

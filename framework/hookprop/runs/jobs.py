@@ -92,10 +92,8 @@ class Job:
             return report
         description, earlier = self._describe(scenario, settings), self._earlier
         if earlier:
-            claim = self._reopened(earlier, description)
-        else:
-            claim = new_folder(self._out, scenario.name)
-        with claim as folder:
+            self._require_same_work(earlier, description)
+        with locked(earlier) if earlier else new_folder(self._out, scenario.name) as folder:
             if is_finished(folder):
                 return read_report(SavedRun(folder, self.lab.registry))
             self.folder, saves = folder, folder.absolute() / checkpoints.FOLDER
@@ -124,9 +122,7 @@ class Job:
                 files.discard(folder / DESCRIPTION)
             raise
 
-    @contextmanager
-    def _reopened(self, folder: Path, description: dict[str, Any]) -> Iterator[Path]:
-        """Lock the folder of an earlier run, unless that was other work."""
+    def _require_same_work(self, folder: Path, description: dict[str, Any]) -> None:
         saved = read_description(folder)
         with files.reading(folder / DESCRIPTION):
             require_same_plugins(saved["plugins"], self.lab.registry)
@@ -137,8 +133,6 @@ class Job:
             raise HookpropError(
                 f"{folder} was started with other {name}. Give the same again, or start a new run."
             )
-        with locked(folder):
-            yield folder
 
     def _describe(self, scenario: Scenario, settings: Any) -> dict[str, Any]:
         values, seeds = runs.plain_settings(settings), self.lab.seeds.tolist()

@@ -11,7 +11,7 @@ from hookprop.errors import HookpropError
 from hookprop.runs.display.figures import Plot, file_name
 from hookprop.runs.display.tables import Table
 from hookprop.runs.drawing import Drawing
-from hookprop.runs.folders import create_folder, locked
+from hookprop.runs.folders import locked, new_folder
 from hookprop.runs.publishing import publishing
 from hookprop.runs.report import PAGE, Report
 from hookprop.runs.store import files
@@ -85,7 +85,7 @@ def _rows_of_table(saved: SavedRun) -> dict[str, Any]:
     return {"data": parts.train, "validation": parts.validation}
 
 
-def redraw(saved: SavedRun, drawing: Drawing, out: Path | None = None) -> Report:
+def redraw(saved: SavedRun, drawing: Drawing, out: str | Path | None = None) -> Report:
     """Write a saved run's figures and page again, into its folder or a new one."""
     drawing.check(registry := saved.registry)
     had_figures = saved.description["drawing"].get("figures")
@@ -94,8 +94,8 @@ def redraw(saved: SavedRun, drawing: Drawing, out: Path | None = None) -> Report
     report = read_report(saved, **rows)
     asked, misfits = drawing.plots(report.scenario, report.result, report.moments, registry)
     report.plots |= asked
-    report.folder = create_folder(out, report.scenario) if out else saved.folder
-    with locked(report.folder), publishing(report.folder) as draft:
+    claim = new_folder(out, report.scenario) if out else locked(saved.folder)
+    with claim as report.folder, publishing(report.folder) as draft:
         for name in list(report.plots):
             try:
                 report.plots[name] = report.picture(name, draft, drawing.format)

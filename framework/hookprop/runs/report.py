@@ -145,7 +145,7 @@ class Report:
         """Write the run and its figures into a new or empty folder, by default under runs/."""
         (drawing := Drawing(format)).check(self.registry)
         asked = runs.describe(self.scenario, self.settings, self.seeds, self.registry, drawing)
-        with new_folder(Path(folder).expanduser() if folder else None, self.scenario) as path:
+        with new_folder(folder, self.scenario) as path:
             self.write(path, asked, drawing)
         return path
 

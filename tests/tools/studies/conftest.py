@@ -53,5 +53,5 @@ def trainings(tmp_path):
 @pytest.fixture
 def no_figures(monkeypatch):
     """Drawing takes longer than these tests' training."""
-    for study in ("sweep.sweep.Sweep", "compare.comparison.Comparison"):
+    for study in ("sweep.results.Sweep", "compare.comparison.Comparison"):
         monkeypatch.setattr(f"hookprop.tools.{study}.plots", {})

@@ -1,34 +1,27 @@
 """Trained networks, with their preprocessing, as an ONNX model."""
 
-from __future__ import annotations
-
-import importlib.util
 import json
-import os
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from onnx import TensorProto, helper
 
 import hookprop
 from hookprop import HookpropError, Networks
-
-if TYPE_CHECKING:
-    from hookprop.tools.export.graph import Graph
+from hookprop.tools.export.categories import one_hot
+from hookprop.tools.export.graph import Graph
 
 # Each is an opset and its version of the file format: as old as will do, to suit more runtimes.
 VERSIONS, VERSIONS_WITH_CATEGORIES = (18, 8), (20, 9)
-MOST_PARAMETERS = 500_000_000
-FLOAT, STRING, DOUBLE = 1, 8, 11  # ONNX's numbers for these types.
 
 
 def _scaled_numbers(graph: Graph, fitted: hookprop.data.Preprocessing) -> str:
     x = "x"
     if not fitted.scaler.changes_nothing:
-        x = graph.node("Cast", x, to=DOUBLE)
+        x = graph.node("Cast", x, to=TensorProto.DOUBLE)
         x = graph.node("Sub", x, graph.constant(fitted.scaler.mean, float))
         x = graph.node("Div", x, graph.constant(fitted.scaler.divisor, float))
-        x = graph.node("Cast", x, to=FLOAT)
+        x = graph.node("Cast", x, to=TensorProto.FLOAT)
     if fitted.is_of_table:
         x = graph.node("Where", graph.node("IsNaN", x), graph.constant(0), x)
     return x
@@ -36,8 +29,6 @@ def _scaled_numbers(graph: Graph, fitted: hookprop.data.Preprocessing) -> str:
 
 def _encoded_inputs(graph: Graph, fitted: hookprop.data.Preprocessing) -> str:
     """The raw columns, filled, scaled and one-hot as in training."""
-    from hookprop.tools.export.categories import one_hot
-
     parts = [_scaled_numbers(graph, fitted)] if fitted.numbers else []
     for index, column in enumerate(fitted.categories):
         texts = graph.node("Gather", "categories", graph.constant([index], np.int64), axis=1)
@@ -64,17 +55,13 @@ def _layers(graph: Graph, network: Networks, signal: str) -> str:
     return graph.node("ReduceMean", signal, graph.constant([0], np.int64), keepdims=0)
 
 
-def _model(network: Networks, fitted: hookprop.data.Preprocessing | None) -> Any:
-    from onnx import helper
-
-    from hookprop.tools.export.graph import Graph
-
+def build_model(network: Networks, fitted: hookprop.data.Preprocessing | None) -> Any:
     graph = Graph()
     notes: dict[str, Any] = {}
-    inputs = {"x": (FLOAT, len(fitted.numbers) if fitted else network.sizes[0])}
+    inputs = {"x": (TensorProto.FLOAT, len(fitted.numbers) if fitted else network.sizes[0])}
     signal = _layers(graph, network, _encoded_inputs(graph, fitted) if fitted else "x")
     if fitted:
-        inputs["categories"] = STRING, len(fitted.categories)
+        inputs["categories"] = TensorProto.STRING, len(fitted.categories)
         notes = {"x": fitted.numbers, "categories": [each.name for each in fitted.categories]}
         if fitted.labels:
             notes["labels"] = fitted.labels
@@ -92,7 +79,7 @@ def _model(network: Networks, fitted: hookprop.data.Preprocessing | None) -> Any
             graph.nodes,
             "network",
             [port(name, kind, columns) for name, (kind, columns) in inputs.items() if columns],
-            [port("outputs", FLOAT, network.sizes[-1])],
+            [port("outputs", TensorProto.FLOAT, network.sizes[-1])],
             graph.constants,
         ),
         opset_imports=[helper.make_opsetid("", opset)],
@@ -101,27 +88,3 @@ def _model(network: Networks, fitted: hookprop.data.Preprocessing | None) -> Any
     )
     helper.set_model_props(model, {name: json.dumps(values) for name, values in notes.items()})
     return model
-
-
-def export_onnx(
-    networks: Networks, path: str | Path, preprocessing: hookprop.data.Preprocessing | None = None
-) -> Path:
-    """Write a new float32 model that gives the mean of the networks' outputs.
-
-    Networks from a scenario, a table or a saved run bring their own `preprocessing`.
-    """
-    if not importlib.util.find_spec("onnx"):
-        raise HookpropError("Exporting needs the onnx extra. Install it with: pip install onnx")
-    if not networks.are_finite().all():
-        raise HookpropError("A network diverged. Export the others: result.copy(~result.diverged)")
-    if networks.parameter_count * len(networks.biases[0]) > MOST_PARAMETERS:
-        raise HookpropError("An ONNX file holds at most 2 GB. Export fewer seeds.")
-    fitted = preprocessing or networks.preprocessing
-    widths = networks.sizes[0], networks.sizes[-1]
-    if fitted and (len(fitted.input_names), fitted.answers.outputs) != widths:
-        raise HookpropError("The preprocessing is of other networks. Give their own, or none.")
-    content, path = _model(networks, fitted).SerializeToString(), Path(path)
-    if os.path.lexists(path):
-        raise HookpropError(f"Cannot create {path}: File exists. Choose another name.")
-    hookprop.files.write_bytes(path, content)
-    return path

@@ -67,7 +67,7 @@ class Inspection:
 
     def save(self, folder: str | Path | None = None) -> Path:
         """Write the summary, the figure and a page into a new or empty folder."""
-        with hookprop.files.new_folder(Path(folder) if folder else None, "inspect") as self.folder:
+        with hookprop.files.new_folder(folder, "inspect") as self.folder:
             hookprop.files.write_bytes(self.folder / "summary.json", self.to_json().encode())
             self._report().draw(self.folder, note="Before any training")
         return self.folder
@@ -105,7 +105,7 @@ def inspect(
     registry = hookprop.Registry(plugins)
     found = [registry.find(hookprop.Activation, each) for each in activations]
     if out:
-        hookprop.files.check_folder(Path(out))
+        hookprop.files.check_folder(out)
     inspection = Inspection([measure(each, **settings) for each in found], settings)
     if out:
         inspection.save(out)

@@ -1,9 +1,39 @@
-"""A new plugin package, ready to install."""
+"""`hookprop new-plugin`: a new plugin package, ready to install."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Annotated
 
 import hookprop
-from hookprop.tools.new_plugin import command
+
+
+def new_plugin(
+    name: Annotated[
+        str, hookprop.commands.Argument(help="The name of the plugin and of its activation.")
+    ],
+    out: Annotated[
+        Path | None,
+        hookprop.commands.Option(metavar="DIR", help="A new or empty folder. [default: NAME]"),
+    ] = None,
+) -> None:
+    """Write an installable plugin package, with tests."""
+    from hookprop.tools.new_plugin.scaffold import plugin_name, write_package
+
+    function = plugin_name(name)
+    folder = write_package(function, out or Path(name))
+    module = folder / "src" / f"hookprop_{function}" / "__init__.py"
+    enter = "pushd" if sys.platform == "win32" else "cd"  # There, cd stays on its drive.
+    print(
+        f"Write your formula in {module}, then:\n\n"
+        f"  {hookprop.commands.command_line(enter, folder)}\n"
+        '  pip install -e ".[test]"\n'
+        "  pytest\n"
+        f"  hookprop inspect {function} relu"
+    )
 
 
 @hookprop.hookimpl
 def register_commands() -> list[hookprop.Command]:
-    return [hookprop.Command(command.new_plugin, name="new-plugin")]
+    return [hookprop.Command(new_plugin, name="new-plugin")]

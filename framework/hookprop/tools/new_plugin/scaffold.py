@@ -31,13 +31,13 @@ def plugin_name(given: str) -> str:
     return name
 
 
-def write_package(name: str, folder: Path) -> None:
-    """Fill a new or empty folder. No file that exists is ever opened."""
+def write_package(name: str, folder: Path) -> Path:
+    """Fill a new or empty folder."""
     words = {"function": name, "package": f"hookprop-{name.replace('_', '-')}"}
-    hookprop.files.create_folder(folder, name)
-    for target, source in FILES.items():
-        text = (resources.files(__package__) / "template" / source).read_text("utf-8")
-        path = folder / Template(target).substitute(words)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("x", encoding="utf-8") as file:
-            file.write(Template(text).substitute(words))
+    with hookprop.files.new_folder(folder, name) as made:
+        for target, source in FILES.items():
+            text = (resources.files(__package__) / "template" / source).read_text("utf-8")
+            path = made / Template(target).substitute(words)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(Template(text).substitute(words), "utf-8")
+    return made

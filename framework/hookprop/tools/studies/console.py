@@ -46,4 +46,4 @@ def conclude(study: Study, as_json: bool) -> None:
     if failed := len(study.failures):
         cells = f"{failed:,} of {len(study.execution.outcomes):,} cells"
         print(f"Error: {cells} failed. The same command tries only those again.", file=sys.stderr)
-        raise hookprop.commands.Exit(1)
+        sys.exit(1)

@@ -14,7 +14,7 @@ from hookprop import HookpropError, Lab, Scenario
 from hookprop.tools.studies import Cell, code_fingerprint, conduct, named_files
 from hookprop.tools.sweep.grids import read_plan, read_points
 from hookprop.tools.sweep.populations import ScenarioCell, run_population
-from hookprop.tools.sweep.sweep import Sweep, require_result, shown
+from hookprop.tools.sweep.results import Sweep, require_result, shown
 
 LARGEST_POPULATION, MOST_RATES_AT_ONCE, MOST_RUNS = 2048, 32, 5_000_000
 
