@@ -6,10 +6,13 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+import hookprop
 from hookprop.cli import streams
+from hookprop.runs.display import progress
 
 ROWS = "größe,kind\n" + "".join(f"{i},{'猫犬'[i >= 20]}\n" for i in range(40))
 TRAIN = ["--target", "kind", "--seeds", "1", "--set", "epochs=2", "--out", "run"]
@@ -111,3 +114,21 @@ def test_divergence_is_one_plain_line_with_its_cause(cli):
     done = cli("loop", "ocr", "--seeds", 2, "--set", "activation=sqrt(x)")
     (line,) = (line for line in done.stderr.splitlines() if "Compiling" not in line)
     assert line.startswith("Warning: 2 of 2 seeds diverged") and "sqrt(x)" in line
+
+
+def test_progress_is_a_few_lines_outside_a_terminal(monkeypatch, capsys):
+    ticks = iter([0, 1, 3, 4, 9])
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: next(ticks)))
+    with hookprop.progress("Cells", total=8, done=2, time_left=True) as show:
+        for done in (3, 4, 5, 8):
+            show(done, f"{done} of 8")
+    assert capsys.readouterr() == ("", "4 of 8; about 0:00:06 left\n")
+
+
+def test_progress_is_a_bar_in_a_terminal(monkeypatch, capsys):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    with hookprop.progress("Cells", total=8) as show:
+        show(4, "half of them")
+    shown = capsys.readouterr().err
+    assert "half of them" in shown and "50%" in shown

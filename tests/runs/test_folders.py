@@ -151,3 +151,16 @@ def test_a_reader_that_stays_loses_neither_run_nor_edit(tiny, hold, monkeypatch)
     assert Path("run/report.html").read_text() == "my notes"
     assert tiny("report", "run").returncode == 0
     assert Path("run/dot.png").exists() and not list(Path("run").glob(files.UNFINISHED))
+
+
+def test_a_tilde_means_the_home_folder_in_every_output(tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    report = hookprop.run("shoes", seeds=1)
+    report.plots.clear()
+    report.save("~/run")
+    hookprop.redraw(hookprop.open_run("~/run"), hookprop.Drawing(), Path("~/again"))
+    hookprop.export_onnx(hookprop.train([0, 1], [0, 1], epochs=1), "~/model.onnx")
+    hookprop.inspect("relu", layers=1, out="~/relu")
+    assert {each.name for each in Path("home").iterdir()} >= {"run", "again", "model.onnx", "relu"}
+    assert not Path("~").exists()

@@ -30,7 +30,7 @@ def _build(name: str, function: Callable[..., None]) -> Any:
 
 
 def _commands(wanted: str | None) -> dict[str, Any]:
-    """The wanted one alone, which starts sooner, or else all. One that fails costs no other."""
+    """The wanted command alone, which starts sooner, or else all. A broken one is left out."""
     if wanted in BUILT_IN:
         return {wanted: _build(wanted, BUILT_IN[wanted])}
     registry = Registry()

@@ -3,12 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 
 import hookprop
 from hookprop.cli import options, terminal
-from hookprop.cli.progress import ShowProgress
 from hookprop.kernel.checking import read_seeds
 from hookprop.runs.display.shell import command_line
+
+
+class ShowProgress:
+    """The plugin that says how far each training has come."""
+
+    only_watches = True
+
+    def __init__(self) -> None:
+        self._until_the_end = ExitStack()
+
+    @hookprop.hookimpl
+    def run_start(self, run: hookprop.Run) -> None:
+        self._show = self._until_the_end.enter_context(hookprop.progress("Training", run.epochs))
+
+    @hookprop.hookimpl(seconds=0.1)
+    def epoch_end(self, run: hookprop.Run) -> None:
+        status = f"Epoch {run.epoch:,} of {run.epochs:,}; seeds training: {run.active.sum():,}"
+        self._show(run.epoch, status)
+
+    @hookprop.hookimpl
+    def run_end(self) -> None:
+        self._until_the_end.close()
 
 
 def run_job(
@@ -18,13 +40,14 @@ def run_job(
 
     def print_findings(report: hookprop.Report) -> None:
         if not as_json:
-            terminal.print_findings(report.scenario, report.seeds, report.findings[len(said) :])
+            others = report.findings[len(introduction) :]
+            terminal.print_findings(report.scenario, report.seeds, others)
 
     with terminal.working(as_json):
         job = make(hookprop.Registry([*(plugins or ()), ShowProgress()]))
-        said = () if job.resume else job.introduction
-        if said:
-            terminal.print_paragraph(*said)
+        introduction = () if job.resume else job.introduction
+        if introduction:
+            terminal.print_paragraph(*introduction)
         try:
             report = job.run(print_findings)
         except BaseException as error:

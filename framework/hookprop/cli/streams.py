@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 
-class _Outlet:
+class _ForgivingStream:
     """A stream that discards its text once the reader has left, as `head` does."""
 
     def __init__(self, stream: Any) -> None:
@@ -42,9 +42,9 @@ class _Outlet:
 
 @contextmanager
 def forgiving() -> Iterator[None]:
-    """Any text can be printed, and to a pipe that has closed. Files and pipes get UTF-8."""
+    """Inside, printing cannot fail on odd text or a closed pipe. Files and pipes get UTF-8."""
     # A stream that the shell has closed is None.
-    out, errors = (_Outlet(stream or io.StringIO()) for stream in (sys.stdout, sys.stderr))
+    out, errors = (_ForgivingStream(stream or io.StringIO()) for stream in (sys.stdout, sys.stderr))
     if hasattr(out, "reconfigure"):
         out.reconfigure(encoding=None if out.isatty() else "utf-8", errors="backslashreplace")
     with redirect_stdout(out), redirect_stderr(errors):

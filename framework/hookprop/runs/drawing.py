@@ -39,7 +39,7 @@ class Drawing:
     def plots(
         self, scenario: str, result: Result | None, moments: Mapping[str, Array], registry: Registry
     ) -> tuple[dict[str, Plot | Film], list[Exception]]:
-        """Those that fit the result, and an error for each other: it shows only after training."""
+        """The plots of the visualizers that fit the result, and an error for each other one."""
         plots, misfits = dict[str, Plot | Film](), list[Exception]()
         for index, choice in enumerate((*self.figures, *self.gifs)):
             visualizer = registry.find(Visualizer, choice)

@@ -15,12 +15,12 @@ from hookprop.errors import HookpropError
 from hookprop.runs.drawing import Drawing
 from hookprop.runs.folders import check_folder, locked, new_folder
 from hookprop.runs.lab import Lab
-from hookprop.runs.recording import Recording
+from hookprop.runs.recording import run_recorded
 from hookprop.runs.redrawing import read_report
 from hookprop.runs.report import Report
 from hookprop.runs.store import checkpoints, files, runs
 from hookprop.runs.store.provenance import require_same_plugins
-from hookprop.runs.store.runs import DESCRIPTION, SavedRun, is_finished, read_description
+from hookprop.runs.store.runs import DESCRIPTION, SavedRun, read_description
 from hookprop.runs.store.weights import SavedWeights
 
 FIRST_WEIGHTS = Path(checkpoints.FOLDER, "start.safetensors")
@@ -51,7 +51,7 @@ class Job:
     folder: Path | None = attrs.field(default=None, init=False)  # Once it has started there.
 
     def __attrs_post_init__(self) -> None:
-        """Before a table is read, which may take long."""
+        """Refuse a bad figure or folder now, since reading a table may take long."""
         self.drawing.check(self.lab.registry)
         if self.resume and not self._out:
             raise HookpropError("resume=True needs the run's folder as out=.")
@@ -82,24 +82,24 @@ class Job:
     @property
     def can_resume(self) -> bool:
         folder = self.folder
-        return folder is not None and (folder / DESCRIPTION).exists() and not is_finished(folder)
+        return bool(folder and (folder / DESCRIPTION).exists() and not SavedRun.is_finished(folder))
 
     def run(self, on_report: Callable[[Report], None] = lambda report: None) -> Report:
         """Train, and with `out` save. `on_report` comes before the figures, which are slow."""
         scenario, settings = self.lab.prepare(self.scenario, self.settings)
         if not self.out:
-            on_report(report := Recording(self.lab, scenario, self.weights, None).run(settings))
+            on_report(report := run_recorded(self.lab, scenario, settings, self.weights, None))
             return report
         description, earlier = self._describe(scenario, settings), self._earlier
         if earlier:
             self._require_same_work(earlier, description)
         with locked(earlier) if earlier else new_folder(self._out, scenario.name) as folder:
-            if is_finished(folder):
+            if SavedRun.is_finished(folder):
                 return read_report(SavedRun(folder, self.lab.registry))
             self.folder, saves = folder, folder.absolute() / checkpoints.FOLDER
             saves.mkdir(exist_ok=True)
             with nullcontext() if earlier else self._beginning(folder, description):
-                report = Recording(self.lab, scenario, self.weights, saves).run(settings)
+                report = run_recorded(self.lab, scenario, settings, self.weights, saves)
                 on_report(report)
             report.write(folder, description, self.drawing)
         return report

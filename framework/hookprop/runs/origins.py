@@ -32,7 +32,7 @@ class Origin:
 
     @hookimpl(tryfirst=True)
     def run_start(self, run: Run) -> None:
-        """Before other hooks, which may save or load weights."""
+        """Set the names and the preprocessing before other hooks save or load weights."""
         inputs, outputs = run.sizes[0], run.sizes[-1]
         _check_names("features", self.features, [inputs])
         _check_names("classes", self.classes, [outputs, max(outputs, 2)])  # Or "off" and "on".

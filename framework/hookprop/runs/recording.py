@@ -31,59 +31,61 @@ class StartFrom:
         self._weights.copy_into(run)
 
 
-@attrs.define
-class Recording:
-    """A scenario is a plain function, so a resume calls it again and restores each training."""
+def run_recorded(
+    lab: Lab, scenario: Scenario, settings: Any, weights: SavedWeights | None, saves: Path | None
+) -> Report:
+    """Run a scenario from these first weights, with its checkpoints in the folder `saves`.
 
-    lab: Lab
-    scenario: Scenario
-    weights: SavedWeights | None
-    checkpoints: Path | None
-    _camera: Camera = attrs.Factory(Camera)
-    _trainings: list[Mapping[str, Any]] = attrs.Factory(list)  # A result knows its own by identity.
+    A scenario is a plain function, so a resume calls it again and restores each training.
+    """
+    camera, loaded = Camera(), _training_to_load(weights, scenario)
+    trainings: list[Mapping[str, Any]] = []  # Their options, which their results share.
 
-    def run(self, settings: Any) -> Report:
-        report = attrs.evolve(self.lab, on_train=self._train).run(self.scenario, settings)
-        if self.weights and self._loaded_training >= len(self._trainings):
-            raise HookpropError(
-                f"{self.scenario.name} had no training to start from {self.weights.origin}. Use "
-                "the settings that the weights were saved with."
-            )
-        for number, options in enumerate(self._trainings):
-            if report.result and report.result.options is options:
-                report.training, report.moments = number, self._camera.moments_of(report.result)
-        return report
-
-    @property
-    def _loaded_training(self) -> int:
-        """Weights that this scenario saved return to the training that they came from."""
-        facts = self.weights.facts if self.weights else {}
-        number = facts.get("training") if facts.get("scenario") == self.scenario.name else 0
-        return number if isinstance(number, int) else 0
-
-    def _train(self, start: Start, options: dict[str, Any], title: str) -> Result:
-        number, plugins = len(self._trainings), options.pop("plugins")
-        if self.weights and number == self._loaded_training:
-            scenarios_own = len(plugins) - len(self.lab.registry.attached)
-            plugins.insert(scenarios_own, StartFrom(self.weights))
+    def train(start: Start, options: dict[str, Any], title: str) -> Result:
+        number, plugins = len(trainings), options.pop("plugins")
+        if weights and number == loaded:
+            scenarios_own = len(plugins) - len(lab.registry.attached)
+            plugins.insert(scenarios_own, StartFrom(weights))
         registry = Registry(plugins)
-        plugins = list(registry.attached)
-        if self.checkpoints:
-            path = self.checkpoints / f"training-{number + 1}.safetensors"
-            sources = self._sources(registry, options)
-            plugins.insert(0, Checkpoints(path, registry.attached, sources))
-        training = start(plugins=[*plugins, self._camera], **options)
-        self._trainings.append(training.run.options)
+        plugins = [*registry.attached, camera]
+        if saves:
+            path = saves / f"training-{number + 1}.safetensors"
+            hashes = _source_hashes(scenario, registry, options)
+            plugins.insert(0, Checkpoints(path, registry.attached, hashes))
+        training = start(plugins=plugins, **options)
+        trainings.append(training.run.options)
         return training.finish()
 
-    def _sources(self, registry: Registry, options: Mapping[str, Any]) -> dict[str, str | None]:
-        components: list[Component] = [self.scenario]
-        for option, kind in _FORMULAS.items():
-            given = options.get(option) or ()
-            choices = given if isinstance(given, list | tuple) else [given]
-            components += [registry.find(kind, choice) for choice in choices]
-        code = {f"the {each.kind} {each.name!r}": each.function for each in components}
-        for plugin in registry.attached:
-            if not only_watches(plugin):
-                code[f"the plugin {Path(plugin.name).name.replace(' ', '')}"] = plugin.source
-        return {name: source_hash(each) for name, each in code.items()}
+    report = attrs.evolve(lab, on_train=train).run(scenario, settings)
+    if weights and loaded >= len(trainings):
+        raise HookpropError(
+            f"{scenario.name} had no training to start from {weights.origin}. Use the settings "
+            "that the weights were saved with."
+        )
+    for number, options in enumerate(trainings):
+        if report.result and report.result.options is options:
+            report.training, report.moments = number, camera.moments_of(report.result)
+    return report
+
+
+def _training_to_load(weights: SavedWeights | None, scenario: Scenario) -> int:
+    """Weights that this scenario saved return to the training that they came from."""
+    facts = weights.facts if weights else {}
+    number = facts.get("training") if facts.get("scenario") == scenario.name else 0
+    return number if isinstance(number, int) else 0
+
+
+def _source_hashes(
+    scenario: Scenario, registry: Registry, options: Mapping[str, Any]
+) -> dict[str, str | None]:
+    """Of the code that a training uses, under the words for a message."""
+    components: list[Component] = [scenario]
+    for option, kind in _FORMULAS.items():
+        given = options.get(option) or ()
+        choices = given if isinstance(given, list | tuple) else [given]
+        components += [registry.find(kind, choice) for choice in choices]
+    code = {f"the {each.kind} {each.name!r}": each.function for each in components}
+    for plugin in registry.attached:
+        if not only_watches(plugin):
+            code[f"the plugin {Path(plugin.name).name.replace(' ', '')}"] = plugin.source
+    return {name: source_hash(each) for name, each in code.items()}

@@ -42,7 +42,7 @@ def _keep_earlier(report: Report, folder: Path, name: str, reason: object = None
 
 
 def read_report(saved: SavedRun, **rows: Any) -> Report:
-    """`rows` may bring the `data` and `validation` that the folder does not hold."""
+    """A saved run's report. `rows` may bring the `data` and `validation` that it lacks."""
     with files.reading(saved.folder / SUMMARY):
         summary = saved.summary
         report = Report(summary["results"], registry=saved.registry, folder=saved.folder)
@@ -100,7 +100,7 @@ def redraw(saved: SavedRun, drawing: Drawing, out: str | Path | None = None) -> 
             try:
                 report.plots[name] = report.picture(name, draft, drawing.format)
             except Exception as error:
-                if name in asked or isinstance(error.__cause__, OSError):
+                if name in asked or files.is_failed_write(error):
                     raise
                 _keep_earlier(report, saved.folder, name, error)
         report.draw(draft)

@@ -30,7 +30,7 @@ from hookprop.runs.store.packing import AbsentRows, Packer
 from hookprop.runs.store.prediction import Predictor
 from hookprop.runs.store.weights import FILE_NAME, SavedWeights
 
-_PRIVATE = AbsentRows(
+_NOT_COPIED = AbsentRows(
     "The figure needs the table's rows, and a run's folder holds no copy of them."
 )
 PAGE = "report.html"
@@ -40,7 +40,7 @@ def _as_arrays(results: Mapping[str, Any]) -> dict[str, Array]:
     return {name: np.asarray(values, float) for name, values in results.items()}
 
 
-def _plain(number: float) -> float | int | None:
+def _json_number(number: float) -> float | int | None:
     if not math.isfinite(number):
         return None
     return int(number) if number.is_integer() and abs(number) < 2**53 else number
@@ -87,7 +87,9 @@ class Report:
             **({"data": self.data} if self.data else {}),
             "settings": self.settings,
             "seeds": self.seeds,
-            "results": {name: list(map(_plain, v.tolist())) for name, v in self.results.items()},
+            "results": {
+                name: list(map(_json_number, v.tolist())) for name, v in self.results.items()
+            },
             "findings": list(map(str, self.findings)),
             "folder": self.folder and str(self.folder),
         }
@@ -113,8 +115,8 @@ class Report:
         return fragment(self.findings, {name: self.picture(name) for name in self.plots})
 
     def _lesson(self) -> list[str]:
-        """The paragraphs of the scenario's docstring."""
-        if self.scenario not in self.registry.names(Scenario):
+        """The paragraphs of the scenario's docstring. A table has none, whatever its name."""
+        if self.data or self.scenario not in self.registry.names(Scenario):
             return []
         text = inspect.getdoc(self.registry.find(Scenario, self.scenario).function)
         return text.split("\n\n") if text else []
@@ -131,7 +133,7 @@ class Report:
             try:
                 pictures[name] = self.picture(name, folder, format)
             except Exception as error:
-                if isinstance(error.__cause__, OSError):
+                if files.is_failed_write(error):
                     raise
                 failures.append(error)
         several = f"{len(self.seeds):,} seeds. Each seed is a network with its own random numbers."
@@ -165,7 +167,7 @@ class Report:
             self.plots |= plots
             self.draw(folder, drawing.format)
         except Exception as error:
-            if isinstance(error.__cause__, OSError):
+            if files.is_failed_write(error):
                 raise
             failures.append(error)  # A figure that fails is no reason to lose the training.
         self._write_figures(folder / runs.FIGURES)
@@ -187,7 +189,7 @@ class Report:
                 plots[name] = str(error)
         if self.result:
             is_of_table = self.preprocessing and self.preprocessing.is_of_table
-            rows = {"data": _PRIVATE, "validation": _PRIVATE} if is_of_table else {}
+            rows = {"data": _NOT_COPIED, "validation": _NOT_COPIED} if is_of_table else {}
             result = packer.fields_of(self.result, history=None, **rows)
         findings = [attrs.asdict(f) if isinstance(f, Table) else str(f) for f in self.findings]
         facts = {"findings": findings, "plots": plots, "result": result}

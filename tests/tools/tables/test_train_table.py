@@ -1,4 +1,5 @@
 import csv
+import html
 import io
 import json
 from pathlib import Path
@@ -231,3 +232,14 @@ def test_text_stays_text_in_a_spreadsheet():
     cells = [cell for (cell,) in csv.reader(io.StringIO(text))]
     assert cells == [f"'{label}" for label in ["=name", *labels[:6]]] + list(map(str, labels[6:]))
     assert '"a;=1"' in text
+
+
+def test_a_table_named_like_a_scenario_gets_none_of_its_lesson(frame, tmp_path):
+    lesson = hookprop.Registry().find(hookprop.Scenario, "weather").summary
+    frame.to_csv("weather.csv", index=False)
+    hookprop.train_table("weather.csv", frame.columns[-1], seeds=1, epochs=1, out="run")
+    written = (tmp_path / "run/report.html").read_text("utf-8")
+    hookprop.redraw(hookprop.open_run("run"), hookprop.Drawing(), "again")
+    for page in (written, (tmp_path / "again/report.html").read_text("utf-8")):
+        assert "<h1>weather</h1>" in page
+        assert html.escape(lesson) not in " ".join(page.split())

@@ -81,7 +81,7 @@ class Checkpoints:
 
     @hookimpl(wrapper=True, tryfirst=True)
     def run_end(self, run: Run, error: BaseException | None) -> Wrapper:
-        """First of all, since the other hooks of this event will run again on a resume.
+        """Save before the other `run_end` hooks, since a resume calls them again.
 
         After an error the live weights may be halfway through an update, and are not saved.
         """
@@ -107,12 +107,12 @@ class Checkpoints:
         return self._identity
 
     def _inputs(self) -> dict[str, Any]:
-        """Since the training began, before any interruption too."""
+        """The files and libraries used since the training began, in earlier attempts too."""
         now = self._watcher.inputs()
         return {kind: now[kind] | self._earlier_inputs.get(kind, {}) for kind in (CONTENT, VERSION)}
 
     def _save(self, run: Run) -> str | None:
-        """Says what stood in the way, if anything. The previous checkpoint then stays."""
+        """Write a checkpoint, or say why not. The previous one then stays."""
         for name, _ in self._memories.remembering():
             return f"The plugin {name} remembers something outside run.state, {_SO_IT_REPEATS}"
         for name in self._watcher.rewritten():
@@ -134,8 +134,8 @@ class Checkpoints:
         try:
             arrays, facts = files.read_arrays(self._path)
             with files.reading(self._path):
-                if doubt := self._doubt(run, facts):
-                    log.warning("%s, so this training is repeated from its start.", doubt)
+                if reason := self._reason_to_repeat(run, facts):
+                    log.warning("%s, so this training is repeated from its start.", reason)
                     return
                 run.restore({name: arrays[name] for name in facts["order"]})
                 Generators(self._plugins).restore(facts["generators"])
@@ -145,8 +145,8 @@ class Checkpoints:
         self._earlier_inputs = facts["inputs"]
         log.warning("Continuing from epoch %s of %s.", f"{run.epoch:,}", f"{run.epochs:,}")
 
-    def _doubt(self, run: Run, facts: Mapping[str, Any]) -> str | None:
-        """Refuses a checkpoint of other work. Of one that only may be so, it says why."""
+    def _reason_to_repeat(self, run: Run, facts: Mapping[str, Any]) -> str | None:
+        """Why the checkpoint may be of other work, if so. One that surely is, is refused."""
         if "inputs" not in facts:
             return "The checkpoint does not say which files and random numbers it depends on"
         code = [

@@ -24,15 +24,20 @@ _KEY = "hookprop"
 
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
-    """Whatever the system refuses gets one message."""
+    """Turn an `OSError` inside the block into a `HookpropError` that names the path."""
     try:
         yield
     except OSError as error:
         raise HookpropError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
+def is_failed_write(error: Exception) -> bool:
+    """Whether the system refused, as with a full disk. Other files would then fail too."""
+    return isinstance(error.__cause__, OSError)
+
+
 def move(source: Path, target: Path) -> None:
-    """Windows refuses while a program has either file open, which is mostly soon over."""
+    """Rename, trying for a while: Windows refuses as long as a program has either file open."""
     for pause in PAUSES:
         try:
             source.replace(target)
@@ -77,14 +82,14 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def write_bytes(path: Path, content: bytes) -> None:
-    """Atomically: a reader, or a crash, finds the old file or the new one."""
+    """Write atomically: a reader, even after a crash, finds the old file or the new one."""
     with replacing(path) as file:
         file.write(content)
 
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Whatever does not have the form that was written gets one message."""
+    """Turn the errors that a missing or damaged file causes into one `HookpropError`."""
     try:
         yield
     except HookpropError:
@@ -113,7 +118,7 @@ def _of_known_format(path: Path, text: str | bytes) -> dict[str, Any]:
 
 
 def write_json(path: Path, facts: Mapping[str, Any]) -> None:
-    """Atomically, and with the number of the format, which `read_json` checks."""
+    """Write atomically, with the number of the format, which `read_json` checks."""
     write_bytes(path, json.dumps({"format": FORMAT, **facts}, indent=1).encode() + b"\n")
 
 

@@ -158,7 +158,7 @@ class FileWatcher:
         if (name := self._name(path)) not in self._stamps[kind]:
             self._stamps[kind][name] = _stamp(kind, path)
 
-    def _hear(self, event: str, path: str, arguments: tuple[Any, ...]) -> None:
+    def _note_event(self, event: str, path: str, arguments: tuple[Any, ...]) -> None:
         flags = arguments[2] if event == "open" else os.O_RDONLY
         if flags & (os.O_WRONLY | os.O_RDWR):
             self._written.add(self._name(path))
@@ -182,7 +182,7 @@ _watchers: list[FileWatcher] = []
 
 @functools.cache
 def _install_audit_hook() -> None:
-    """Python cannot remove one, so there is only this, which mostly returns at once."""
+    """Once for all watchers, since Python cannot remove an audit hook."""
     sys.addaudithook(_audit)
 
 
@@ -192,7 +192,7 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
     path = _path_in(event, arguments[0])
     if path and (event == "exec" or not _is_housekeeping(sys._getframe().f_back)):
         for watcher in _watchers.copy():
-            watcher._hear(event, path, arguments)
+            watcher._note_event(event, path, arguments)
 
 
 def _path_in(event: str, subject: Any) -> str | None:

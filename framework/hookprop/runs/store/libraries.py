@@ -41,7 +41,7 @@ def is_library(module: str) -> bool:
 
 @functools.cache
 def _distributions() -> dict[str, list[metadata.Distribution]]:
-    """Under their top-level modules. `metadata.packages_distributions` takes ten times as long."""
+    """The installed ones by top-level module, ten times as fast as `packages_distributions`."""
     found: dict[str, list[metadata.Distribution]] = {}
     for each in metadata.distributions():
         paths = each.read_text("top_level.txt") or each.read_text("RECORD") or ""
@@ -52,7 +52,7 @@ def _distributions() -> dict[str, list[metadata.Distribution]]:
 
 @functools.cache
 def _version(module: str) -> str:
-    """Once in a process, which also imports it only once."""
+    """Cached, since a process keeps the module that it imported, even after an upgrade."""
     return " ".join(sorted({str(each.version) for each in _distributions()[module]}))
 
 

@@ -62,7 +62,7 @@ def _within_reach(plugin: Plugin) -> list[Any]:
 
 
 def memory_of(plugin: Plugin) -> object:
-    """While this stays equal, a new instance of the plugin is as good as the old one."""
+    """A digest of what the plugin holds. While it stays equal, a resume can use a new instance."""
     leaves = _within_reach(plugin)
     if any(map(_hides_its_position, leaves)):
         return object()  # An iterator may always have moved.
@@ -102,7 +102,10 @@ class Generators:
 
 
 class Memories:
-    """Made before the `run_start` hooks. The file at `path` says how the first attempt began."""
+    """Tells which plugins have changed since `begin`, and rewinds their random generators.
+
+    Make it before the `run_start` hooks. The file at `path` says how the first attempt began.
+    """
 
     def __init__(self, path: Path, plugins: Sequence[Plugin]) -> None:
         self._path, self._plugins = path, plugins

@@ -19,7 +19,7 @@ NUMBERS_AT_ONCE = 2**24
 log = logging.getLogger("hookprop")
 
 
-def _noted(table: Table) -> Table:
+def _with_notes_logged(table: Table) -> Table:
     """What was changed in reading, such as a skipped row of units, must not pass in silence."""
     for note in table.notes:
         log.warning("%s", note)
@@ -28,7 +28,7 @@ def _noted(table: Table) -> Table:
 
 @attrs.frozen
 class Predictor:
-    """`rows` is a file, a data frame or an array, and `reading` the options of `read_table`."""
+    """Answers for `rows`: a file, frame or array. `reading` has the options of `read_table`."""
 
     networks: Networks
     seeds: Array
@@ -71,7 +71,7 @@ class Predictor:
             return fitted.scaler.scale(numbers) if fitted else numbers
         if isinstance(rows, np.ndarray | list):
             return fitted.inputs(rows, dtype)
-        table = _noted(fitted.read(rows, **reading))
+        table = _with_notes_logged(fitted.read(rows, **reading))
         for name, count in fitted.unseen(table).items():
             cells = counted(count, "cell")
             log.warning("%s has %s of a category not seen in training.", quoted(name), cells)
@@ -84,7 +84,7 @@ class Predictor:
             require_finite("x", numbers := as_rows("x", rows, np.dtype(float), 1, width))
             return numbers
         reading = {**reading, "every_row": True}
-        table = _noted(read_table(rows, **reading))
+        table = _with_notes_logged(read_table(rows, **reading))
         columns = [column for column in table.columns if column.kind != "ignored"]
         by_name = {name_key(column.name): column for column in columns}
         if len(by_name.keys() & set(map(name_key, names))) == width:

@@ -50,7 +50,7 @@ def attached_plugins(registry: Registry) -> list[dict[str, Any]]:
 
 @functools.cache
 def installed_plugins() -> list[dict[str, Any]]:
-    """Once in a process, which also imports them only once."""
+    """Each one's name, version and hash. Cached, since a process imports them only once."""
     packages = {point.name: point.dist for point in metadata.entry_points(group=PROJECT)}
     version: dict[Any, str] = {p: f"{p.name} {p.version}" for p in set(packages.values()) if p}
     return [
@@ -63,24 +63,24 @@ def installed_plugins() -> list[dict[str, Any]]:
     ]
 
 
-def _called(plugin: Mapping[str, Any]) -> str:
+def _comparable_name(plugin: Mapping[str, Any]) -> str:
     """A file may have moved, and a callback may be typed with other spaces."""
     name: str = plugin["name"]
     return Path(name).name if name.endswith(".py") else name.replace(" ", "")
 
 
 def changed_plugins(saved: Iterable[Mapping[str, Any]], registry: Registry) -> list[str]:
-    before = {_called(plugin): plugin["sha256"] for plugin in saved}
+    before = {_comparable_name(plugin): plugin["sha256"] for plugin in saved}
     return [
         plugin["name"]
         for plugin in attached_plugins(registry)
-        if before.get(_called(plugin), plugin["sha256"]) != plugin["sha256"]
+        if before.get(_comparable_name(plugin), plugin["sha256"]) != plugin["sha256"]
     ]
 
 
 def require_same_plugins(saved: Sequence[Mapping[str, Any]], registry: Registry) -> None:
     given = attached_plugins(registry)
-    if list(map(_called, saved)) != list(map(_called, given)):
+    if list(map(_comparable_name, saved)) != list(map(_comparable_name, given)):
         before, now = (", ".join(p["name"] for p in each) or "none" for each in (saved, given))
         raise HookpropError(
             f"A plugin is missing or different. The run was started with: {before}. Given now: "

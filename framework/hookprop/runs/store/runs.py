@@ -70,13 +70,8 @@ def read_description(folder: Path) -> dict[str, Any]:
     return description
 
 
-def is_finished(folder: Path) -> bool:
-    """Whether the folder holds a finished run."""
-    return (folder / SUMMARY).exists()
-
-
 def require_same_table(before: Mapping[str, Any], now: Mapping[str, Any]) -> None:
-    """`contents` is optional in a saved run."""
+    """Refuse a table whose rows or names differ. A saved run need not list its `contents`."""
     changed = [name for name, n in before.get("contents", {}).items() if now["contents"][name] != n]
     what = "rows" if before["checksum"] != now["checksum"] else " and ".join(changed)
     if what:
@@ -89,17 +84,20 @@ def require_same_table(before: Mapping[str, Any], now: Mapping[str, Any]) -> Non
 class SavedRun:
     """A finished run. Each of its files is read when first needed."""
 
-    is_in = staticmethod(is_finished)
-
     def __init__(self, folder: Path, registry: Registry) -> None:
         self.folder, self.registry = folder, registry
         self.description = read_description(folder)
-        if not is_finished(folder):
+        if not self.is_finished(folder):
             command = command_line("hookprop", "resume", folder)
             raise HookpropError(f"{folder} has not finished. Use: {command}")
         with files.reading(folder / DESCRIPTION):
             for name in provenance.changed_plugins(self.description["plugins"], registry):
                 log.warning("The plugin %s has changed since this run was saved.", name)
+
+    @staticmethod
+    def is_finished(folder: Path) -> bool:
+        """Whether the folder holds a finished run."""
+        return (folder / SUMMARY).exists()
 
     def __repr__(self) -> str:
         return f"<SavedRun: {self.description['scenario']} in {self.folder}>"

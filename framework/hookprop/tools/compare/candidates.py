@@ -46,7 +46,7 @@ class Candidate:
         return registry.find(KINDS[self.kind], self.choice)
 
     def fingerprint(self, registry: Registry) -> str:
-        """Tracing also refuses a formula that cannot train, before any work is done."""
+        """Of its traced formula. One that cannot train is refused here, before any work."""
         traced = hookprop.formulas.trace(self.component(registry))
         if self.kind == "activation" and traced.mixes_units:
             raise HookpropError(f"{self.name} mixes units, so it cannot serve in a hidden layer.")
@@ -110,7 +110,7 @@ def matched_weights(layer: LayerInfo, random: Random) -> Array:
 
 
 def with_matched_gain(activation: Activation) -> Activation:
-    """Smaller weights alone would not cancel a large output: each step would still go further."""
+    """The activation times its `gain_factor`. Smaller weights would leave its steps larger."""
     factor = gain_factor(activation)
 
     def scaled(function: Callable[..., Any]) -> Callable[..., Any]:

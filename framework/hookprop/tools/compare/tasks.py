@@ -144,8 +144,9 @@ def read_tasks(
             name = f"{name} #{len(tasks) + 1}"
         hidden = hidden if settings.hidden is None else settings.hidden
         tasks.append(task := Task(name, problem, hidden, settings.epochs or epochs))
-        if not task.trivial_error > 0 or not task.splitter:
+        if not task.trivial_error > 0:
             raise HookpropError(f"The target of {name} never varies. Choose another.")
+        _ = task.splitter  # Refuses too few rows before any cell is computed.
     if not tasks:
         raise HookpropError("There is no task to compare on. Name one, or leave `on` out.")
     for_tables = [name for name in table if name != "task"]

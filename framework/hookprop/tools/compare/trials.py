@@ -21,7 +21,7 @@ from hookprop.tools.studies import Arrays
 
 SEARCH_SEEDS = 2**32  # Added to a seed for its search, so that the final run starts afresh.
 NUMBERS_AT_ONCE = 2**24  # Of data, in one population: every network has its own copy.
-PROBE_ROWS, STILL = 256, 1e-3  # A unit whose output varies less over so many rows is dead.
+PROBE_ROWS, DEAD_RANGE = 256, 1e-3  # A unit is dead if its output varies less over these rows.
 
 
 @attrs.frozen(eq=False)
@@ -33,7 +33,7 @@ class Trial:
 
 
 def matches_gain(kind: str, settings: Settings) -> bool:
-    """Whoever names an initializer gets it, and the activations, exactly as written."""
+    """Whether activations are scaled to one gain. With a named initializer, they are not."""
     return kind == "activation" and settings.initializer is None
 
 
@@ -53,7 +53,7 @@ def mean_square(outputs: Any, targets: Any) -> Any:
     return (outputs - targets) ** 2
 
 
-class Replicates:
+class SplitRuns:
     """Each seed's split of the rows, scaled by its own training rows, and the runs made on it."""
 
     def __init__(self, lab: Lab, trial: Trial) -> None:
@@ -160,14 +160,14 @@ def _dead_share(result: Result, x: Array) -> Array:
     if not hidden:
         return np.zeros(len(x))
     with np.errstate(invalid="ignore", over="ignore"):
-        is_dead = np.concatenate([np.ptp(layer, axis=1) < STILL for layer in hidden], axis=1)
+        is_dead = np.concatenate([np.ptp(layer, axis=1) < DEAD_RANGE for layer in hidden], axis=1)
     return np.where(result.diverged, np.nan, is_dead.mean(axis=1))
 
 
 def run_trials(lab: Lab, trials: Sequence[Trial]) -> list[Arrays]:
     outcomes = []
     for trial in trials:
-        replicates = Replicates(lab, trial)
-        rates, searched = search_rates(len(trial.seeds), replicates.validate)
-        outcomes.append(replicates.final_runs(rates) | {"search": searched})
+        runs = SplitRuns(lab, trial)
+        rates, searched = search_rates(len(trial.seeds), runs.validate)
+        outcomes.append(runs.final_runs(rates) | {"search": searched})
     return outcomes

@@ -71,7 +71,7 @@ def resume(
         job = hookprop.Job.interrupted(run, registry, threads)
         return _with_table(job, run, file) if job.table else job
 
-    if not hookprop.SavedRun.is_in(run):
+    if not hookprop.SavedRun.is_finished(run):
         hookprop.commands.run_job(interrupted, plugins, as_json)
         return
     summary = hookprop.open_run(run).summary

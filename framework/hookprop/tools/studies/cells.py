@@ -66,7 +66,10 @@ Attempt = tuple[list[Arrays] | Failure, hookprop.files.Inputs | None]
 
 @attrs.frozen(eq=False)
 class Group:
-    """Cells that are computed in one call. Without `paths`, nobody notes what they read."""
+    """Cells that are computed in one call.
+
+    `paths` are the files that they may read. With None, their inputs are not recorded.
+    """
 
     cells: Sequence[Cell]
     compute: Compute

@@ -35,11 +35,6 @@ def connected(client: Any) -> Iterator[Any]:
         yield opened
 
 
-def changed_on_worker(client: Any, inputs: hookprop.files.Inputs) -> Any:
-    """The files and libraries that count are the workers'."""
-    return client.submit(inputs.changed, pure=False).result()
-
-
 def _on_worker(installed_code: str, plugins: bytes, group: bytes) -> Any:
     if installed_code != hookprop.files.installed_code():
         raise HookpropError(

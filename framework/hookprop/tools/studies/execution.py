@@ -1,6 +1,5 @@
 """Getting an outcome for every cell: from the study's folder, this process or a cluster."""
 
-import functools
 import itertools
 import sys
 from collections.abc import Callable, Generator, Sequence
@@ -11,9 +10,8 @@ import attrs
 
 import hookprop
 from hookprop.tools.studies.cells import Arrays, Cell, Compute, Failure, Group, Outcome
-from hookprop.tools.studies.cluster import attempts_on, changed_on_worker
+from hookprop.tools.studies.cluster import attempts_on
 from hookprop.tools.studies.folder import StudyFolder
-from hookprop.tools.studies.progress import showing_progress
 
 
 @attrs.frozen(eq=False)
@@ -26,7 +24,7 @@ class Execution:
 
 @attrs.frozen
 class Executor:
-    """`client` is Dask's, or None to compute in this process."""
+    """Loads or computes a study's cells. `client` is Dask's, or None to use this process."""
 
     compute: Compute
     lab: hookprop.Lab
@@ -42,23 +40,28 @@ class Executor:
     ) -> Execution:
         if self.client and not self.client.nthreads():
             print("The scheduler has no workers yet. Waiting for one.", file=sys.stderr)
-        stored, outcomes = self._stored(cells), {}
+        stored = dict(self.folder.load(cells, self._changed)) if self.folder else {}
+        outcomes: dict[Cell, Outcome] = {}
         computed = self._computed(_grouped([c for c in cells if c not in stored], largest_group))
-        bar = showing_progress(len(stored), len(cells)) if progress else nullcontext()
-        with bar as advance, closing(computed):
+        total = len(cells)
+        if progress and stored:
+            print(f"Reusing {len(stored):,} of {total:,} cells.", file=sys.stderr)
+        bar = hookprop.progress(f"{total:,} cells", total, len(stored), time_left=True)
+        with bar if progress else nullcontext() as show, closing(computed):
             for cell, outcome in itertools.chain(stored.items(), computed):
                 outcomes[cell] = outcome
-                if advance and cell not in stored:
-                    advance()
+                if show and cell not in stored:
+                    show(len(outcomes), f"{len(outcomes):,} of {total:,} cells")
                 if check_first and not isinstance(outcome, Failure):
                     check_first(outcome)
                     check_first = None
         return Execution({cell: outcomes[cell] for cell in cells}, len(stored))
 
-    def _stored(self, cells: Sequence[Cell]) -> dict[Cell, Outcome]:
-        on_worker = functools.partial(changed_on_worker, self.client)
-        changed = on_worker if self.client else hookprop.files.Inputs.changed
-        return dict(self.folder.load(cells, changed)) if self.folder else {}
+    def _changed(self, inputs: hookprop.files.Inputs) -> Any:
+        """On a cluster, the files and libraries that count are the workers'."""
+        if self.client:
+            return self.client.submit(inputs.changed, pure=False).result()
+        return inputs.changed()
 
     def _computed(self, lists: list[list[Cell]]) -> Generator[tuple[Cell, Outcome]]:
         """Cells that fail together are tried singly. A failure is not stored, to be tried again."""

@@ -66,7 +66,7 @@ class StudyFolder:
                     yield cell, {name: arrays[str(at)] for at, name in enumerate(facts["names"])}
 
     def paths_in(self, cells: Sequence[Cell]) -> list[str]:
-        """Those that they may read. A setting such as "digits" may by chance name this folder."""
+        """The cells' paths, less this folder, which a setting such as "digits" may name."""
         own = {self.path.absolute(), *self.path.absolute().parents}
         paths = {path for cell in cells for path in cell.paths}
         return sorted(path for path in paths if Path(path).absolute() not in own)

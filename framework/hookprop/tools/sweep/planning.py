@@ -13,7 +13,7 @@ import hookprop
 from hookprop import HookpropError, Lab, Scenario
 from hookprop.tools.studies import Cell, code_fingerprint, conduct, named_files
 from hookprop.tools.sweep.grids import read_plan, read_points
-from hookprop.tools.sweep.populations import ScenarioCell, run_population
+from hookprop.tools.sweep.populations import run_population
 from hookprop.tools.sweep.results import Sweep, require_result, shown
 
 LARGEST_POPULATION, MOST_RATES_AT_ONCE, MOST_RUNS = 2048, 32, 5_000_000
@@ -69,8 +69,7 @@ def sweep(
         family = hookprop.files.fingerprint(common, values | {"lr": None})
         key = hookprop.files.fingerprint(family, rate)
         label = ", ".join(f"{name}={hookprop.arguments.as_text(values[name])}" for name in point)
-        work = ScenarioCell(plan["scenario"], values, numbers)
-        cells[key] = Cell(key, label, work, family if isinstance(rate, float) else None, paths)
+        cells[key] = Cell(key, label, values, family if isinstance(rate, float) else None, paths)
     done = Sweep(
         title=f"{found.name} over {', '.join(points[0])}",
         seeds=numbers.tolist(),
@@ -83,7 +82,7 @@ def sweep(
     conduct(
         done,
         list(cells.values()),
-        run_population,
+        functools.partial(run_population, plan["scenario"], numbers),
         lab,
         name=f"sweep {found.name}",
         client=client,
@@ -101,7 +100,7 @@ def _with_plan(scenario: Any, over: Any, fixed: Mapping[str, Any], **given: Any)
     is_file = isinstance(scenario, os.PathLike) or str(scenario).lower().endswith(".toml")
     if isinstance(scenario, Scenario):
         scenario = attrs.evolve(scenario, registry=None)
-    plan = read_plan(Path(scenario)) if is_file else {"scenario": scenario}
+    plan = read_plan(Path(scenario).expanduser()) if is_file else {"scenario": scenario}
     if not isinstance(over, Mapping):
         raise HookpropError("over must map settings to values, such as {'lr': [0.1, 0.5]}.")
     planned_over, planned_fixed = _swept_and_fixed(plan.get("over", {}), plan.get("set", {}))

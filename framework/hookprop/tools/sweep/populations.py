@@ -11,15 +11,6 @@ from hookprop import Array, Lab, Result
 from hookprop.tools.studies import Arrays
 
 
-@attrs.frozen(eq=False)
-class ScenarioCell:
-    """One cell of a sweep. `values` holds every setting, checked."""
-
-    scenario: Any
-    values: dict[str, Any]
-    seeds: Array
-
-
 class SeveralRates:
     """Stands in for `settings.lr`. It can be printed or handed to `lab.train`, and nothing else.
 
@@ -39,14 +30,16 @@ class SeveralRates:
     __array__ = __bool__ = __eq__ = __hash__ = _refuse
 
 
-def run_population(lab: Lab, cells: Sequence[ScenarioCell]) -> list[Arrays]:
-    first = cells[0]
-    scenario, settings = lab.prepare(first.scenario, first.values)
+def run_population(
+    scenario: Any, cell_seeds: Array, lab: Lab, cells: Sequence[dict[str, Any]]
+) -> list[Arrays]:
+    """Each cell's results. A cell is given as the values of all its settings."""
+    found, settings = lab.prepare(scenario, cells[0])
     if len(cells) > 1:
-        rates = np.repeat([cell.values["lr"] for cell in cells], len(first.seeds))
+        rates = np.repeat([values["lr"] for values in cells], len(cell_seeds))
         settings = copy.copy(settings)
         object.__setattr__(settings, "lr", SeveralRates(rates))  # Each rate was checked already.
-    seeds = np.tile(first.seeds, len(cells))
+    seeds = np.tile(cell_seeds, len(cells))
 
     def with_rates(start: Any, options: dict[str, Any], title: str) -> Result:
         if isinstance(lr := options.get("lr"), SeveralRates):
@@ -55,7 +48,7 @@ def run_population(lab: Lab, cells: Sequence[ScenarioCell]) -> list[Arrays]:
             options["lr"] = lr.rates
         return lab.on_train(start, options, title)
 
-    results = attrs.evolve(lab, seeds=seeds, on_train=with_rates).run(scenario, settings).results
+    results = attrs.evolve(lab, seeds=seeds, on_train=with_rates).run(found, settings).results
     return [
         {name: values.reshape(len(cells), -1)[index] for name, values in results.items()}
         for index in range(len(cells))

@@ -54,7 +54,7 @@ class Sweep(Study):
     def cells(self) -> list[Point]:
         points = []
         for cell, outcome in self.execution.outcomes.items():
-            settings = {name: shown(cell.work.values[name]) for name in self.over}
+            settings = {name: shown(cell.work[name]) for name in self.over}
             if isinstance(outcome, Failure):
                 points.append(Point(settings, {}, outcome.message))
             else:
@@ -63,7 +63,7 @@ class Sweep(Study):
 
     @functools.cached_property
     def names(self) -> list[str]:
-        """Of the results."""
+        """The names of the scenario's results."""
         return list(dict.fromkeys(name for cell in self.cells for name in cell.results))
 
     @property

@@ -40,13 +40,13 @@ def _recipe(result: Result) -> str:
 
 def _add_test(report: Report, parts: hookprop.data.Parts, result: Result, outputs: Array) -> None:
     problem, fitted, rows = parts.problem, parts.preprocessing, parts.split.test
-    scores, baseline, sound = parts.score(result), fitted.baseline(problem, rows), ~result.diverged
+    scores, baseline, finite = parts.score(result), fitted.baseline(problem, rows), ~result.diverged
     report.results[f"test_{parts.metric}"] = scores
     report.results[f"baseline_{parts.metric}"] = np.full_like(scores, baseline)
     if problem.labels:
-        recalls = _recalls(problem.answers[rows], outputs, sound)
+        recalls = _recalls(problem.answers[rows], outputs, finite)
         report.results["test_balanced_accuracy"] = np.mean(list(recalls.values()), axis=0)
-    if not sound.any():
+    if not finite.any():
         return
 
     if problem.labels:
@@ -57,8 +57,8 @@ def _add_test(report: Report, parts: hookprop.data.Parts, result: Result, output
     spread = Spread.of(scores, higher_is_better=bool(problem.labels))
     described = spread.describe(show, "diverged")
     sentences = [f"{title}: {described}. Always guessing {guess} gives {show(baseline)}."]
-    together = outputs[sound].mean(axis=0, dtype=float)
-    if sound.sum() > 1:
+    together = outputs[finite].mean(axis=0, dtype=float)
+    if finite.sum() > 1:
         score = show(float(fitted.score(together, problem, rows)))
         sentences.append(f"The mean of the seeds' outputs, which `predict` uses, gives {score}.")
     is_better = baseline < spread.median < np.inf if problem.labels else spread.median < baseline
@@ -76,9 +76,9 @@ def _add_test(report: Report, parts: hookprop.data.Parts, result: Result, output
     report.plots["test"] = _plot(parts, together)
 
 
-def _recalls(true: Array, outputs: Array, sound: Array) -> dict[int, Array]:
+def _recalls(true: Array, outputs: Array, finite: Array) -> dict[int, Array]:
     """For each class among the rows, the share of its rows that each seed gets right."""
-    is_right = np.where(sound[:, None], outputs.argmax(axis=-1) == true, np.nan)
+    is_right = np.where(finite[:, None], outputs.argmax(axis=-1) == true, np.nan)
     return {int(index): is_right[:, true == index].mean(axis=1) for index in np.unique(true)}
 
 

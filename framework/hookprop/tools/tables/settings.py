@@ -28,7 +28,7 @@ class Settings(_TrainingSettings):  # type: ignore[misc]
     group_identical: bool = setting(True, "Keep identical rows in one part.")
 
 
-def divide(values: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+def split_settings(values: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The values for training, and the options for reading."""
     training, reading = attrs.fields_dict(Settings), attrs.fields_dict(hookprop.data.Reading)
     values = {name.replace("-", "_"): value for name, value in values.items()}

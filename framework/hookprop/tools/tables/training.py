@@ -12,7 +12,7 @@ import attrs
 import hookprop
 from hookprop import Job, Lab, Report, Scenario
 from hookprop.tools.tables.findings import report_on
-from hookprop.tools.tables.settings import SEEDS, Settings, divide
+from hookprop.tools.tables.settings import SEEDS, Settings, split_settings
 
 STEPS_OF_PATIENCE, LEAST_PATIENCE, MOST_PATIENCE = 1000, 10, 50
 
@@ -48,7 +48,7 @@ def _path(source: object) -> Path | None:
 
 def table_job(job: Job, source: object, target: str | int) -> Job:
     """The job, set to learn a column of a table. Its scenario gives only the name of the run."""
-    values, reading = divide(job.settings)
+    values, reading = split_settings(job.settings)
     _, settings = job.lab.prepare(Scenario(_learn, name="train", settings=Settings), values)
     earlier = job.weights.preprocessing if job.weights else None
     inherited = earlier if earlier and earlier.is_of_table else None
