@@ -265,3 +265,57 @@ def test_accuracy_divides_the_classes_where_the_loss_does():
     result = hookprop.train(X, FLAGS[:, :1], loss=lambda o, t: hinge(o, 2 * t - 1), epochs=5)
     expected = np.mean((result.predict(X)[0] >= 0) == FLAGS[:, :1])
     assert result.evaluate(X, FLAGS[:, :1])["accuracy"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "loss, y",
+    [
+        (lambda o, t: np.minimum((o - t) ** 2, 1), sigmoid(X)),
+        (lambda o, t: np.clip(1 - o * (2 * t - 1), 0, 2), FLAGS),
+        (lambda o, t: o + t * np.exp(-o), np.exp(X)),
+        (lambda o, t: np.where(t != 0, (o - t) ** 2, 0), np.round(np.exp(X))),
+        (lambda o, t: np.max(abs(o - t), axis=-1), CLASSES),
+        (lambda o, t: -o * t, X[:, 0]),
+        (lambda z, t: on_logits(z, t > 0), 2 * FLAGS - 1),
+    ],
+    ids=["truncated", "ramp", "gamma", "masked", "largest error", "gain", "thresholded"],
+)
+def test_a_loss_on_any_number_is_not_taken_for_one_on_probabilities(loss, y):
+    result = hookprop.train(X, y, loss=loss)
+    assert result.options["output"] == "identity"
+    assert result.history["loss"][0, -1] < result.history["loss"][0, 0]
+
+
+@pytest.mark.parametrize(
+    "loss, y, output",
+    [
+        (lambda p, t: (t >= 0) * binary(p, t), np.where(X[:, :2] > 1, -1, FLAGS), "sigmoid"),
+        (lambda z, t: (t >= 0) * on_logits(z, t), np.where(X[:, :2] > 1, -100, FLAGS), "sigmoid"),
+        (cross_entropy, CLASSES * [1, 2, 5], "softmax"),
+        (lambda p, t: -np.sum(p * t, axis=-1), X, "softmax"),
+        (lambda p, t: -np.sum(p * t, axis=-1), np.exp(X), "softmax"),
+    ],
+    ids=["masked", "masked logits", "class weights", "gains and losses", "gains"],
+)
+def test_targets_beyond_0_and_1_serve_a_loss_that_is_written_for_them(loss, y, output):
+    result = hookprop.train(X, y, loss=loss, output=output, validation=(X, y))
+    assert result.history["val_loss"][0, -1] < result.history["val_loss"][0, 0]
+
+
+@pytest.mark.parametrize(
+    "loss, middle",
+    [
+        (lambda o, t: 1 - 2 * np.sum(o * t) / (np.sum(o * o + t * t) + 1e-6), 0.5),
+        (lambda o, t: np.maximum(0, -o * (2 * t - 1)), 0),
+    ],
+    ids=["dice of squares", "perceptron"],
+)
+def test_accuracy_divides_at_zero_only_for_a_loss_that_mirrors_there(loss, middle):
+    result = hookprop.train(X, FLAGS, loss=loss, lr=0.01)
+    expected = np.mean(((result.predict(X)[0] >= middle) == FLAGS).all(axis=1))
+    assert result.evaluate(X, FLAGS)["accuracy"] == pytest.approx(expected)
+
+
+def test_evaluate_needs_names_for_its_metrics():
+    with pytest.raises(HookpropError, match="give each a name"):
+        hookprop.train(X, FLAGS, epochs=0).evaluate(X, FLAGS, ["mae"])

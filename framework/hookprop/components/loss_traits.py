@@ -1,91 +1,122 @@
 """What a loss needs of the outputs and the targets, found by trying it on a few numbers."""
 
+import math
 from typing import Literal
 
 import attrs
 import numpy as np
 
 from hookprop.arrays import Array
-from hookprop.components.probing import agree, call
-from hookprop.components.records import Loss
+from hookprop.components.probing import acts_like, agree, call
+from hookprop.components.records import Activation, Loss
 
+# A linear loss, such as -sum(targets * outputs), may mean probabilities or their logarithms.
 Takes = Literal["numbers", "probabilities", "logits", "probabilities or their logarithms"]
 
 
 @attrs.frozen(eq=False)
 class LossTraits:
-    """Judged on one row, whose first target is 1 and whose others are 0."""
+    """Judged on one `row` of targets, of which the first is 1 and the others are 0."""
 
     loss: Loss
-    _row: Array
-    takes: Takes = attrs.field(init=False)
+    row: Array
+    takes: Takes = attrs.field()  # What the outputs must be.
 
     @classmethod
     def of(cls, loss: Loss, outputs: int) -> "LossTraits":
         return cls(loss, np.eye(1, max(outputs, 2)))
 
     def _at(self, outputs: Array | float, targets: Array | float) -> float:
-        zeros = 0 * self._row
+        zeros = 0 * self.row
         return float(call(self.loss, outputs + zeros, targets + zeros).mean())
 
-    def _beyond(self, distance: float) -> float:
-        """The loss of outputs that overshoot their targets. At -1 they are the opposite answer."""
-        return self._at(self._row + distance * (2 * self._row - 1), self._row)
-
-    @property
-    def is_logarithmic(self) -> bool:
-        """Whether it soars as the probability of the right answer nears 0."""
-        gain = self._beyond(-0.6) - self._beyond(-0.1)
-        return self._beyond(-0.99999) - self._beyond(-0.99) > gain > 0
+    def _answering(self, right: float) -> float:
+        """The loss if the output is `right` where the target is 1, and 1 - right elsewhere."""
+        return self._at(np.where(self.row, right, 1 - right), self.row)
 
     @takes.default
     def _find_what_it_takes(self) -> Takes:
         if self.loss.from_logits:
             return "logits"
-        very_wrong, wrong, unsure, close = map(self._beyond, (-4, -2, -0.6, -0.1))
-        over, far, further = map(self._beyond, (2, 8, 16))
-        if not np.isfinite([unsure, close]).all() or unsure <= close:
+        unsure, close = self._answering(0.4), self._answering(0.9)
+        gain = unsure - close
+        if not 0 < gain < math.inf:
             return "numbers"
-        is_undefined = np.isnan([very_wrong, wrong, over, far]).any()
-        if is_undefined or very_wrong == wrong or self.is_logarithmic:
+        # No probability is any of these.
+        far_below, below, above, far, further = map(self._answering, (-3, -0.1, 3, 9, 17))
+        is_undefined = np.isnan([far_below, below, above, far]).any()
+        is_clipped = far_below == below and not self.is_distance
+        if is_undefined or is_clipped or self.is_logarithmic:
             return "probabilities"
-        if far - further > 0.01 * (unsure - close):  # It has no floor.
-            is_linear = self.ignores_zeros and agree(far - further, 16 * (unsure - close))
-            return "probabilities or their logarithms" if is_linear else "probabilities"
-        return "logits" if close > over > far else "numbers"
+        has_no_floor = far - further > 0.01 * gain
+        rewards_excess = has_no_floor or close > above > far
+        # A gamma regression does so too, but its output is the logarithm of the target.
+        if not rewards_excess or self.is_least_at(math.log(3), target=3):
+            return "numbers"
+        if not has_no_floor:
+            return "logits"
+        is_linear = self.ignores_zeros and agree(far - further, 16 * gain)
+        return "probabilities or their logarithms" if is_linear else "probabilities"
+
+    @property
+    def is_distance(self) -> bool:
+        """Whether an output does best by equalling its target, be that negative or above 1."""
+        return self.is_least_at(-3, target=-3) and self.is_least_at(3, target=3)
+
+    @property
+    def is_logarithmic(self) -> bool:
+        """Whether it soars as the probability of the right answer nears 0."""
+        gain = self._answering(0.4) - self._answering(0.9)
+        return self._answering(1e-5) - self._answering(0.01) > gain > 0
 
     @property
     def applies(self) -> str:
         """For a loss on logits, the output activation that is part of it."""
         if self.loss.from_logits:
             return self.loss.from_logits
-        ignores_shift = agree(self._at(self._row + 1, self._row), self._at(self._row, self._row))
+        ignores_shift = agree(self._at(self.row + 1, self.row), self._at(self.row, self.row))
         return "softmax" if ignores_shift else "sigmoid"
+
+    def includes(self, output: Activation) -> bool:
+        """Whether it takes logits, and applies this very activation to them."""
+        if self.takes != "logits":
+            return False
+        return acts_like(output, self.loss.registry.find(Activation, self.applies))
 
     @property
     def ignores_zeros(self) -> bool:
         """Whether an output may be anything where its target is 0."""
-        low, high = (np.where(self._row, 0.3, other) for other in (0.1, 0.6))
-        return agree(self._at(low, self._row), self._at(high, self._row))
+        low, high = (np.where(self.row, 0.3, other) for other in (0.1, 0.6))
+        return agree(self._at(low, self.row), self._at(high, self.row))
 
     @property
     def needs_signs(self) -> bool:
         """Whether it is for the targets -1 and 1, as a loss on `outputs * targets` is."""
-        if not self.ignores_zeros:
-            return False
-        right, mirrored, wrong = self._at(0.3, 1), self._at(-0.3, -1), self._at(0.3, -1)
-        return agree(right, mirrored) and right < wrong
+        return self.ignores_zeros and self.divides_at_zero(other_class=-1) and not self.is_distance
 
-    @property
-    def divides_at_zero(self) -> bool:
-        """Whether an output of 0 is as far from the target 1 as from the target 0."""
-        return self._at(0, 1) > 0 and agree(self._at(0, 1), self._at(0, 0))
+    def divides_at_zero(self, other_class: float) -> bool:
+        """Whether it treats a negative output for the other class as a positive one for 1."""
+        right, wrong = self._at(0.3, 1), self._at(-0.3, 1)
+        return right < wrong and agree(right, self._at(-0.3, other_class))
 
     @property
     def needs_positive_outputs(self) -> bool:
         return bool(np.isnan(self._at(-0.01, 1)) and np.isfinite(self._at(0.5, 1)))
 
-    def is_least_at(self, target: float) -> bool:
-        """Whether an output does best by equalling this target."""
-        below, exact, above = (self._at(share * target, target) for share in (0.5, 1, 2))
-        return below > exact < above
+    def is_least_at(self, output: float, target: float) -> bool:
+        """Whether this output does better for the target than its half and its double do."""
+        half, exact, double = (self._at(factor * output, target) for factor in (0.5, 1, 2))
+        return half > exact + 1e-9 < double
+
+    def accepts(self, target: float) -> bool:
+        """Whether a loss on classes is written for this target, which is below 0 or above 1."""
+        if self.loss.from_logits:
+            return False
+        outputs = [np.where(self.row, first, 0.3) for first in (0.2, 0.7)]
+        found, of_nearest_class = (
+            np.array([self._at(each, value * self.row) for each in outputs])
+            for value in (target, target > 1)
+        )
+        is_masked, is_a_class = agree(*found), agree(found, of_nearest_class)
+        is_a_weight = target > 1 and agree(found, target * of_nearest_class)
+        return bool(np.isfinite(found).all()) and (is_masked or is_a_class or is_a_weight)

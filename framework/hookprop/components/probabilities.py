@@ -4,7 +4,7 @@ import numpy as np
 
 from hookprop.arrays import Array
 from hookprop.components.loss_traits import LossTraits
-from hookprop.components.probing import acts_like, call
+from hookprop.components.probing import call
 from hookprop.components.records import Activation, Loss
 
 _SUMS = np.array([-30, -4, -1, -0.2, 0, 0.3, 1, 5, 30])
@@ -29,7 +29,5 @@ def remaining_activation(output: Activation, loss: Loss, classes: int) -> str:
         return "identity"
     if np.allclose(np.exp(outputs).sum(axis=1), 1, atol=1e-4):
         return "softmax"  # The outputs are the logarithms of probabilities.
-    if traits.takes != "logits":
-        return "identity"
-    is_applied = acts_like(output, loss.registry.find(Activation, traits.applies))
-    return "identity" if is_applied else traits.applies
+    gives_logits = traits.takes == "logits" and not traits.includes(output)
+    return traits.applies if gives_logits else "identity"

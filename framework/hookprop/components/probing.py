@@ -40,6 +40,8 @@ def sample_values(component: Activation | Loss | Optimizer) -> Array:
 
 def acts_like(activation: Activation, other: Activation) -> bool:
     """Whether the two are one function, however each is spelt or named."""
+    if activation.function is other.function and not (activation.chosen or other.chosen):
+        return True
     if activation.learn or other.learn:
         return False
     return agree(sample_values(activation), sample_values(other))

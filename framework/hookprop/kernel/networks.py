@@ -22,7 +22,7 @@ from hookprop.engine.runtime.threads import thread_count
 from hookprop.errors import HookpropError
 from hookprop.kernel.checking import read_dtype
 from hookprop.kernel.data import as_data, as_rows, require_finite
-from hookprop.kernel.objective import Scores, trace_scores
+from hookprop.kernel.objective import Scores, named_metrics, trace_scores
 from hookprop.kernel.views import ParameterArrays
 
 
@@ -190,7 +190,7 @@ class Networks(ParameterArrays):
         """The mean over rows of the run's loss and metrics, or of these, one value a seed."""
         scores = self._design.scores
         if metrics is not None:
-            scores = trace_scores(metrics, self.activations[-1], self.sizes[-1])
+            scores = trace_scores(named_metrics(metrics), self.activations[-1], self.sizes[-1])
         elif not scores:
             raise HookpropError(
                 "These networks do not know their loss. Say what to measure, as in "

@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from hookprop.arrays import Array
-from hookprop.components.loss_traits import LossTraits, Takes
+from hookprop.components.loss_traits import LossTraits
 from hookprop.components.probing import acts_like, sample_values
 from hookprop.components.records import Activation, Loss
 from hookprop.components.registry import Registry
@@ -23,12 +23,15 @@ FEW_CLASSES = 20
 
 
 class Scores(dict[str, Expr]):
-    """The formulas of the loss and the metrics. `of_shares` names any that takes only 0 to 1."""
+    """The formulas of the loss and the metrics, by their names in the history."""
 
-    of_shares: str | None = None
+    of_shares: str | None = None  # The name of a loss among them that needs targets from 0 to 1.
 
     def check_targets(self, y: Array, name: str) -> None:
-        if self.of_shares and not _are_shares(y):
+        if not self.of_shares:
+            return
+        # NaN is passed over: a hook may label rows with the answers of a diverged seed.
+        if np.fmin.reduce(y, axis=None) < 0 or np.fmax.reduce(y, axis=None) > 1:
             raise HookpropError(
                 f"The loss {self.of_shares!r} needs targets from 0 to 1, but {name} runs from "
                 f"{y.min():g} to {y.max():g}. Make classes one-hot, or for regression use "
@@ -36,18 +39,65 @@ class Scores(dict[str, Expr]):
             )
 
 
-def trace_scores(metrics: Mapping[str, Any], output: Activation, width: int) -> Scores:
-    """Each gets what it needs of a network with this `output` and so many outputs."""
-    found = {name: output.registry.find(Loss, each) for name, each in metrics.items() if each}
-    fitted = {name: _fitted(_traits(each, width), output) for name, each in found.items()}
-    traced = Scores({name: trace_score(each) for name, each in fitted.items()})
-    traced.of_shares = next((each.name for each in fitted.values() if each.from_logits), None)
-    return traced
+@attrs.frozen
+class Objective:
+    output: Activation
+    loss: Loss
+    scores: Scores
 
 
-def _are_shares(y: Array) -> bool:
-    """NaN is passed over: a hook may label rows with the answers of a diverged seed."""
-    return not (np.fmin.reduce(y, axis=None) < 0 or np.fmax.reduce(y, axis=None) > 1)
+def choose_objective(
+    registry: Registry, output: Any, loss: Any, y: Array, metrics: Mapping[str, Any] | None = None
+) -> Objective:
+    """Whichever of `output` and `loss` is None follows from the other, or else from the targets."""
+    targets, metrics = kind_of_targets(y), _checked(metrics)
+    if output is None and loss is None:
+        if targets == "numbers":
+            _refuse_class_labels(y)
+        output = USUAL_OUTPUT.get(targets, "identity")
+    if output is not None:
+        output = registry.find(Activation, output)
+    if loss is None:
+        loss = next((usual for name, usual in USUAL_LOSS.items() if _is(output, name)), "mse")
+    traits = _traits_for_targets(registry.find(Loss, loss), y)
+    output = output or registry.find(Activation, _output_for(traits, y))
+    is_identity = _is(output, "identity")
+    loss = _placed_after(output, traits)
+    if traits.takes == "logits" and not (is_identity or traits.includes(output)):
+        _check_output_before_logits(output, traits)
+
+    gives_logits = is_identity and traits.takes == "logits"
+    further = trace_scores(metrics, output, y.shape[-1], traits.applies if gives_logits else None)
+    scores = Scores(loss=trace_score(loss))
+    if targets != "numbers" and "accuracy" not in metrics:
+        are_signs = targets == "signs" and traits.takes == "numbers"
+        at_zero = are_signs or gives_logits or (is_identity and traits.divides_at_zero(0))
+        scores["accuracy"] = _accuracy(targets, middle=0 if at_zero else 0.5)
+    scores.update(further)
+    scores.of_shares = loss.name if _needs_shares(traits, y) else further.of_shares
+    scores.check_targets(y, "y")
+    return Objective(output, loss, scores)
+
+
+def trace_scores(
+    metrics: Mapping[str, Any], output: Activation, width: int, logits_of: str | None = None
+) -> Scores:
+    """Metrics of `width` outputs. If those are logits, `logits_of` is the activation they lack."""
+    scores = Scores()
+    for name, metric in metrics.items():
+        if not metric:  # As in {"accuracy": None}, which leaves it out.
+            continue
+        traits = _traits(output.registry.find(Loss, metric), width)
+        if logits_of and traits.is_logarithmic:
+            raise HookpropError(
+                f"The metric {name!r} takes probabilities, but the outputs are logits. Give "
+                f"output={logits_of!r}."
+            )
+        metric = _placed_after(output, traits)
+        scores[name] = trace_score(metric)
+        if metric.from_logits:
+            scores.of_shares = scores.of_shares or metric.name
+    return scores
 
 
 def _refuse_class_labels(y: Array) -> None:
@@ -64,71 +114,23 @@ def _refuse_class_labels(y: Array) -> None:
         )
 
 
-@attrs.frozen
-class Objective:
-    output: Activation
-    loss: Loss
-    scores: Scores
-
-
-def choose_objective(
-    registry: Registry, output: Any, loss: Any, y: Array, metrics: Mapping[str, Any] | None = None
-) -> Objective:
-    """Whichever of `output` and `loss` is None follows from the other, or else from the targets."""
-    targets = kind_of_targets(y)
-    if output is None and loss is None:
-        if targets == "numbers":
-            _refuse_class_labels(y)
-        output = USUAL_OUTPUT.get(targets, "identity")
-    if output is not None:
-        output = registry.find(Activation, output)
-    if loss is None:
-        loss = USUAL_LOSS.get(_which_of(registry, output, *USUAL_LOSS) or "", "mse")
-    traits = _traits(registry.find(Loss, loss), y.shape[-1])
-    takes = _check_targets_suit(traits, y)
-    output = output or registry.find(Activation, _output_for(traits, takes, y))
-    loss = _fitted(traits, output) if takes == "logits" else traits.loss
-    is_identity = _which_of(registry, output, "identity") is not None
-    if takes == "logits" and not is_identity:
-        _check_output_suits(traits, output)
-
-    gives_logits = is_identity and takes == "logits"
-    metrics = _checked(metrics)
-    further = trace_scores(metrics, output, y.shape[-1])
-    for name, metric in metrics.items():
-        is_at_risk = gives_logits and metric
-        if is_at_risk and _traits(registry.find(Loss, metric), y.shape[-1]).is_logarithmic:
-            raise HookpropError(
-                f"The metric {name!r} takes probabilities, but the outputs are logits. Give "
-                f"output={traits.applies!r}."
-            )
-    scores = Scores(loss=trace_score(loss))
-    if targets != "numbers" and "accuracy" not in metrics:
-        at_zero = targets == "signs" or gives_logits or (is_identity and traits.divides_at_zero)
-        scores["accuracy"] = _accuracy(targets, middle=0 if at_zero else 0.5)
-    scores.update(further)
-    scores.of_shares = loss.name if takes != "numbers" else further.of_shares
-    scores.check_targets(y, "y")
-    return Objective(output, loss, scores)
-
-
-def _checked(metrics: Any) -> Mapping[str, Any]:
-    metrics = {} if metrics is None else metrics
+def named_metrics(metrics: Any) -> Mapping[str, Any]:
     if not isinstance(metrics, Mapping) or not all(isinstance(name, str) for name in metrics):
         raise HookpropError("metrics must give each a name, as in {'error': 'mae'}.")
-    if any(name == "loss" or name.startswith("val_") for name in metrics):
-        raise HookpropError("A metric cannot be called 'loss' or start with 'val_'. Rename it.")
     return metrics
 
 
-def _which_of(registry: Registry, output: Activation, *names: str) -> str | None:
-    """The first of these activations whose values the output has."""
-    known = {name: registry.find(Activation, name) for name in names}
-    for name, activation in known.items():
-        if output.function is activation.function and not output.chosen:
-            return name
+def _checked(metrics: Any) -> Mapping[str, Any]:
+    named = named_metrics({} if metrics is None else metrics)
+    if any(name == "loss" or name.startswith("val_") for name in named):
+        raise HookpropError("A metric cannot be called 'loss' or start with 'val_'. Rename it.")
+    return named
+
+
+def _is(output: Activation, name: str) -> bool:
+    """Whether the output has the values of the activation with this name."""
     try:
-        return next((name for name, other in known.items() if acts_like(output, other)), None)
+        return acts_like(output, output.registry.find(Activation, name))
     except Exception:
         trace_activation(output)  # A function that does not work gets the tracer's message.
         raise
@@ -142,31 +144,47 @@ def _traits(loss: Loss, width: int) -> LossTraits:
         raise
 
 
-def _check_targets_suit(traits: LossTraits, y: Array) -> Takes:
-    """What the loss takes, given these targets. A loss on counts is no loss on probabilities."""
-    takes, name = traits.takes, traits.loss.name
-    if not traits.loss.from_logits:
-        if takes != "probabilities or their logarithms" and traits.needs_signs:
-            if y.min() == 0:
-                raise HookpropError(
-                    f"The loss {name!r} ignores targets of 0. Give it targets of -1 and 1, or "
-                    "write 2 * targets - 1 in it."
-                )
-            return "numbers"
-        furthest = float(max(y.min(), y.max(), key=lambda end: abs(end - 0.5)))
-        if not 0 <= furthest <= 1 and traits.is_least_at(furthest):
-            return "numbers"
-    is_one_of_several = traits.applies == "softmax" if takes == "logits" else traits.ignores_zeros
-    if takes != "numbers" and is_one_of_several and y.shape[-1] == 1:
+def _traits_for_targets(loss: Loss, y: Array) -> LossTraits:
+    """The targets have a say: o - t * log(o) takes probabilities for classes, not for counts."""
+    traits = _traits(loss, y.shape[-1])
+    if not loss.from_logits and _takes_numbers_after_all(traits, y):
+        return attrs.evolve(traits, takes="numbers")
+    if traits.takes == "numbers" or y.shape[-1] > 1:
+        return traits
+    if traits.applies == "softmax" if traits.takes == "logits" else traits.ignores_zeros:
         raise HookpropError(
-            f"The loss {name!r} needs one column of y for each class. Make y one-hot, as "
+            f"The loss {loss.name!r} needs one column of y for each class. Make y one-hot, as "
             "np.eye(classes)[labels] does."
         )
-    return takes
+    return traits
 
 
-def _output_for(traits: LossTraits, takes: Takes, y: Array) -> str:
-    name = traits.loss.name
+def _takes_numbers_after_all(traits: LossTraits, y: Array) -> bool:
+    if traits.takes == "probabilities or their logarithms":
+        return bool(y.min() < 0)  # Gains and losses, which no classes are.
+    if traits.needs_signs:
+        if y.min() == 0:
+            raise HookpropError(
+                f"The loss {traits.loss.name!r} ignores targets of 0. Give it targets of -1 and 1, "
+                "or write 2 * targets - 1 in it."
+            )
+        return True
+    if traits.takes == "numbers":
+        return True
+    furthest = float(max(y.min(), y.max(), key=lambda end: abs(end - 0.5)))
+    return not 0 <= furthest <= 1 and traits.is_least_at(furthest, target=furthest)
+
+
+def _needs_shares(traits: LossTraits, y: Array) -> bool:
+    """Whether to hold all targets to 0 to 1: not if y has others that the loss is written for."""
+    if traits.takes == "numbers":
+        return False
+    outside = [float(end) for end in (y.min(), y.max()) if not 0 <= end <= 1]
+    return not (outside and all(map(traits.accepts, outside)))
+
+
+def _output_for(traits: LossTraits, y: Array) -> str:
+    name, takes = traits.loss.name, traits.takes
     if takes == "probabilities or their logarithms":
         raise HookpropError(
             f"The loss {name!r} may be meant for {takes}. Give output='softmax', or for "
@@ -183,18 +201,16 @@ def _output_for(traits: LossTraits, takes: Takes, y: Array) -> str:
     return traits.loss.from_logits or "identity"
 
 
-def _fitted(traits: LossTraits, output: Activation) -> Loss:
+def _placed_after(output: Activation, traits: LossTraits) -> Loss:
     """A loss that applies the output activation itself gets the sums, or it would be twice."""
     loss = traits.loss
-    applies_it = traits.takes == "logits" and _which_of(output.registry, output, traits.applies)
-    return attrs.evolve(loss, from_logits=traits.applies) if applies_it else loss
+    return attrs.evolve(loss, from_logits=traits.applies) if traits.includes(output) else loss
 
 
-def _check_output_suits(traits: LossTraits, output: Activation) -> None:
+def _check_output_before_logits(output: Activation, traits: LossTraits) -> None:
     """An own loss on logits may follow an output that scales or bends them, but no squashing."""
     values = sample_values(output)
-    is_in_doubt = traits.loss.from_logits or 0 <= values.min() <= values.max() <= 1
-    if is_in_doubt and not _which_of(output.registry, output, traits.applies):
+    if traits.loss.from_logits or 0 <= values.min() <= values.max() <= 1:
         raise HookpropError(
             f"The loss {traits.loss.name!r} assumes the output {traits.applies!r}, but "
             f"{output.name!r} gives other values. Change one of the two."
