@@ -1,6 +1,8 @@
 """No interrupt, thread, fork or misuse crashes or hangs the process."""
 
+import itertools
 import os
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -97,3 +99,26 @@ def test_a_child_goes_on_after_a_fork_at_any_moment(python):
     """
     done = python("-c", script)
     assert (done.returncode, done.stdout) == (0, "sound\n"), done.stderr
+
+
+def test_an_interrupt_at_any_line_of_a_cache_key_leaves_later_keys_whole():
+    engine = hookprop.start(X, Y, activation="prelu")._engine
+    facts = engine.layout, engine.setup.network.layers, engine.setup.rule
+    key, tracer = repr(facts), sys.gettrace()
+
+    def interrupt(frame, event, argument):
+        if event == "line" and next(lines) == last_line:
+            raise KeyboardInterrupt
+        return interrupt
+
+    for last_line in itertools.count():  # noqa: B007
+        lines = itertools.count()
+        sys.settrace(interrupt)
+        try:
+            repr(facts)
+            break
+        except KeyboardInterrupt:
+            assert repr(facts) == key
+        finally:
+            sys.settrace(tracer)
+    assert last_line > 10

@@ -13,7 +13,7 @@ import numpy as np
 
 from hookprop.arrays import Array
 from hookprop.engine.codegen import machine
-from hookprop.engine.graph.architecture import Architecture
+from hookprop.engine.graph.architecture import Architecture, Key
 
 NARROW_UNITS, NARROW_PARAMETERS = 16, 1024  # The most in a narrow network's layer, and in all.
 TINY_PARAMETERS = 32
@@ -35,8 +35,8 @@ def _registers_for(seeds: int, lanes: int, parameters: int) -> int:
     return CACHE_LINE // machine.vector_registers()[1] if seeds > lanes else 1
 
 
-@attrs.frozen
-class Layout:
+@attrs.frozen(repr=False)
+class Layout(Key):
     dtype: np.dtype[Any]
     register_lanes: int
     registers: int  # How many of the processor's registers make up one vector.

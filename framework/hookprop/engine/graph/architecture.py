@@ -10,8 +10,21 @@ from hookprop.arrays import Array
 from hookprop.engine.graph.expression import Expr, constant, mixes_units, variable
 
 
-@attrs.frozen
-class Learned:
+class Key:
+    """A record whose `repr` decides which machine code is used.
+
+    That of attrs would not do. It notes which objects it is in the middle of, and if an interrupt
+    leaves such a note behind, a later object at the same address is shown as "...".
+    """
+
+    def __repr__(self) -> str:
+        record: Any = self
+        values = tuple(getattr(self, each.name) for each in attrs.fields(type(record)) if each.repr)
+        return f"{type(self).__name__}{values!r}"
+
+
+@attrs.frozen(repr=False)
+class Learned(Key):
     """An activation's parameter that is trained along with the weights."""
 
     name: str
@@ -23,8 +36,8 @@ class Learned:
         return f"learned {self.name}"
 
 
-@attrs.frozen(eq=False)
-class Nonlinearity:
+@attrs.frozen(eq=False, repr=False)
+class Nonlinearity(Key):
     """An activation's value and slope, as formulas of the variable `x`.
 
     A function that cannot be traced has `in_python`, which maps a block of sums to its values
@@ -44,8 +57,8 @@ class Nonlinearity:
 IDENTITY = Nonlinearity(variable("x"), constant(1))
 
 
-@attrs.frozen(eq=False)
-class Layer:
+@attrs.frozen(eq=False, repr=False)
+class Layer(Key):
     inputs: int
     outputs: int
     nonlinearity: Nonlinearity
@@ -66,8 +79,8 @@ class Architecture:
         return sum(layer.parameter_rows * layer.outputs for layer in self.layers)
 
 
-@attrs.frozen(eq=False)
-class UpdateRule:
+@attrs.frozen(eq=False, repr=False)
+class UpdateRule(Key):
     """The next `weight`, and the next value of each variable that the optimizer remembers."""
 
     weight: Expr
