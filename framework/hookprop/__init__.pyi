@@ -40,7 +40,7 @@ from .kernel.training import train as train
 from .runs.camera import Camera as Camera
 from .runs.display.figures import Plot as Plot
 from .runs.display.film import Film as Film
-from .runs.display.progress import progress as progress
+from .runs.display.progress import Progress as Progress
 from .runs.display.spread import Spread as Spread
 from .runs.display.tables import Table as Table
 from .runs.drawing import Drawing as Drawing

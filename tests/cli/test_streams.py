@@ -1,6 +1,7 @@
 import contextlib
 import errno
 import io
+import itertools
 import json
 import os
 import subprocess
@@ -117,18 +118,32 @@ def test_divergence_is_one_plain_line_with_its_cause(cli):
 
 
 def test_progress_is_a_few_lines_outside_a_terminal(monkeypatch, capsys):
-    ticks = iter([0, 1, 3, 4, 9])
+    ticks = iter([0, 0, 1, 3, 4, 9])
     monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: next(ticks)))
-    with hookprop.progress("Cells", total=8, done=2, time_left=True) as show:
-        for done in (3, 4, 5, 8):
-            show(done, f"{done} of 8")
+    lines = hookprop.Progress(time_left=True)
+    lines.start("Cells", total=8, done=2)
+    for done in (3, 4, 5, 8):
+        lines.show(done, f"{done} of 8")
     assert capsys.readouterr() == ("", "4 of 8; about 0:00:06 left\n")
+
+
+def test_many_short_trainings_show_progress_too(monkeypatch, capsys):
+    ticks = itertools.count(step=0.4)
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: next(ticks)))
+    lines = hookprop.Progress()
+    for training in range(4):
+        lines.start("Training", total=2)
+        lines.show(1, f"training {training}")
+        lines.close()
+    assert capsys.readouterr().err == "training 2\n"
 
 
 def test_progress_is_a_bar_in_a_terminal(monkeypatch, capsys):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     monkeypatch.setenv("TERM", "xterm")
-    with hookprop.progress("Cells", total=8) as show:
-        show(4, "half of them")
+    bar = hookprop.Progress()
+    bar.start("Cells", total=8)
+    bar.show(4, "half of them")
+    bar.close()
     shown = capsys.readouterr().err
     assert "half of them" in shown and "50%" in shown

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
 
 import hookprop
 from hookprop.cli import options, terminal
@@ -17,20 +16,20 @@ class ShowProgress:
     only_watches = True
 
     def __init__(self) -> None:
-        self._until_the_end = ExitStack()
+        self._progress = hookprop.Progress()
 
     @hookprop.hookimpl
     def run_start(self, run: hookprop.Run) -> None:
-        self._show = self._until_the_end.enter_context(hookprop.progress("Training", run.epochs))
+        self._progress.start("Training", run.epochs)
 
     @hookprop.hookimpl(seconds=0.1)
     def epoch_end(self, run: hookprop.Run) -> None:
         status = f"Epoch {run.epoch:,} of {run.epochs:,}; seeds training: {run.active.sum():,}"
-        self._show(run.epoch, status)
+        self._progress.show(run.epoch, status)
 
     @hookprop.hookimpl
     def run_end(self) -> None:
-        self._until_the_end.close()
+        self._progress.close()
 
 
 def run_job(

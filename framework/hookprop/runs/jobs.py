@@ -59,9 +59,11 @@ class Job:
             check_folder(self._out)
 
     @classmethod
-    def interrupted(cls, folder: Path, registry: Registry, threads: int | None = None) -> Self:
+    def interrupted(
+        cls, folder: str | Path, registry: Registry, threads: int | None = None
+    ) -> Self:
         """The job that an unfinished run's folder describes."""
-        saved = read_description(folder)
+        saved = read_description(folder := Path(folder).expanduser())
         with files.reading(folder / DESCRIPTION):
             require_same_plugins(saved["plugins"], registry)
             lab, drawing = Lab(saved["seeds"], registry, threads), Drawing(**saved["drawing"])

@@ -3,38 +3,43 @@
 import datetime
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from typing import Any
 
 SECONDS_BETWEEN_LINES = 2
 
 
-@contextmanager
-def progress(
-    title: str, total: int, done: int = 0, time_left: bool = False
-) -> Iterator[Callable[[int, str], None]]:
-    """Gives `show(done, status)`, which moves a bar in a terminal, and else prints now and then.
+class Progress:
+    """A bar in a terminal; elsewhere, a line now and then. It can be started again when closed.
 
     A bar always estimates the time that is left, and the lines do so with `time_left`.
     """
-    began = last_line = time.monotonic()
 
-    def print_line(now_done: int, status: str) -> None:
-        nonlocal last_line
-        if (now := time.monotonic()) - last_line > SECONDS_BETWEEN_LINES and now_done < total:
-            if time_left and now_done > done:
-                seconds = (now - began) * (total - now_done) / (now_done - done)
+    def __init__(self, time_left: bool = False) -> None:
+        self._time_left, self._last_line = time_left, time.monotonic()
+        self._bar: Any = None
+
+    def start(self, title: str, total: int, done: int = 0) -> None:
+        self._began, self._total, self._done_before = time.monotonic(), total, done
+        if sys.stderr.isatty():
+            from rich.console import Console
+            from rich.progress import Progress as Bar
+
+            console, shares_screen = Console(stderr=True), sys.stdout.isatty()
+            self._bar = Bar(console=console, transient=True, redirect_stdout=shares_screen)
+            self._bar.add_task(title, total=total, completed=done)
+            self._bar.start()
+
+    def show(self, done: int, status: str) -> None:
+        now = time.monotonic()
+        if self._bar:
+            self._bar.update(self._bar.task_ids[0], completed=done, description=status)
+        elif now - self._last_line > SECONDS_BETWEEN_LINES and done < self._total:
+            if self._time_left and done > self._done_before:
+                seconds = (now - self._began) * (self._total - done) / (done - self._done_before)
                 status += f"; about {datetime.timedelta(seconds=round(seconds))} left"
             print(status, file=sys.stderr)
-            last_line = now
+            self._last_line = now
 
-    if not sys.stderr.isatty():
-        yield print_line
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    console, shares_screen = Console(stderr=True), sys.stdout.isatty()
-    with Progress(console=console, transient=True, redirect_stdout=shares_screen) as bar:
-        task = bar.add_task(title, total=total, completed=done)
-        yield lambda now_done, status: bar.update(task, completed=now_done, description=status)
+    def close(self) -> None:
+        if self._bar:
+            self._bar.stop()

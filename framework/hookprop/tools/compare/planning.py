@@ -16,7 +16,7 @@ from hookprop.tools.compare.trials import (
     SEARCH_SEEDS,
     Trial,
     matches_gain,
-    run_trials,
+    run_trial,
     splits_at_once,
 )
 from hookprop.tools.studies import Cell, code_fingerprint, conduct, named_files
@@ -78,7 +78,7 @@ def compare(
     )
     cells = _cells(registry, tasks, rivals, shared, numbers, independent)
     options = {"client": client, "out": out, "format": format, "progress": progress}
-    conduct(comparison, cells, run_trials, lab, name=f"compare {first}", **options)
+    conduct(comparison, cells, run_trial, lab, name=f"compare {first}", **options)
     return comparison
 
 

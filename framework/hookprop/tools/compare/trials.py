@@ -164,10 +164,9 @@ def _dead_share(result: Result, x: Array) -> Array:
     return np.where(result.diverged, np.nan, is_dead.mean(axis=1))
 
 
-def run_trials(lab: Lab, trials: Sequence[Trial]) -> list[Arrays]:
-    outcomes = []
-    for trial in trials:
-        runs = SplitRuns(lab, trial)
-        rates, searched = search_rates(len(trial.seeds), runs.validate)
-        outcomes.append(runs.final_runs(rates) | {"search": searched})
-    return outcomes
+def run_trial(lab: Lab, trials: Sequence[Trial]) -> list[Arrays]:
+    """A study's `compute`. Trials have no family, so they come one at a time."""
+    [trial] = trials
+    runs = SplitRuns(lab, trial)
+    rates, searched = search_rates(len(trial.seeds), runs.validate)
+    return [runs.final_runs(rates) | {"search": searched}]

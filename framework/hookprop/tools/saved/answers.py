@@ -1,7 +1,5 @@
 """A saved run's answers for new rows, as columns and as JSON."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import hookprop

@@ -1,11 +1,11 @@
 from . import console as console
 from .cells import Arrays as Arrays
 from .cells import Cell as Cell
+from .cells import Execution as Execution
 from .cells import Failure as Failure
 from .cells import code_fingerprint as code_fingerprint
 from .cells import named_files as named_files
-from .execution import Execution as Execution
+from .execution import conduct as conduct
 from .folder import slug as slug
 from .study import Records as Records
 from .study import Study as Study
-from .study import conduct as conduct

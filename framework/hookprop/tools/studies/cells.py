@@ -65,6 +65,14 @@ Attempt = tuple[list[Arrays] | Failure, hookprop.files.Inputs | None]
 
 
 @attrs.frozen(eq=False)
+class Execution:
+    """Each cell's arrays or failure, and how many of the cells were stored already."""
+
+    outcomes: dict[Cell, Outcome] = attrs.Factory(dict)
+    reused: int = 0
+
+
+@attrs.frozen(eq=False)
 class Group:
     """Cells that are computed in one call.
 

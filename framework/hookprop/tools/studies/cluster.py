@@ -1,8 +1,9 @@
 """Computing cells on Dask distributed. Only the process that asked writes any file."""
 
 import pickle
+import sys
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import hookprop
@@ -15,24 +16,26 @@ SECONDS_TO_CONNECT = 10
 @contextmanager
 def connected(client: Any) -> Iterator[Any]:
     """A client for a scheduler's address. The user's own client, or None, is left as it is."""
-    if not isinstance(client, str):
-        if client is not None and not hasattr(client, "submit"):
-            raise HookpropError(f"client must be a Dask client or an address, not {client!r}.")
-        yield client
-        return
+    if not isinstance(client, str | None) and not hasattr(client, "submit"):
+        raise HookpropError(f"client must be a Dask client or an address, not {client!r}.")
+    with _connect(client) if isinstance(client, str) else nullcontext(client) as opened:
+        if opened and not opened.nthreads():
+            print("The scheduler has no workers yet. Waiting for one.", file=sys.stderr)
+        yield opened
+
+
+def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
         raise HookpropError("A scheduler needs Dask. Run: pip install distributed") from None
     try:
-        opened = Client(client, timeout=SECONDS_TO_CONNECT, set_as_default=False)
+        return Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise HookpropError(
-            f"Cannot reach a Dask scheduler at {client!r} ({error}). Give the address that "
+            f"Cannot reach a Dask scheduler at {address!r} ({error}). Give the address that "
             "`dask scheduler` prints."
         ) from None
-    with opened:
-        yield opened
 
 
 def _on_worker(installed_code: str, plugins: bytes, group: bytes) -> Any:

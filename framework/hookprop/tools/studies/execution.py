@@ -4,85 +4,57 @@ import itertools
 import sys
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing, nullcontext
-from typing import Any
-
-import attrs
+from pathlib import Path
+from typing import Any, Literal
 
 import hookprop
-from hookprop.tools.studies.cells import Arrays, Cell, Compute, Failure, Group, Outcome
-from hookprop.tools.studies.cluster import attempts_on
-from hookprop.tools.studies.folder import StudyFolder
+from hookprop import Lab
+from hookprop.tools.studies.cells import Arrays, Cell, Compute, Execution, Failure, Group, Outcome
+from hookprop.tools.studies.cluster import attempts_on, connected
+from hookprop.tools.studies.folder import StudyFolder, open_study, slug
+from hookprop.tools.studies.study import Study
+
+Outcomes = Generator[tuple[Cell, Outcome]]
 
 
-@attrs.frozen(eq=False)
-class Execution:
-    """Each cell's arrays or failure, and how many of the cells were stored already."""
+def conduct(
+    study: Study,
+    cells: Sequence[Cell],
+    compute: Compute,
+    lab: Lab,
+    *,
+    name: str,
+    client: Any,
+    out: str | Path | Literal[True] | None,
+    format: str,
+    progress: bool,
+    largest_group: int = 1,
+    check_first: Callable[[Arrays], None] | None = None,
+) -> None:
+    """Compute the study's cells. With `out`, reuse and store them there, and write the report.
 
-    outcomes: dict[Cell, Outcome] = attrs.Factory(dict)
-    reused: int = 0
-
-
-@attrs.frozen
-class Executor:
-    """Loads or computes a study's cells. `client` is Dask's, or None to use this process."""
-
-    compute: Compute
-    lab: hookprop.Lab
-    folder: StudyFolder | None
-    client: Any
-
-    def execute(
-        self,
-        cells: Sequence[Cell],
-        largest_group: int,
-        check_first: Callable[[Arrays], None] | None,
-        progress: bool,
-    ) -> Execution:
-        if self.client and not self.client.nthreads():
-            print("The scheduler has no workers yet. Waiting for one.", file=sys.stderr)
-        stored = dict(self.folder.load(cells, self._changed)) if self.folder else {}
-        outcomes: dict[Cell, Outcome] = {}
-        computed = self._computed(_grouped([c for c in cells if c not in stored], largest_group))
-        total = len(cells)
-        if progress and stored:
-            print(f"Reusing {len(stored):,} of {total:,} cells.", file=sys.stderr)
-        bar = hookprop.progress(f"{total:,} cells", total, len(stored), time_left=True)
-        with bar if progress else nullcontext() as show, closing(computed):
+    `compute(lab, works)` gets the work of up to `largest_group` cells of one family.
+    `check_first` sees the first result, and may refuse to go on.
+    """
+    hookprop.files.check_format(format)
+    if out is True:  # The same study gets the same folder, and any other study another.
+        keys = hookprop.files.fingerprint([cell.key for cell in cells])
+        out = hookprop.files.RUNS / f"{slug(name)}-{keys[:8]}"
+    with connected(client) as cluster, open_study(out) if out else nullcontext() as folder:
+        stored, outcomes = dict(folder.load(cells, cluster)) if folder else {}, {}
+        groups = _grouped([cell for cell in cells if cell not in stored], largest_group)
+        computed = _computed(groups, compute, lab, folder, cluster)
+        if progress:
+            computed = _with_progress(computed, len(stored), len(cells))
+        with closing(computed):
             for cell, outcome in itertools.chain(stored.items(), computed):
                 outcomes[cell] = outcome
-                if show and cell not in stored:
-                    show(len(outcomes), f"{len(outcomes):,} of {total:,} cells")
                 if check_first and not isinstance(outcome, Failure):
                     check_first(outcome)
                     check_first = None
-        return Execution({cell: outcomes[cell] for cell in cells}, len(stored))
-
-    def _changed(self, inputs: hookprop.files.Inputs) -> Any:
-        """On a cluster, the files and libraries that count are the workers'."""
-        if self.client:
-            return self.client.submit(inputs.changed, pure=False).result()
-        return inputs.changed()
-
-    def _computed(self, lists: list[list[Cell]]) -> Generator[tuple[Cell, Outcome]]:
-        """Cells that fail together are tried singly. A failure is not stored, to be tried again."""
-        folder, singly = self.folder, []
-        groups = (Group(c, self.compute, folder.paths_in(c) if folder else None) for c in lists)
-        here = ((group, group.attempt(self.lab)) for group in groups)
-        with closing(attempts_on(self.client, self.lab, groups) if self.client else here) as tried:
-            for group, (results, inputs) in tried:
-                if folder and inputs:
-                    folder.note(inputs)
-                if not isinstance(results, Failure):
-                    for cell, arrays in zip(group.cells, results, strict=True):
-                        if folder:
-                            folder.save(cell, arrays)
-                        yield cell, arrays
-                elif len(group.cells) > 1:
-                    singly += [[cell] for cell in group.cells]
-                else:
-                    yield group.cells[0], results
-        if singly:
-            yield from self._computed(singly)
+        study.execution = Execution({cell: outcomes[cell] for cell in cells}, len(stored))
+        if folder:
+            study.publish(folder, format)
 
 
 def _grouped(cells: Sequence[Cell], largest: int) -> list[list[Cell]]:
@@ -90,3 +62,36 @@ def _grouped(cells: Sequence[Cell], largest: int) -> list[list[Cell]]:
     for cell in cells:
         families.setdefault(cell.family or cell.key, []).append(cell)
     return [f[at : at + largest] for f in families.values() for at in range(0, len(f), largest)]
+
+
+def _computed(
+    lists: list[list[Cell]], compute: Compute, lab: Lab, folder: StudyFolder | None, cluster: Any
+) -> Outcomes:
+    """Cells that fail together are tried singly. A failure is not stored, to be tried again."""
+    groups = (Group(cells, compute, folder.paths_in(cells) if folder else None) for cells in lists)
+    here, singly = ((group, group.attempt(lab)) for group in groups), []
+    with closing(attempts_on(cluster, lab, groups) if cluster else here) as attempts:
+        for group, (results, inputs) in attempts:
+            if folder and inputs:
+                folder.note(inputs)
+            if not isinstance(results, Failure):
+                for cell, arrays in zip(group.cells, results, strict=True):
+                    if folder:
+                        folder.save(cell, arrays)
+                    yield cell, arrays
+            elif len(group.cells) > 1:
+                singly += [[cell] for cell in group.cells]
+            else:
+                yield group.cells[0], results
+    if singly:
+        yield from _computed(singly, compute, lab, folder, cluster)
+
+
+def _with_progress(computed: Outcomes, reused: int, total: int) -> Outcomes:
+    if reused:
+        print(f"Reusing {reused:,} of {total:,} cells.", file=sys.stderr)
+    with closing(hookprop.Progress(time_left=True)) as progress, closing(computed):
+        progress.start(f"{total:,} cells", total, reused)
+        for done, outcome in enumerate(computed, reused + 1):
+            progress.show(done, f"{done:,} of {total:,} cells")
+            yield outcome

@@ -4,8 +4,9 @@ import contextlib
 import functools
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import hookprop
 from hookprop import HookpropError
@@ -49,15 +50,13 @@ class StudyFolder:
             self._cells.mkdir(exist_ok=True)
             self._lists.mkdir(exist_ok=True)
 
-    def load(
-        self, cells: Sequence[Cell], changed: Callable[[hookprop.files.Inputs], Sequence[str]]
-    ) -> Iterator[tuple[Cell, Arrays]]:
-        """The cells that are stored whole, and none of whose inputs has `changed`."""
+    def load(self, cells: Sequence[Cell], cluster: Any = None) -> Iterator[tuple[Cell, Arrays]]:
+        """The cells that are stored whole, and whose inputs are unchanged here or on `cluster`."""
 
         @functools.cache
         def is_current(name: str) -> bool:
-            listed = files.read_json(self._lists / f"{name}.json")
-            return not changed(files.Inputs(listed["inputs"]))
+            changed = files.Inputs(files.read_json(self._lists / f"{name}.json")["inputs"]).changed
+            return not (cluster.submit(changed, pure=False).result() if cluster else changed())
 
         for cell in cells:
             with contextlib.suppress(HookpropError, KeyError):

@@ -1,21 +1,17 @@
-"""What a comparison and a sweep have in common: how they are carried out and reported."""
+"""What a comparison and a sweep have in common: their failures, their JSON and their report."""
 
 import abc
 import json
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import attrs
 
 import hookprop
-from hookprop import Lab, Plot, Report, Table
+from hookprop import Plot, Report, Table
 from hookprop.tools.studies import exports
-from hookprop.tools.studies.cells import Arrays, Cell, Compute, Failure
-from hookprop.tools.studies.cluster import connected
-from hookprop.tools.studies.execution import Execution, Executor
-from hookprop.tools.studies.folder import StudyFolder, open_study, slug
+from hookprop.tools.studies.cells import Execution, Failure
+from hookprop.tools.studies.folder import StudyFolder, open_study
 
 MOST_FAILURES_SHOWN = 10
 Records = list[dict[str, Any]]
@@ -83,10 +79,11 @@ class Study(abc.ABC):
         """Write the tables, the figures and report.html into a new, empty or study's folder."""
         hookprop.files.check_format(format)
         with open_study(folder) as opened:
-            self._publish(opened, format)
+            self.publish(opened, format)
         return opened.path
 
-    def _publish(self, folder: StudyFolder, format: str) -> None:
+    def publish(self, folder: StudyFolder, format: str) -> None:
+        """The same, into a folder that is open already."""
         with folder.publishing() as draft:
             (draft / "summary.json").write_text(self._json(), encoding="utf-8")
             for name, records in self.sheets().items():
@@ -100,33 +97,3 @@ class Study(abc.ABC):
 
     def __repr__(self) -> str:
         return "\n\n".join([self.title, *map(str, self.highlights)])
-
-
-def conduct(
-    study: Study,
-    cells: Sequence[Cell],
-    compute: Compute,
-    lab: Lab,
-    *,
-    name: str,
-    client: Any,
-    out: str | Path | Literal[True] | None,
-    format: str,
-    progress: bool,
-    largest_group: int = 1,
-    check_first: Callable[[Arrays], None] | None = None,
-) -> None:
-    """Compute the study's cells. With `out`, reuse and store them there, and write the report.
-
-    `compute(lab, works)` gets the work of up to `largest_group` cells of one family.
-    `check_first` sees the first result, and may refuse to go on.
-    """
-    hookprop.files.check_format(format)
-    if out is True:  # The same study gets the same folder, and any other study another.
-        keys = hookprop.files.fingerprint([cell.key for cell in cells])
-        out = hookprop.files.RUNS / f"{slug(name)}-{keys[:8]}"
-    with connected(client) as cluster, open_study(out) if out else nullcontext() as folder:
-        executor = Executor(compute, lab, folder, cluster)
-        study.execution = executor.execute(cells, largest_group, check_first, progress)
-        if folder:
-            study._publish(folder, format)
