@@ -116,3 +116,16 @@ def test_description(save):
 def test_problems_that_cannot_be_learned(make, message):
     with pytest.raises(HookpropError, match=message):
         make()
+
+
+@pytest.mark.parametrize("y", [np.linspace(0, 1, 40), np.arange(40) % 3, np.eye(2)[[0, 1] * 20]])
+def test_numbers_in_an_array_of_objects_are_numbers(y):
+    plain, boxed = (Problem.from_arrays(range(40), each) for each in (y, y.astype(object)))
+    assert boxed.labels == plain.labels
+    np.testing.assert_array_equal(boxed.answers, plain.answers)
+
+
+@pytest.mark.parametrize("absent", [None, np.nan])
+def test_a_missing_label_in_an_array_is_no_class(absent):
+    with pytest.raises(HookpropError, match="no answer"):
+        Problem.from_arrays(range(4), np.array(["a", "b", absent, "a"], object))

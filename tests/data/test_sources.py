@@ -165,3 +165,19 @@ def test_bad_npz(tmp_path, y, message):
 def test_a_truncated_archive(save, name):
     with pytest.raises(HookpropError, match="It is not a"):
         read_table(save(b"PK\x03\x04 and no more", name))
+
+
+@pytest.mark.parametrize("mark", [-9.99, np.float64(-9.99)])
+def test_one_number_can_mark_missing_cells(tmp_path, mark):
+    np.savez(tmp_path / "t.npz", x=[1, -9.99, 3])
+    assert read_table(tmp_path / "t.npz", missing=mark)["x"].missing.tolist() == [0, 1, 0]
+
+
+def test_kinds_must_be_a_mapping(tmp_path):
+    with pytest.raises(HookpropError, match="maps columns to their kinds"):
+        read_table(tmp_path / "t.csv", kinds=["zip"])
+
+
+def test_bytes_in_an_array_are_read_as_utf_8(tmp_path):
+    np.savez(tmp_path / "t.npz", y=["café".encode(), b"th\xe9"])
+    assert read_table(tmp_path / "t.npz")["y"].categories == ("café", r"th\xe9")

@@ -11,7 +11,9 @@ ERRORS = frozenset(["#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", 
 
 def missing_marks(added: Sequence[str] | None, usual: frozenset[str]) -> frozenset[str]:
     """`added` is the option `missing`, in which an empty list leaves only empty cells."""
-    return usual.union(added or ()) if added or added is None else frozenset([""])
+    if added is None:
+        return usual
+    return usual.union(added) if added else frozenset([""])
 
 
 def marks_in_text(added: Sequence[str] | None, categories: Collection[str]) -> frozenset[str]:

@@ -1,6 +1,6 @@
 """The overrides for what reading would otherwise guess."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, TypedDict
 
 import attrs
@@ -79,7 +79,8 @@ def checked(options: ReadOptions) -> ReadOptions:
             f"There is no reading option {name!r}. {suggest(name, ReadOptions.__annotations__)}"
         )
     for name in given.keys() & {"missing", "ignore", "keep"}:
-        given[name] = [given[name]] if isinstance(given[name], str | int) else list(given[name])
+        is_several = isinstance(given[name], Iterable) and not isinstance(given[name], str)
+        given[name] = list(given[name]) if is_several else [given[name]]
     if "missing" in given:
         given["missing"] = [str(mark) for mark in given["missing"]]
     if "separator" in given:
@@ -96,7 +97,9 @@ def checked(options: ReadOptions) -> ReadOptions:
         raise HookpropError("`header` is true or false. To start further down, set `skip`.")
     if not isinstance(skip := given.get("skip", 0), int) or skip < 0:
         raise HookpropError(f"`skip` is a number of lines, 0 or more, not {skip!r}.")
-    for kind in given.get("kinds", {}).values():
+    if not isinstance(kinds := given.get("kinds", {}), Mapping):
+        raise HookpropError("`kinds` maps columns to their kinds, as in {'zip': 'category'}.")
+    for kind in kinds.values():
         if kind not in ("number", "category"):
             raise HookpropError(f"A column's kind is 'number' or 'category', not {kind!r}.")
     result: ReadOptions = given

@@ -107,7 +107,7 @@ class Parts:
         return cls.of(problem, split, settings.dtype, preprocessing)
 
     def suited_to(self, registry: Registry, output: Any = None, loss: Any = None) -> Self:
-        """A problem's parts, its quantity standardised only as far as output and loss allow."""
+        """These parts, with the target centred and scaled only if the output and loss allow it."""
         if self.preprocessing.metric != "rmse" or (output is None and loss is None):
             return self
         scaler = self.preprocessing.target_scaler
@@ -145,7 +145,7 @@ class Parts:
 
     @property
     def has_other_past(self) -> bool:
-        """Whether the preprocessing was fitted on other rows than `train`."""
+        """Whether the preprocessing came with saved weights, and was fitted on other rows."""
         if not self.is_inherited:
             return False
         own, saved = Preprocessing.fit(self.problem, self.split.train), self.preprocessing
@@ -161,7 +161,7 @@ class Parts:
 
     @property
     def contents(self) -> dict[str, int]:
-        """A checksum of each thing that encoding and scaling hide, under the words for it."""
+        """Checksums of the names, classes, categories and raw numbers, which `checksum` misses."""
         problem = self.problem
         texts = {
             "column names": [problem.target, *(column.name for column in problem.inputs)],

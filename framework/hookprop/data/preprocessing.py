@@ -1,5 +1,6 @@
 """From rows to a network's inputs and from its outputs to answers, as fitted on training rows."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any, Unpack
 
@@ -19,6 +20,8 @@ from hookprop.data.splits import Rows
 from hookprop.data.table import Column, Table
 from hookprop.data.targets import Classes, Label, Outputs, Quantities
 from hookprop.errors import HookpropError
+
+FORMAT = 1
 
 
 @attrs.frozen
@@ -173,15 +176,26 @@ class Preprocessing:
 
     def to_json(self) -> dict[str, Any]:
         """Plain data for `json.dump`. Every number survives the round trip exactly."""
-        from hookprop.data.serialising import to_json  # cattrs is slow to import.
-
-        return to_json(self)
+        return {"format": FORMAT, **_converter().unstructure(self)}
 
     @classmethod
     def from_json(cls, saved: Any) -> "Preprocessing":
-        from hookprop.data.serialising import from_json
+        import cattrs
 
-        return from_json(cls, saved)
+        if isinstance(saved, dict) and saved.get("format", FORMAT) != FORMAT:
+            raise HookpropError(
+                f"The saved preprocessing has format {saved['format']!r}, and this version reads "
+                f"format {FORMAT}. Upgrade Hookprop."
+            )
+        try:
+            loaded: Preprocessing = _converter().structure(saved, cls)
+        except (cattrs.BaseValidationError, TypeError) as error:
+            cause = cattrs.transform_error(error)[0]
+        else:
+            if len(loaded.numbers) == len(loaded.scaler.mean):
+                return loaded
+            cause = "its columns and its scaler differ in length"
+        raise HookpropError(f"The saved preprocessing is damaged ({cause}). Train again.")
 
     def _encode(self, numbers: Array, columns: Sequence[Column], dtype: DTypeLike) -> Array:
         start = len(self.numbers)
@@ -203,6 +217,13 @@ class Preprocessing:
                 f"Outputs need the shape (..., rows, {self.answers.outputs}), not {outputs.shape}."
             )
         return outputs
+
+
+@functools.cache
+def _converter() -> Any:
+    from cattrs.preconf.json import make_converter  # Slow to import.
+
+    return make_converter()
 
 
 def _categorical(problem: Problem, rows: Rows) -> list[Column]:

@@ -18,6 +18,8 @@ from hookprop.data.table import Column, ColumnRef, Table, find_column
 from hookprop.data.targets import Label, is_one_hot
 from hookprop.errors import HookpropError
 
+_NO_ANSWER = "y holds NaN or None. Leave out the rows that have no answer."
+
 
 @attrs.frozen(eq=False, slots=False, repr=False)
 class Problem:
@@ -49,9 +51,10 @@ class Problem:
             column.take(known), task, lambda: (spelt() if spelt else _as_text(column)).take(known)
         )
         inputs, left_out = choose_inputs(table, table.columns[index])
-        notes = ["'NA' is a class. If it marks a missing cell, list it in `missing`."]
-        # Without `as_spelt`, the file's text can be freed.
-        table = attrs.evolve(table, notes=(*table.notes, *notes * ("NA" in labels)), as_spelt=None)
+        notes = table.notes
+        if "NA" in labels:
+            notes += ("'NA' is a class. If it marks a missing cell, list it in `missing`.",)
+        table = attrs.evolve(table, notes=notes, as_spelt=None)  # Which frees the file's text.
         if not known.all():
             inputs = [each.take(known) for each in inputs]
         return cls(table, column.name, tuple(inputs), answers, labels, left_out)
@@ -59,7 +62,7 @@ class Problem:
     @classmethod
     def from_arrays(cls, x: ArrayLike, y: ArrayLike, task: Goal | None = None) -> "Problem":
         """Every column of `x` is an input. `y` holds labels, one-hot rows or quantities."""
-        numbers, y = as_matrix(x, "x"), np.asarray(y)
+        numbers, y = as_matrix(x, "x"), _unboxed(np.asarray(y))
         if y.ndim == 0 or len(y) != len(numbers):
             raise HookpropError(f"x has {len(numbers)} rows, but y has shape {y.shape}.")
         inputs = tuple(Column(f"x_{n}", "number", v) for n, v in enumerate(numbers.T, 1))
@@ -71,7 +74,7 @@ class Problem:
             target = Column("y", "category", codes, tuple(texts.tolist()))
             answers, labels = read_answers(target, task, lambda: target)
         elif np.isnan(answers := as_matrix(y, "y")).any():
-            raise HookpropError("y holds NaN. Leave out the rows that have no answer.")
+            raise HookpropError(_NO_ANSWER)
         elif answers.shape[1] == 1:
             answers, labels = _numbers_as_answers(y.ravel(), task)
         elif task not in (None, "regression"):
@@ -149,6 +152,15 @@ def as_matrix(values: ArrayLike, name: str) -> Array:
     if not matrix.size or (np.abs(matrix) > MAX_MAGNITUDE).any():
         raise HookpropError(f"{name} is empty or holds an infinite value.")
     return matrix
+
+
+def _unboxed(y: Array) -> Array:
+    """An array of objects, as a frame of mixed columns gives, with the type of what it holds."""
+    if y.dtype != object:
+        return y
+    if any(each is None or (isinstance(each, float) and np.isnan(each)) for each in y.flat):
+        raise HookpropError(_NO_ANSWER)
+    return np.array(y.tolist())
 
 
 def _numbers_as_answers(y: Array, task: Goal | None) -> Answers:

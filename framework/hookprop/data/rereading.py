@@ -17,7 +17,7 @@ from hookprop.errors import HookpropError
 def read_problem(
     source: object, target: str | int, task: Any, reading: Any, saved: Preprocessing | None
 ) -> Problem:
-    """Where the guesses do not give the columns and classes of `saved`, it decides them."""
+    """If guessing gives other columns or classes than `saved` has, read it again as those."""
     try:
         problem = Problem.from_table(_read(source, reading), target, task)
         if saved and not saved.suits(problem):

@@ -75,4 +75,6 @@ def _is_long(array: Array) -> bool:
 def _cells(array: Array) -> Cells:
     if array.dtype.kind in "iuf" and not _is_long(array):
         return array.astype(np.float64)
+    if array.dtype.kind == "S":
+        array = np.strings.decode(array, "utf-8", "backslashreplace")
     return text_cells(array.astype(str).tolist())

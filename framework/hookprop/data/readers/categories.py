@@ -74,6 +74,7 @@ class NaRules:
         return NA in texts and (is_declared or any(map(_CODE_LIKE_NA.fullmatch, texts)))
 
     def _is_elsewhere(self, index: int) -> bool:
+        """Whether another column has NA too, which suggests that it marks missing cells."""
         others = {i: column for i, column in enumerate(self.columns) if i != index}
         if any(NA in column.categories for column in others.values()):
             return True

@@ -78,7 +78,7 @@ def guess_dialect(lines: list[str], separator: str | None) -> Dialect:
     return Dialect(found.delimiter, "'" if found.quotechar == "'" else '"')
 
 
-def unaligned(lines: list[str]) -> tuple[list[str], str]:
+def collapse_alignment(lines: list[str]) -> tuple[list[str], str]:
     """Space-aligned lines with one separator between cells, and that separator.
 
     Where single spaces would make the rows ragged and wider gaps do not, they are part of a cell.

@@ -80,7 +80,7 @@ class _DataRows:
                 mostly_numbers = 2 * sum(map(looks_numeric, cells)) >= len(cells)
                 (self.numeric if mostly_numbers else self.textual).append(index)
 
-    def is_full(self, cells: list[str]) -> bool:
+    def spans_table(self, cells: list[str]) -> bool:
         """Whether a row spans the table. A nameless first column, of row labels, is usual."""
         if len(cells) < self.used_width or any(cell.strip() for cell in cells[self.width :]):
             return False
@@ -147,7 +147,7 @@ class _DataRows:
 
 def _first_row(records: list[Record], body: _DataRows) -> int:
     """The header, or else the first row of data. Nothing that could be data is passed over."""
-    start = next((i for i, record in enumerate(records) if body.is_full(record.cells)), 0)
+    start = next((i for i, record in enumerate(records) if body.spans_table(record.cells)), 0)
     while start + 2 < len(records) and _is_above_header(records[start], records[start + 1], body):
         start += 1
     if body.has_names_over_numbers(records[start].cells):

@@ -77,7 +77,7 @@ class NumberReader:
                 yield from ((grid.names[index], t.strip()) for t in texts if "." in t or "," in t)
 
     @functools.cached_property
-    def _shows_decimal(self) -> bool:
+    def _is_decimal_proven(self) -> bool:
         """Whether some number, such as 39.1, proves the decimal mark."""
         parsed = (c for c in self._grid.columns if isinstance(c, np.ndarray) and self._grid.text_of)
         if any(np.any(values % 1 > 0) for values in parsed):
@@ -91,7 +91,7 @@ class NumberReader:
         if self._is_decimal_given or matching(texts, f"[{other}].*[.,]").any():
             return True
         has = {mark: to_flags(pc.match_substring(texts, mark)).any() for mark in ".,"}
-        return bool(has[other] and not has[self.decimal]) and self._shows_decimal
+        return bool(has[other] and not has[self.decimal]) and self._is_decimal_proven
 
     def _not_a_number(self, name: str, cell: str, rows: Array) -> HookpropError:
         others = f" (nor are {counted(len(rows) - 1, 'other cell')})" if len(rows) > 2 else ""

@@ -8,7 +8,7 @@ import numpy as np
 
 from hookprop.data.missing import MISSING_NUMBER, missing_marks
 from hookprop.data.options import ReadOptions
-from hookprop.data.readers.dialect import Dialect, guess_dialect, read_lines, unaligned
+from hookprop.data.readers.dialect import Dialect, collapse_alignment, guess_dialect, read_lines
 from hookprop.data.readers.grid import Grid, Record
 from hookprop.data.readers.layout import SAMPLE_ROWS, find_layout
 from hookprop.data.readers.numerals import guess_decimal, looks_like_code, looks_numeric
@@ -24,7 +24,7 @@ def read(path: Path, options: ReadOptions) -> Grid:
     dialect = guess_dialect(lines[skip:], options.get("separator"))
     settings: dict[str, object] = {"encoding": encoding, "separator": dialect.separator}
     if dialect.separator == " ":
-        lines, separator = unaligned(lines)
+        lines, separator = collapse_alignment(lines)
         dialect = dialect._replace(separator=separator)
 
     rows = find_rows(lines, skip, dialect)
