@@ -221,3 +221,16 @@ def test_a_decay_to_zero_is_not_refused_for_its_rounding():
 def test_networks_without_a_loss_do_not_evaluate_to_nothing():
     with pytest.raises(HookpropError, match="metrics="):
         Networks.from_weights([[[2]]], [[0]], ["relu"]).evaluate([1], [1])
+
+
+@pytest.mark.parametrize(
+    "name, value, message",
+    [("data", np.ones((2, 2)), "a pair of arrays"), ("weights", 0, "one for each layer")],
+)
+def test_assigning_the_wrong_kind_of_thing_to_a_run_is_explained(name, value, message):
+    @hookprop.hookimpl
+    def epoch_start(run):
+        setattr(run, name, value)
+
+    with pytest.raises(HookpropError, match=message):
+        hookprop.train([0, 1], [0, 1], plugins=[epoch_start])

@@ -20,19 +20,15 @@ _LEANINGS = {word: leaning for leaning, words in _WORDS.items() for word in word
 
 
 def _leaning(name: str) -> int:
-    """That of its surest word, so that `true_output` is a target and `pred_label` is not."""
+    """A name leans as its surest word does: `true_output` is a target, and `pred_label` is not."""
     words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)
     leanings = [0, *(_LEANINGS.get(word.lower(), 0) for word in words)]
     high, low = max(leanings), min(leanings)
     return 0 if high == -low else max(high, low, key=abs)
 
 
-def argument_names(signature: inspect.Signature) -> list[str]:
-    return list(signature.parameters)[:2]
-
-
 def targets_come_first(signature: inspect.Signature) -> bool | None:
     """None if the names do not settle it."""
-    first, second, *_ = [*map(_leaning, argument_names(signature)), 0, 0]
+    first, second, *_ = [*map(_leaning, signature.parameters), 0, 0]
     is_sure = max(abs(first), abs(second)) > 1 or first * second < 0
     return first < second if is_sure and first != second else None

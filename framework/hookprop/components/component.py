@@ -35,8 +35,8 @@ class Component:
 
     kind: ClassVar[str]
     plural: ClassVar[str]
-    _options: ClassVar[tuple[str, ...]] = ()  # Fields that may be set like keyword arguments.
-    _given: ClassVar[tuple[str, ...]] = ()  # Arguments that the run fills, even with a default.
+    _settable_fields: ClassVar[tuple[str, ...]] = ()  # Set like keyword arguments, as learn= is.
+    _filled_by_run: ClassVar[tuple[str, ...]] = ()  # Arguments that are never parameters.
 
     function: Callable[..., Any] = attrs.field(validator=_require_callable)
     name: str = attrs.field(kw_only=True)
@@ -70,7 +70,9 @@ class Component:
     @property
     def parameters(self) -> dict[str, Any]:
         """The function's keyword arguments, with the values in force."""
-        declared = (p for p in self.signature.parameters.values() if p.name not in self._given)
+        declared = (
+            p for p in self.signature.parameters.values() if p.name not in self._filled_by_run
+        )
         defaults = {p.name: p.default for p in declared if p.default is not p.empty}
         return defaults | {name: v for name, v in self.chosen.items() if name in defaults}
 
@@ -84,9 +86,9 @@ class Component:
         """A copy with other values for some keyword arguments."""
         defaults = self.parameters
         for name, value in values.items():
-            if name not in defaults and name not in self._options:
-                hint = suggest(name, [*defaults, *self._options])
-                if name in self._given:
+            if name not in defaults and name not in self._settable_fields:
+                hint = suggest(name, [*defaults, *self._settable_fields])
+                if name in self._filled_by_run:
                     hint = "The run supplies it. Give the run a rate with lr= or --set lr=."
                 elif name in self.signature.parameters:
                     hint = "Only an argument with a default is one."
@@ -96,11 +98,11 @@ class Component:
             is_number = type(defaults.get(name)) in (int, float)
             if is_number and isinstance(value, str):
                 raise HookpropError(f"{name} of {self.name!r} must be a number, not {value!r}.")
-        options = {name: values[name] for name in self._options if name in values}
+        options = {name: values[name] for name in self._settable_fields if name in values}
         return attrs.evolve(self, chosen={**self.chosen, **values}, **options)
 
     def __call__(self, *args: Any, **values: Any) -> Any:
-        chosen = {name: v for name, v in self.chosen.items() if name not in self._options}
+        chosen = {name: v for name, v in self.chosen.items() if name not in self._settable_fields}
         token = current_registry.set(self.registry or current_registry.get())
         try:
             return self.function(*args, **(chosen | values))

@@ -105,10 +105,10 @@ class _Reader:
             )
         return term
 
-    def _term(self, node: ast.expr, room: int) -> Term:
-        if not room:
+    def _term(self, node: ast.expr, depth_left: int) -> Term:
+        if not depth_left:
             raise self._refusal(f"Operations may be nested {DEEPEST} deep. Write it as a plugin.")
-        inner = functools.partial(self._term, room=room - 1)
+        inner = functools.partial(self._term, depth_left=depth_left - 1)
         match node:
             case ast.Name("x"):
                 return lambda x: x
@@ -162,11 +162,8 @@ class _Reader:
         return with_given_slope(activation)
 
     def _apply(self, node: ast.expr, function: Callable[..., Any], *terms: Term) -> Term:
-        if (
-            function is np.power
-            and isinstance(terms[1], float)
-            and abs(terms[1]) > LARGEST_EXPONENT
-        ):
+        exponent = terms[1] if function is np.power else None
+        if isinstance(exponent, float) and abs(exponent) > LARGEST_EXPONENT:
             raise self._refusal(f"An exponent may be at most {LARGEST_EXPONENT} in size.")
         if not all(isinstance(term, float) for term in terms):
             return lambda x: function(*(t if isinstance(t, float) else t(x) for t in terms))

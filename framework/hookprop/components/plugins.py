@@ -45,6 +45,7 @@ class Hook:
     every: int = 1
     seconds: float | None = None
     at: Callable[[int], Collection[int]] | None = None
+    trylast: bool = False
 
 
 @attrs.frozen(eq=False)
@@ -116,7 +117,7 @@ def _hook(holder: Any, plugin_name: str, attribute: str) -> Hook | None:
     picker = getattr(holder, str(at), None) if at else None
     if at and (name != "epoch_end" or every != 1 or seconds or not callable(picker)):
         raise HookpropError(f"{where} takes at= only as epoch_end, alone, with a method's name.")
-    return Hook(name, function, plugin_name, int(every), seconds, picker)
+    return Hook(name, function, plugin_name, int(every), seconds, picker, options["trylast"])
 
 
 def _check_arguments(where: str, function: Callable[..., Any], offered: tuple[str, ...]) -> None:

@@ -27,7 +27,7 @@ class Activation(Component):
     It must be the true slope, unless `surrogate` says that it is meant to differ.
     """
 
-    kind, plural, _options = "activation", "activations", ("learn", "per")
+    kind, plural, _settable_fields = "activation", "activations", ("learn", "per")
 
     learn: tuple[str, ...] = attrs.field(default=(), converter=_names)
     per: Literal["layer", "unit"] = "layer"
@@ -116,7 +116,7 @@ class Optimizer(Component):
     memory that starts at zero; their next values are returned after the weight, in order.
     """
 
-    kind, plural, _given = "optimizer", "optimizers", ("weight", "gradient", "lr", "step")
+    kind, plural, _filled_by_run = "optimizer", "optimizers", ("weight", "gradient", "lr", "step")
 
     lr: float = attrs.field()  # For runs that give none.
 
@@ -134,7 +134,7 @@ class Optimizer(Component):
 
     @property
     def memories(self) -> list[str]:
-        return [name for name in self.inputs if name not in self._given]
+        return [name for name in self.inputs if name not in self._filled_by_run]
 
 
 class Dataset(Component):
@@ -182,7 +182,7 @@ class Scenario(Component):
     order: float = float("inf")
     actions: Mapping[str, Callable[[Any], None]] = attrs.Factory(dict)
     live_settings: Mapping[str, Any] = attrs.Factory(dict)
-    scales: bool = False  # Its rows. A run that was saved without the scaling then cannot predict.
+    scales: bool = False  # Whether it scales its rows, so that predicting needs the scaling.
 
     def __attrs_post_init__(self) -> None:
         if not (isinstance(self.settings, type) and attrs.has(self.settings)):

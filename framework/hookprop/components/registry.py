@@ -35,9 +35,8 @@ def offered_by(plugin: Plugin) -> list[Entry]:
     for hook in plugin.hooks:
         if kind := KINDS.get(hook.name.removeprefix("register_")):
             offered = hook.function()
-            if not isinstance(offered, list | tuple) or not all(
-                isinstance(c, kind) for c in offered
-            ):
+            is_list = isinstance(offered, list | tuple)
+            if not (is_list and all(isinstance(each, kind) for each in offered)):
                 raise HookpropError(
                     f"In the plugin {plugin.name}, {hook.name} must return a list such as "
                     f"[hookprop.{kind.__name__}(function)], not {offered!r}."
@@ -99,7 +98,7 @@ class Registry:
         # Names come last, because a file later in the list may be the one that offers them.
         self.given = [self._load(given) for given in plugins]  # Loaded, so that it pickles.
         self.attached = [
-            self._named(each) if isinstance(each, str) else each for each in self.given
+            self._plugin_named(each) if isinstance(each, str) else each for each in self.given
         ]
         for index, plugin in enumerate(self.attached):
             if any(plugin.source is other.source for other in self.attached[:index]):
@@ -128,10 +127,10 @@ class Registry:
                 self._offering.append(plugin)
             self._add(entries)
             for entry in entries:
-                self._only(entry.component.plural, entry.component.name)
+                self._sole_entry(entry.component.plural, entry.component.name)  # Refuses a clash.
         return plugin
 
-    def _named(self, text: str) -> Plugin:
+    def _plugin_named(self, text: str) -> Plugin:
         name, _ = parse_choice(text) if "/" not in text.partition("(")[0] else (text, {})
         if (Callback.plural, name) in self._entries:
             return Plugin.of(self.find(Callback, text)(), text)
@@ -146,12 +145,12 @@ class Registry:
             raise HookpropError("\n".join([problem, *self.failures]))
         return matches[0]
 
-    def _standing(self, plural: str, name: str) -> list[Entry]:
+    def _not_overridden(self, plural: str, name: str) -> list[Entry]:
         entries = self._entries[plural, name]
         return [entry for entry in entries if not entry.component.overridable] or entries
 
-    def _only(self, plural: str, name: str) -> Entry:
-        first, *others = self._standing(plural, name)
+    def _sole_entry(self, plural: str, name: str) -> Entry:
+        first, *others = self._not_overridden(plural, name)
         if others:
             raise HookpropError(
                 f"The plugins {first.plugin.name} and {others[0].plugin.name} both register the "
@@ -173,7 +172,7 @@ class Registry:
 
     def entries(self, kind: type[Component]) -> list[Entry]:
         """The components of one kind with their plugins, in the order in which to list them."""
-        entries = [e for name in self.names(kind) for e in self._standing(kind.plural, name)]
+        entries = [e for name in self.names(kind) for e in self._not_overridden(kind.plural, name)]
         return sorted(entries, key=lambda entry: getattr(entry.component, "order", 0))
 
     def find(self, kind: type[C], choice: Any) -> C:
@@ -198,7 +197,7 @@ class Registry:
         if (kind.plural, name) not in self._entries:
             problem = f"There is no {kind.kind} {name!r}. {suggest(name, self.names(kind))}"
             raise HookpropError("\n".join([problem, *self.failures]))
-        component = self._only(kind.plural, name).component
+        component = self._sole_entry(kind.plural, name).component
         return component.using(**values) if values else component
 
 

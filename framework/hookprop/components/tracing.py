@@ -8,7 +8,6 @@ import attrs
 import numpy as np
 
 from hookprop.arrays import Array
-from hookprop.components.argument_order import argument_names
 from hookprop.components.probing import is_symmetric
 from hookprop.components.records import Activation, Component, Loss, Optimizer
 from hookprop.components.refusals import cannot_compile
@@ -28,7 +27,7 @@ from hookprop.engine.graph.expression import (
 from hookprop.errors import HookpropError
 
 
-def _on_arrays(component: Component, *args: Any, **values: Any) -> Exception | None:
+def _error_on_arrays(component: Component, *args: Any, **values: Any) -> Exception | None:
     """What the function raises if each variable is a small array, or None."""
 
     def sample(value: Any) -> Any:
@@ -41,8 +40,8 @@ def _on_arrays(component: Component, *args: Any, **values: Any) -> Exception | N
     return None
 
 
-def _trace(component: Component, *args: Any, **values: Any) -> Any:
-    """Twice, because a number drawn while tracing would become a constant of the whole run."""
+def _trace_twice(component: Component, *args: Any, **values: Any) -> Any:
+    """The two must agree: a number drawn while tracing would become a constant of the run."""
     first, second = (_trace_once(component, *args, **values) for _ in range(2))
     if repr(first) != repr(second):
         raise HookpropError(
@@ -63,7 +62,7 @@ def _trace_once(component: Component, *args: Any, **values: Any) -> Any:
         raise
     except Exception as error:
         # A library that chokes on the tracer may well work on arrays. If not, that error shows.
-        if fault := _on_arrays(component, *args, **values):
+        if fault := _error_on_arrays(component, *args, **values):
             fault.add_note(f"In the {what}, which must work on NumPy arrays.")
             raise fault from None
         cause = Untraceable(f"something that needs real arrays ({error})")
@@ -73,8 +72,8 @@ def _trace_once(component: Component, *args: Any, **values: Any) -> Any:
     return tuple(map(as_expr, result)) if isinstance(result, tuple | list) else as_expr(result)
 
 
-def _formula(component: Component, *args: Any, **values: Any) -> Expr:
-    result = _trace(component, *args, **values)
+def _one_formula(component: Component, *args: Any, **values: Any) -> Expr:
+    result = _trace_twice(component, *args, **values)
     if not isinstance(result, Expr):
         raise HookpropError(
             f"The {component.kind} {component.name!r} must return one array. Its slope is derived."
@@ -88,12 +87,12 @@ def trace_activation(activation: Activation) -> Nonlinearity:
     unknowns = {parameter.name: variable(parameter.variable) for parameter in learned}
     given_slope = activation.given_slope
     try:
-        value = _formula(activation, x, **unknowns)
-        slope = _formula(given_slope, x, **unknowns) if given_slope else derivative(value, x)
+        value = _one_formula(activation, x, **unknowns)
+        slope = _one_formula(given_slope, x, **unknowns) if given_slope else derivative(value, x)
     except Untraceable as error:
         if learned:
             raise cannot_compile(activation, error, ", as learned parameters require") from None
-        if any(_on_arrays(each, x) for each in (activation, given_slope) if each):
+        if any(_error_on_arrays(each, x) for each in (activation, given_slope) if each):
             raise cannot_compile(activation, error, ", for a whole array at once") from None
         if not given_slope:
             other_way = ", or give its slope with derivative= to have it run in Python"
@@ -119,12 +118,13 @@ def trace_score(score: Loss) -> Expr:
     """A loss or a metric, as one number for a row."""
     first = variable("logits" if score.from_logits else "outputs")
     try:
-        formula = _formula(score, first, variable("targets"))
+        formula = _one_formula(score, first, variable("targets"))
     except Untraceable as error:
         raise cannot_compile(score, error, " and sums along the last axis") from None
     if score.targets_first is None and not is_symmetric(score):
+        names = list(score.signature.parameters)[:2]
         raise HookpropError(
-            f"The loss {score.name!r} takes ({', '.join(argument_names(score.signature))}), which "
+            f"The loss {score.name!r} takes ({', '.join(names)}), which "
             "does not say which are the network's outputs, and the order changes its value. Call "
             "them outputs and targets, or y_pred and y_true, in either order."
         )
@@ -140,7 +140,7 @@ def trace_optimizer(optimizer: Optimizer) -> UpdateRule:
             f"and its rate as lr. It lacks {', '.join(lacking)}."
         )
     try:
-        result = _trace(optimizer, **{name: variable(name) for name in inputs})
+        result = _trace_twice(optimizer, **{name: variable(name) for name in inputs})
     except Untraceable as error:
         other_way = ", and leave any norm of a whole layer to a post_backprop hook"
         raise cannot_compile(optimizer, error, other_way) from None
@@ -161,7 +161,6 @@ def trace_optimizer(optimizer: Optimizer) -> UpdateRule:
     for _ in memories:
         needed |= variables(*(formula for name, formula in state.items() if name in needed))
     state = {name: formula for name, formula in state.items() if name in needed}
-    later = [
-        substitute(formula, {"step": constant(2**30)}) for formula in (weight, *state.values())
-    ]
+    late_step = {"step": constant(2**30)}  # Rprop, for one, reads lr in its first step only.
+    later = [substitute(formula, late_step) for formula in (weight, *state.values())]
     return UpdateRule(weight, state, uses_lr="lr" in variables(*later))

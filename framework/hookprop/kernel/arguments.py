@@ -1,5 +1,6 @@
 """What hooks receive beside the run: the batch, the gradients and the metrics."""
 
+import functools
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
@@ -88,25 +89,29 @@ class Arguments:
     def __init__(self, run: Run, state: State) -> None:
         engine = state.engine
         self._run, self._state, self._engine = run, state, engine
-        used = {"run": run, "batch": Batch(engine, is_used=True)}
-        self._of_event: dict[str, dict[str, Any]] = {
-            "pre_forward": {"run": run, "batch": Batch(engine, is_used=False)},
-            "post_update": used,
-        }
+        self._before_forward = {"run": run, "batch": Batch(engine, is_used=False)}
+        self._after_forward = {"run": run, "batch": Batch(engine, is_used=True)}
         self.of_epoch_end: dict[str, Any] = {"run": run, "metrics": Metrics(state.history)}
 
+    @functools.cached_property
+    def _after_backprop(self) -> dict[str, Any]:
+        parameters = self._engine.parameters
+        gradients = Gradients(*parameters.views(parameters.gradients))
+        return {**self._after_forward, "gradients": gradients}
+
     def of_step(self, event: str) -> dict[str, Any]:
-        if event in self._of_event:
-            return self._of_event[event]
-        engine, used = self._engine, self._of_event["post_update"]
+        if event == "pre_forward":
+            return self._before_forward
         if event == "post_backprop":
-            gradients = Gradients(*engine.parameters.views(engine.parameters.gradients))
-            return self._of_event.setdefault(event, {**used, "gradients": gradients})
+            return self._after_backprop
+        if event == "post_update":
+            return self._after_forward
+        engine = self._engine
         sums, outputs = (
             Signals(map(read_only, engine.workspace.views(name, engine.batch_rows)))
             for name in ("sums", "outputs")
         )
-        return {**used, "pre_activations": sums, "activations": outputs}
+        return {**self._after_forward, "pre_activations": sums, "activations": outputs}
 
     def prepare_epoch(self, wanted: Collection[str]) -> None:
         """Hand the engine this epoch's rows, with room for what `epoch_end` will want of each."""

@@ -16,11 +16,8 @@ MOST_SEEDS, MOST_LAYERS, MOST_UNITS, MOST_EPOCHS = 10_000_000, 1000, 1_000_000, 
 
 
 def whole_number(name: str, value: Any, least: int, most: int) -> int:
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, numbers.Integral)
-        or not least <= int(value) <= most
-    ):
+    is_whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    if not (is_whole and least <= int(value) <= most):
         raise HookpropError(
             f"{name} must be a whole number from {least} to {most:,}, not {value!r}."
         )

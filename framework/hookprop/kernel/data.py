@@ -11,6 +11,7 @@ from hookprop.kernel.views import read_only
 
 MOST_ROWS = 2**31 - 1
 Targets = Literal["one-hot", "binary", "signs", "numbers"]
+Widths = tuple[int | None, int | None]  # The columns that x and y must have, or None for any.
 
 
 @attrs.frozen(eq=False)
@@ -67,13 +68,9 @@ def as_rows(name: str, values: Any, dtype: np.dtype[Any], seeds: int, width: int
 
 
 def as_data(
-    x: Any,
-    y: Any,
-    dtype: np.dtype[Any],
-    seeds: int,
-    widths: tuple[int | None, int | None] = (None, None),
-    prefix: str = "",
+    x: Any, y: Any, dtype: np.dtype[Any], seeds: int, widths: Widths, prefix: str = ""
 ) -> Data:
+    """`as_rows` of both. In messages they are called x and y, after the `prefix`."""
     data = Data(
         as_rows(f"{prefix}x", x, dtype, seeds, widths[0]),
         as_rows(f"{prefix}y", y, dtype, seeds, widths[1]),
@@ -86,12 +83,24 @@ def as_data(
     return data
 
 
-def read_data(x: Any, y: Any, widths: tuple[int | None, int | None] = (None, None)) -> Data:
-    """One table of finite float32 rows, or the error that `train` would give."""
-    data = as_data(x, y, np.dtype("float32"), 1, widths)
-    require_finite("x", data.x)
-    require_finite("y", data.y)
+def as_pair(name: str, given: Any) -> tuple[Any, Any]:
+    """The x and y of a `Data`, a tuple or a list."""
+    if isinstance(given, Data):
+        return given.x, given.y
+    if not isinstance(given, tuple | list) or len(given) != 2:
+        raise HookpropError(f"{name} must be a pair of arrays, (x, y).")
+    return given[0], given[1]
+
+
+def finite(data: Data, prefix: str = "") -> Data:
+    require_finite(f"{prefix}x", data.x)
+    require_finite(f"{prefix}y", data.y)
     return data
+
+
+def read_data(x: Any, y: Any, widths: Widths = (None, None)) -> Data:
+    """One table of finite float32 rows, or the error that `train` would give."""
+    return finite(as_data(x, y, np.dtype("float32"), 1, widths))
 
 
 def require_finite(name: str, array: Array) -> None:

@@ -15,11 +15,11 @@ from hookprop.errors import DivergenceWarning
 from hookprop.kernel.state import State
 
 ORDINARY_SUMS = np.array([[1, -1, 0, 0.5, -0.5, 2, -2, 4, -4]])
-SURE_SUMS = (20, 120)  # Where a float32 sigmoid first gives exactly 1, and exactly 0.
+SATURATING_SUMS = (20, 120)  # Where a float32 sigmoid first gives exactly 1, and exactly 0.
 LARGE = 1000
 
 
-def _hole_in(activation: Activation, traced: Nonlinearity, x: Array) -> str | None:
+def _fault_of_activation(activation: Activation, traced: Nonlinearity, x: Array) -> str | None:
     if traced.mixes_units:
         return None
     for what, numbers in zip(("value", "slope"), values_and_slopes(traced, x), strict=True):
@@ -31,16 +31,16 @@ def _hole_in(activation: Activation, traced: Nonlinearity, x: Array) -> str | No
     return None
 
 
-def _hole_in_loss(state: State) -> str | None:
+def _fault_of_loss(state: State) -> str | None:
     networks, loss = state.networks, state.loss
     targets = state.given_data.y.reshape(-1, networks.sizes[-1])[:1]
     alternating = (-1.0) ** np.arange(targets.size)[None]
-    for size in (0.5, 2, *SURE_SUMS):
+    for size in (0.5, 2, *SATURATING_SUMS):
         for sums in (size * alternating, -size * alternating):
             outputs = sums if loss.from_logits else call(networks.activations[-1], sums)
             outputs = outputs.astype(networks.dtype)
             # Only a bounded output reaches such sums in a training that is otherwise going well.
-            if size in SURE_SUMS and not abs(outputs).max() <= 1:
+            if size in SATURATING_SUMS and not abs(outputs).max() <= 1:
                 return None
             if not np.isfinite(call(loss, outputs, targets)).all():
                 shown = " and ".join(f"{output:.3g}" for output in outputs.flat[:2])
@@ -54,11 +54,12 @@ def _hole_in_loss(state: State) -> str | None:
 
 def _cause(state: State) -> str:
     networks, layers = state.networks, state.engine.setup.network.layers
+    sums = ORDINARY_SUMS.astype(networks.dtype)
     for activation, layer in dict(zip(networks.activations, layers, strict=True)).items():
-        if hole := _hole_in(activation, layer.nonlinearity, ORDINARY_SUMS.astype(networks.dtype)):
-            return hole
-    if hole := _hole_in_loss(state):
-        return hole
+        if fault := _fault_of_activation(activation, layer.nonlinearity, sums):
+            return fault
+    if fault := _fault_of_loss(state):
+        return fault
     if not np.isfinite(state.engine.rates[state.engine.diverged]).all():
         return "A hook has set run.lr to a number that is not finite."
     for name, values in (("x", state.given_data.x), ("y", state.given_data.y)):
@@ -72,9 +73,9 @@ def _cause(state: State) -> str:
 def describe_divergence(state: State) -> str:
     """Empty if no seed diverged."""
     count, seeds = int(state.engine.diverged.sum()), len(state.engine.diverged)
-    which = "The network" if seeds == 1 else f"{count:,} of {seeds:,} seeds"
     if not count:
         return ""
+    which = "The network" if seeds == 1 else f"{count:,} of {seeds:,} seeds"
     return f"{which} diverged: the loss or the weights ceased to be finite. {_cause(state)}"
 
 

@@ -10,10 +10,8 @@ NUMBERS_AT_ONCE = 2**20  # Initializers work in float64; in parts, that costs li
 
 
 def initialize(run: Run, initializer: Initializer) -> None:
-    layers, name = (
-        run.design.architecture.layers,
-        f"The result of the initializer {initializer.name!r}",
-    )
+    layers = run.design.architecture.layers
+    name = f"The result of the initializer {initializer.name!r}"
     for index, layer in enumerate(layers):
         for parameter in layer.nonlinearity.learned:
             run.learned[index][parameter.name] = parameter.initial

@@ -32,7 +32,7 @@ class _Holder:
 
 
 def _without_result(hook: Hook) -> Callable[..., Any]:
-    """The hook's function, for which it is an error to return what nobody would use."""
+    """The hook's function, wrapped to refuse a return value, which training would ignore."""
     function = hook.function
 
     def check(result: Any, arguments: tuple[Any, ...]) -> None:
@@ -71,7 +71,7 @@ class Listeners:
         self._manager = new_manager(events)
         # Pluggy calls the last registered first; users expect the order that they gave. Among
         # the trylast hooks it is the other way round.
-        late = [hook for hook in hooks if _options(hook).get("trylast")]
+        late = [hook for hook in hooks if hook.trylast]
         for hook in [*reversed([hook for hook in hooks if hook not in late]), *late]:
             self._manager.register(self._holders[hook])
         hook_of = {holder: hook for hook, holder in self._holders.items()}
@@ -79,35 +79,34 @@ class Listeners:
             event: [hook_of[impl.plugin] for impl in reversed(self._caller(event).get_hookimpls())]
             for event in EVENTS
         }
-        self._always = {
+        # For an event whose hooks are always due, `due` has nothing to work out.
+        self._fixed_callers = {
             event: self._caller(event) if hooks else None
             for event, hooks in self.hooks.items()
             if all(hook.every == 1 and hook.seconds is None and not hook.at for hook in hooks)
         }
-        self._picked = {hook: set(hook.at(epochs)) for hook in hooks if hook.at}
-        self._step_rhythms = {hook.every for event in STEP_EVENTS for hook in self.hooks[event]}
+        self._picked_epochs = {hook: set(hook.at(epochs)) for hook in hooks if hook.at}
+        self._step_intervals = {hook.every for event in STEP_EVENTS for hook in self.hooks[event]}
         self._last_call = {hook: time.monotonic() for hook in hooks if hook.seconds is not None}
-        self._only = functools.cache(self._caller_of)
-        asked = {
-            n for h in self.hooks["epoch_end"] for n in inspect.signature(h.function).parameters
-        }
-        self.wanted_of_each_row = asked & {"outputs", "scores"}
+        self._caller_for = functools.cache(self._new_caller_for)
+        asked = [inspect.signature(hook.function).parameters for hook in self.hooks["epoch_end"]]
+        self.per_row_arguments = {"outputs", "scores"} & set[str]().union(*asked)
 
-    def joined_by(self, guests: Iterable[Any]) -> "Listeners":
-        if not guests:
+    def with_plugins(self, plugins: Iterable[Any]) -> "Listeners":
+        if not plugins:
             return self
-        return Listeners([*self._plugins, *Registry(guests).attached], self._epochs)
+        return Listeners([*self._plugins, *Registry(plugins).attached], self._epochs)
 
     def _caller(self, event: str) -> Any:
         return getattr(self._manager.hook, event)
 
-    def _caller_of(self, event: str, hooks: tuple[Hook, ...]) -> Any:
+    def _new_caller_for(self, event: str, hooks: tuple[Hook, ...]) -> Any:
         others = [holder for hook, holder in self._holders.items() if hook not in hooks]
         return self._manager.subset_hook_caller(event, others)
 
     def _is_due(self, hook: Hook, number: int) -> bool:
         if hook.at:
-            return number in self._picked[hook]
+            return number in self._picked_epochs[hook]
         if hook.seconds is None:
             return number % hook.every == 0
         if is_due := time.monotonic() - self._last_call[hook] >= hook.seconds:
@@ -116,43 +115,42 @@ class Listeners:
 
     def due(self, event: str, number: int) -> Callable[..., Any] | None:
         """What to call for the step or epoch of this number, if anyone is listening."""
-        if event in self._always:
-            return self._always[event]
+        if event in self._fixed_callers:
+            return self._fixed_callers[event]
         hooks = tuple(hook for hook in self.hooks[event] if self._is_due(hook, number))
-        return self._only(event, hooks) if hooks else None
+        return self._caller_for(event, hooks) if hooks else None
 
     def quiet_steps(self, done: int) -> int:
         """How many steps nobody will watch, after `done`."""
-        if 1 in self._step_rhythms:
+        if 1 in self._step_intervals:
             return 0
-        return min((_until_multiple(done, n) for n in self._step_rhythms), default=sys.maxsize)
+        return min((_until_multiple(done, n) for n in self._step_intervals), default=sys.maxsize)
 
     def quiet_epochs(self, done: int) -> int:
         """How many epochs may end, the one under way included, before someone is due."""
         starts = (_until_multiple(done + 1, hook.every) for hook in self.hooks["epoch_start"])
         regular = (hook for hook in self.hooks["epoch_end"] if hook.seconds is None and not hook.at)
         ends = (_until_multiple(done, hook.every) for hook in regular)
-        picked = (n - done - 1 for epochs in self._picked.values() for n in epochs if n > done)
+        picked = (
+            n - done - 1 for epochs in self._picked_epochs.values() for n in epochs if n > done
+        )
         return 1 + min((*starts, *ends, *picked), default=sys.maxsize)
 
-    def emit(self, event: str, **arguments: Any) -> None:
-        self._caller(event)(**arguments)
-
-    def emit_to_each(self, event: str, error: BaseException | None, **arguments: Any) -> None:
+    def emit_run_end(self, run: Any, error: BaseException | None) -> None:
         """Call every listener even if one fails, and let no failure hide an earlier one."""
         first = error
-        for hook in self.hooks[event]:
+        for hook in self.hooks["run_end"]:
             try:
-                self._only(event, (hook,))(error=error, **arguments)
+                self._caller_for("run_end", (hook,))(run=run, error=error)
             except Exception as failure:
-                self.name_the_culprit(failure)
+                self.note_source_of(failure)
                 if first:
-                    first.add_note(f"Then {event} of {hook.plugin_name} failed: {failure!r}")
+                    first.add_note(f"Then run_end of {hook.plugin_name} failed: {failure!r}")
                 first = first or failure
         if first is not None and first is not error:
             raise first
 
-    def name_the_culprit(self, error: BaseException) -> None:
+    def note_source_of(self, error: BaseException) -> None:
         """Say whose hook an exception came from. Looking only afterwards keeps calls cheap."""
         frames = [frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__)]
         for code in reversed(frames if isinstance(error, Exception) else []):
@@ -165,8 +163,3 @@ class Listeners:
                             "pre_forward and the gradients. Copy any other array to change it."
                         )
                     return
-
-
-def _options(hook: Hook) -> dict[str, Any]:
-    options: dict[str, Any] = hook.function.hookprop_impl  # type: ignore[attr-defined]
-    return options

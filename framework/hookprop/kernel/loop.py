@@ -34,18 +34,19 @@ class Training:
     """A run that is driven from outside, a step or an epoch at a time."""
 
     def __init__(self, run: Run, state: State, listeners: Listeners) -> None:
-        self.run, self._state, self._engine, self.listeners = run, state, state.engine, listeners
+        self.run, self.listeners = run, listeners
+        self._state, self._engine = state, state.engine
         self._arguments = Arguments(run, state)
         self._formulas = CompiledFormulas([*run.activations, state.loss, state.optimizer])
-        self._driver: dict[str, object] = {}
+        self._current: dict[str, object] = {}  # Holds a token while a call is in `_drive`.
         self.finished = False
         self._drive(self._start_run)
 
     def step(self, count: int = 1, plugins: Iterable[Any] = ()) -> None:
-        """Train on `count` more batches. The `plugins` hear these alone, and slow no others."""
+        """Train on `count` more batches. The `plugins` are attached for these steps only."""
         count = whole_number("The count of steps", count, 0, NO_LIMIT)
-        listeners = self.listeners.joined_by(plugins)
-        self._arguments.require_kept(listeners.wanted_of_each_row)
+        listeners = self.listeners.with_plugins(plugins)
+        self._arguments.require_kept(listeners.per_row_arguments)
         self._drive(lambda: self._advance(listeners, count, NO_LIMIT))
 
     def epoch(self, count: int = 1) -> None:
@@ -60,40 +61,41 @@ class Training:
 
     def close(self, error: BaseException | None = None) -> None:
         """End the run where it stands. From a hook or another thread, stop all its seeds."""
-        if self._driver:
+        if self._current:
             self.run.stop()
         elif not self.finished:
             self._drive(lambda: self._end_run(error))
 
     def _drive(self, work: Callable[[], None]) -> None:
-        """One caller at a time, since a second would move the engine from under the first."""
+        """Do the work, ending the run if it fails. A second caller meanwhile is refused."""
         this_call = object()
         try:
             # Atomic, and unlike a lock it tells after an interrupt whether this call got it.
-            if self._driver.setdefault("call", this_call) is not this_call:
+            if self._current.setdefault("call", this_call) is not this_call:
                 raise HookpropError(
                     "This training is under way, so a hook or another thread cannot drive it too. "
                     "To end it from there, call run.stop()."
                 )
             work()
         except BaseException as error:
-            if self._driver.get("call") is this_call:
-                self.listeners.name_the_culprit(error)
+            if self._current.get("call") is this_call:
+                self.listeners.note_source_of(error)
                 self._end_run(error)
             raise
         finally:
-            if self._driver.get("call") is this_call:
-                self._driver.clear()
+            if self._current.get("call") is this_call:
+                self._current.clear()
 
     def _start_run(self) -> None:
-        self.listeners.emit("run_start", run=self.run)
+        if emit := self.listeners.due("run_start", 1):
+            emit(run=self.run)
         self._state.set_aside_stopped()
 
     def _advance(self, listeners: Listeners, step_count: int, epoch_count: int) -> None:
         state, engine = self._state, self._engine
         last_step = engine.step + step_count
         last_epoch = min(engine.epoch + epoch_count, self.run.epochs)
-        while not self.finished and state.goes_on:
+        while not self.finished and state.has_work_left:
             if engine.step >= last_step or engine.epoch >= last_epoch:
                 return
             if engine.position == 0 and not self._start_epoch(listeners):
@@ -111,12 +113,13 @@ class Training:
         self._end_run(None)
 
     def _start_epoch(self, listeners: Listeners) -> bool:
+        """Returns whether any seed is left to train."""
         self._state.begin_epoch()
         if emit := listeners.due("epoch_start", self.run.epoch):
             emit(run=self.run)
         self._state.set_aside_stopped()
-        self._arguments.prepare_epoch(listeners.wanted_of_each_row)
-        return self._state.goes_on
+        self._arguments.prepare_epoch(listeners.per_row_arguments)
+        return self._state.has_work_left
 
     def _watched_step(self, listeners: Listeners) -> None:
         """Run the phases in as few calls as the listeners allow."""
@@ -144,9 +147,9 @@ class Training:
             self._formulas.check()
         self.finished = True
         self._engine.close()
-        self._state.conclude()
+        self._state.end_run()
         self._state.divergence = describe_divergence(self._state) if error is None else ""
-        self.listeners.emit_to_each("run_end", run=self.run, error=error)
+        self.listeners.emit_run_end(self.run, error)
         if self._state.divergence:
             warn_of_divergence(self._state.divergence)
 

@@ -21,7 +21,7 @@ from hookprop.engine.runtime.rows import Rows
 from hookprop.engine.runtime.threads import thread_count
 from hookprop.errors import HookpropError
 from hookprop.kernel.checking import read_dtype
-from hookprop.kernel.data import as_data, as_rows, require_finite
+from hookprop.kernel.data import Data, as_data, as_rows, require_finite
 from hookprop.kernel.objective import Scores, named_metrics, trace_scores
 from hookprop.kernel.views import ParameterArrays
 
@@ -45,9 +45,16 @@ def trace_network(
     return Architecture(tuple(layers), np.dtype(dtype))
 
 
+def _initial_learned(layer: Layer, seeds: int, dtype: np.dtype[Any]) -> dict[str, Array]:
+    return {
+        each.name: np.full((seeds, layer.outputs if each.per_unit else 1), each.initial, dtype)
+        for each in layer.nonlinearity.learned
+    }
+
+
 @attrs.define(eq=False)
 class Design:
-    """All that networks have beside their numbers."""
+    """What networks have apart from their parameters. All seeds share it."""
 
     activations: tuple[Activation, ...]
     architecture: Architecture
@@ -77,12 +84,8 @@ class Networks(ParameterArrays):
         """From one matrix, bias vector and activation a layer. The seed axis is optional."""
         dtype = read_dtype(dtype)
         try:
-            matrices = [
-                padded_copy(np.array(matrix, dtype, ndmin=3, copy=None)) for matrix in weights
-            ]
-            vectors = [
-                padded_copy(np.array(vector, dtype, ndmin=2, copy=None)) for vector in biases
-            ]
+            matrices = [padded_copy(np.array(w, dtype, ndmin=3, copy=None)) for w in weights]
+            vectors = [padded_copy(np.array(b, dtype, ndmin=2, copy=None)) for b in biases]
             seeds, sizes = len(matrices[0]), [matrices[0].shape[1], *(m.shape[2] for m in matrices)]
             expected: list[tuple[int, ...]] = [(seeds, *pair) for pair in itertools.pairwise(sizes)]
             expected += [(seeds, size) for size in sizes[1:]]
@@ -97,15 +100,7 @@ class Networks(ParameterArrays):
         registry = Registry(plugins)
         chosen = [registry.find(Activation, each) for each in activations]
         network = trace_network(sizes, chosen, dtype)
-        learned = [
-            {
-                each.name: np.full(
-                    (seeds, layer.outputs if each.per_unit else 1), each.initial, dtype
-                )
-                for each in layer.nonlinearity.learned
-            }
-            for layer in network.layers
-        ]
+        learned = [_initial_learned(layer, seeds, dtype) for layer in network.layers]
         arrays = ParameterArrays(matrices, vectors, learned)
         return Networks(arrays, Design(tuple(chosen), network))
 
@@ -143,15 +138,14 @@ class Networks(ParameterArrays):
 
     def copy(self, which: Any = slice(None)) -> "Networks":
         """Independent networks with these weights. `which` picks by position, slice or mask."""
-        count = len(self.biases[0])
         try:
-            picked = np.arange(count)[which].reshape(-1)
+            picked = np.arange(self._count)[which].reshape(-1)
         except IndexError:
             picked = np.arange(0)
         if not len(picked):
             raise HookpropError(
-                f"copy needs at least one of the {count:,} networks. Pick by position from 0, by "
-                "a slice, or by a mask with a truth value for each."
+                f"copy needs at least one of the {self._count:,} networks. Pick by position from "
+                "0, by a slice, or by a mask with a truth value for each."
             )
         arrays = ParameterArrays(
             [padded_copy(array, picked) for array in self.weights],
@@ -160,27 +154,30 @@ class Networks(ParameterArrays):
         )
         return Networks(arrays, attrs.evolve(self._design))
 
-    def _loaded(self, rows: Rows, scores: Scores, batch_size: int | None) -> Engine:
-        seeds, design = np.arange(len(self.biases[0])), self._design
+    def _engine_for(self, rows: Rows, scores: Scores, batch_size: int | None) -> Engine:
+        seeds, design = np.arange(self._count), self._design
         setup = Setup(
             design.architecture, scores, None, seeds, batch_size, 1, False, design.threads
         )
         return Engine(setup, rows, given=ParameterViews(self.weights, self.biases, self.learned))
 
+    def _as_data(self, x: Any, y: Any, prefix: str = "") -> Data:
+        return as_data(x, y, self.dtype, self._count, (self.sizes[0], self.sizes[-1]), prefix)
+
     def _without_targets(self, x: Any) -> Rows:
-        x = as_rows("x", x, self.dtype, len(self.biases[0]), self.sizes[0])
+        x = as_rows("x", x, self.dtype, self._count, self.sizes[0])
         zeros = np.zeros(self.sizes[-1], self.dtype)
         return Rows(x, np.broadcast_to(zeros, (x.shape[-2], len(zeros))))
 
     def _forward(self, rows: Rows, scores: Scores) -> Engine:
-        with closing(self._loaded(rows, scores, PREDICTION_BATCH)) as engine:
+        with closing(self._engine_for(rows, scores, PREDICTION_BATCH)) as engine:
             engine.perform(FORWARD_ONLY, engine.steps_per_epoch)
         return engine
 
     def predict(self, x: Any) -> Array:
         """The outputs, (seeds, rows, outputs)."""
         rows = self._without_targets(x)
-        outputs = rows.keep("outputs", len(self.biases[0]), self.sizes[-1])
+        outputs = rows.keep("outputs", self._count, self.sizes[-1])
         self._forward(rows, Scores())
         return outputs
 
@@ -196,7 +193,7 @@ class Networks(ParameterArrays):
                 "These networks do not know their loss. Say what to measure, as in "
                 "metrics={'loss': 'mse'}."
             )
-        data = as_data(x, y, self.dtype, len(self.biases[0]), (self.sizes[0], self.sizes[-1]))
+        data = self._as_data(x, y)
         require_finite("y", data.y)
         scores.check_targets(data.y, "y")
         engine = self._forward(Rows(data.x, data.y), scores)
@@ -205,7 +202,7 @@ class Networks(ParameterArrays):
     def signals(self, x: Any) -> tuple[list[Array], list[Array]]:
         """Each layer's pre-activations and activations, (seeds, rows, units)."""
         rows = self._without_targets(x)
-        with closing(self._loaded(rows, Scores(), None)) as engine:
+        with closing(self._engine_for(rows, Scores(), None)) as engine:
             engine.perform(LOAD | FORWARD)
         sums, outputs = (engine.workspace.views(name, rows.count) for name in ("sums", "outputs"))
         return sums, outputs

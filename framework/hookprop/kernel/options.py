@@ -53,14 +53,10 @@ class Options:
         for field in attrs.fields(cls):
             kind = field.metadata["setting_type"]
             if kind and (field.name in names or not names):
-                default, meaning = (
-                    defaults.get(field.name, field.default),
-                    field.metadata["meaning"],
-                )
+                default = defaults.get(field.name, field.default)
                 kind = kind | None if default is None else kind
-                settings[field.name] = setting(
-                    default, meaning, kind=kind, **field.metadata["limits"]
-                )
+                meaning, limits = field.metadata["meaning"], field.metadata["limits"]
+                settings[field.name] = setting(default, meaning, kind=kind, **limits)
         return settings
 
     @classmethod

@@ -9,7 +9,7 @@ import numpy as np
 from hookprop.arrays import Array
 from hookprop.errors import HookpropError
 from hookprop.kernel import snapshots
-from hookprop.kernel.data import Data, as_data
+from hookprop.kernel.data import Data, as_pair
 from hookprop.kernel.history import RECORDING
 from hookprop.kernel.networks import Networks
 from hookprop.kernel.randomness import Random
@@ -134,11 +134,9 @@ class Run(Networks):
         state = self._state
         if not state.in_epoch or state.in_step or state.engine.position:
             raise HookpropError("run.data can be replaced only in epoch_start.")
-        data = data if isinstance(data, Data) else Data(*data)
-        widths = self.sizes[0], self.sizes[-1]
-        checked = as_data(data.x, data.y, self.dtype, len(self.lr), widths, "run.data.")
+        checked = self._as_data(*as_pair("run.data", data), prefix="run.data.")
         self.design.scores.check_targets(checked.y, "run.data.y")
-        state.replaced_data = attrs.evolve(checked, added=data.added)
+        state.replaced_data = attrs.evolve(checked, added=getattr(data, "added", None))
 
     def stop(self, which: Any = True) -> None:
         """Stop the seeds where a mask is true, or all. They keep the weights of this step."""

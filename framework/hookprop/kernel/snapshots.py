@@ -11,6 +11,7 @@ from hookprop.kernel.state import State
 
 
 def _live_arrays(state: State) -> dict[str, Array]:
+    """Views of the engine's memory, under their names in a snapshot."""
     engine, parameters = state.engine, state.engine.parameters
     arrays = {f"parameters/{name}": array for name, array in state.networks.arrays.items()}
     for part, memory in enumerate(engine.setup.rule.state if engine.setup.rule else ()):
@@ -24,7 +25,7 @@ def _settings(state: State) -> dict[str, Array]:
     """What a run must share with a snapshot, as numbers. Its rows and its length may differ."""
     setup = state.engine.setup
     return {
-        "seeds": state.engine.setup.seeds,
+        "seeds": setup.seeds,
         "activations": np.concatenate([sample_values(each) for each in state.networks.activations]),
         "loss": sample_values(state.loss),
         "optimizer": sample_values(state.optimizer),
@@ -96,4 +97,4 @@ def restore(state: State, snapshot: Mapping[str, Array]) -> None:
             owner, _, name = name.rpartition("/")
             values = state.plugin_states.setdefault(owner, {})
             values[name] = array.copy() if array.ndim else array.item()
-    state.follow_engine()
+    state.after_restore()

@@ -51,7 +51,7 @@ class State:
         return self.engine.step + self.in_step
 
     @property
-    def goes_on(self) -> bool:
+    def has_work_left(self) -> bool:
         return self._any_active and self.engine.epoch < self.engine.setup.epochs
 
     @property
@@ -67,23 +67,22 @@ class State:
         self.in_epoch, self.replaced_data = True, None
 
     def rows(self) -> Rows:
-        """This epoch's, as the engine reads them."""
+        """This epoch's rows, in the form that the engine reads."""
         data = self.replaced_data
         return Rows(data.x, data.y) if data else self._given_rows
 
     def end_epoch(self) -> bool:
-        """Says whether any seed took part to the end."""
+        """Returns whether any seed trained to the end of the epoch."""
         self.in_epoch, self._any_active = False, bool(self.engine.active.any())
         return self._any_active or bool(self.engine.epochs_run.max() == self.engine.epoch)
 
     def check_lr(self) -> None:
-        """Before the rates are used, since a hook may have written to their array in place."""
+        """Refuse rates that are negative or would be ignored. A hook may write them in place."""
         rates = self.engine.rates
         if rates.tobytes() == self._checked_lr:
             return
-        rates[(rates < 0) & (rates >= -1e-6 * self.initial_lr)] = (
-            0  # A decay to 0, but for rounding.
-        )
+        is_rounding_error = (rates < 0) & (rates >= -1e-6 * self.initial_lr)  # Of a decay to 0.
+        rates[is_rounding_error] = 0
         if (is_negative := (rates < 0) & self.engine.active).any():
             raise HookpropError(
                 f"run.lr was set to {rates[is_negative][0]:g}, which would make the loss rise. "
@@ -114,13 +113,14 @@ class State:
             for name, array in kept.arrays.items():
                 arrays[name][which] = array
 
-    def follow_engine(self) -> None:
-        """After the engine's arrays were filled from a snapshot."""
+    def after_restore(self) -> None:
+        """Catch up with the engine, whose arrays were just filled from a snapshot."""
         self._checked_lr = self.engine.rates.tobytes()
         self._any_active, self._just_stopped, self._stopped = True, [], []
         self.stop(~self.engine.active)
 
-    def conclude(self) -> None:
+    def end_run(self) -> None:
+        """Give stopped seeds their weights back, and mark any seed that is not finite."""
         self.set_aside_stopped()
         self.put_back_stopped(self.networks.arrays)
         self.engine.diverged |= ~self.networks.are_finite()

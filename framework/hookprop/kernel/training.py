@@ -14,7 +14,7 @@ from hookprop.engine.runtime.rows import Rows
 from hookprop.engine.runtime.threads import thread_count
 from hookprop.errors import HookpropError, suggest
 from hookprop.kernel import checking
-from hookprop.kernel.data import MOST_ROWS, Data, as_data, require_finite
+from hookprop.kernel.data import MOST_ROWS, as_data, as_pair, finite
 from hookprop.kernel.initializing import initialize
 from hookprop.kernel.listeners import Listeners
 from hookprop.kernel.loop import Training
@@ -77,14 +77,18 @@ def _set_up(x: Any, y: Any, given: Options) -> Training:
         batch_size = checking.whole_number("batch_size (or None)", batch_size, 1, MOST_ROWS)
     if given.shuffle not in (True, False):
         raise HookpropError(f"shuffle must be True or False, not {given.shuffle!r}.")
-    data, validation = _checked_data(x, y, given.validation, dtype, len(seeds))
+    data, validation = finite(as_data(x, y, dtype, len(seeds), (None, None))), None
+    if given.validation is not None:
+        pair, widths = as_pair("validation", given.validation), (data.x.shape[-1], data.y.shape[-1])
+        validation = finite(as_data(*pair, dtype, len(seeds), widths, "validation "), "validation ")
 
     objective = choose_objective(registry, given.output, given.loss, data.y, given.metrics)
     if validation:
         objective.scores.check_targets(validation.y, "validation y")
     hidden = checking.read_hidden(given.hidden)
     inner = checking.hidden_activations(registry, given.activation, len(hidden))
-    activations, sizes = (*inner, objective.output), [data.x.shape[-1], *hidden, data.y.shape[-1]]
+    activations = (*inner, objective.output)
+    sizes = [data.x.shape[-1], *hidden, data.y.shape[-1]]
     architecture = trace_network(sizes, activations, dtype)
     for each in dict.fromkeys(activations):
         check_derivative(each)
@@ -116,22 +120,9 @@ def _set_up(x: Any, y: Any, given: Options) -> Training:
         "dtype": dtype.name,
     }
     networks = Networks(ParameterArrays(*engine.parameters.views(engine.parameters.values)), design)
-    options, sources = Sealed(in_force, FIXED), [plugin.source for plugin in registry.attached]
+    options = Sealed(in_force, FIXED)
+    sources = [plugin.source for plugin in registry.attached]
     state = State(engine, networks, objective.loss, optimizer, data, validation, options, sources)
-    initialize(run := Run(state), initializer)
+    run = Run(state)
+    initialize(run, initializer)
     return Training(run, state, Listeners(registry.attached, epochs))
-
-
-def _checked_data(x: Any, y: Any, other: Any, dtype: Any, seeds: int) -> tuple[Data, Data | None]:
-    data, validation = as_data(x, y, dtype, seeds), None
-    arrays = {"x": data.x, "y": data.y}
-    if other is not None:
-        pair = (other.x, other.y) if isinstance(other, Data) else other
-        if not isinstance(pair, tuple | list) or len(pair) != 2:
-            raise HookpropError("validation must be a pair of arrays, (x, y).")
-        widths = data.x.shape[-1], data.y.shape[-1]
-        validation = as_data(pair[0], pair[1], dtype, seeds, widths, "validation ")
-        arrays |= {"validation x": validation.x, "validation y": validation.y}
-    for name, array in arrays.items():
-        require_finite(name, array)
-    return data, validation

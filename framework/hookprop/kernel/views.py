@@ -1,6 +1,6 @@
 """Arrays that belong to the engine: assigning to one copies into it, so no write is lost."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Sized
 from typing import Any, NoReturn
 
 import numpy as np
@@ -46,7 +46,7 @@ class Sealed(dict[str, Any]):
 
 
 class Signals(list[Array]):
-    """Each layer's values in a forward pass, which is over."""
+    """Each layer's values from a finished forward pass. Replacing one is refused."""
 
     def __setitem__(self, index: Any, value: Any) -> NoReturn:
         raise HookpropError(
@@ -56,7 +56,7 @@ class Signals(list[Array]):
 
 
 class Layers(Sequence[Array]):
-    """One array for each layer."""
+    """One array for each layer. Assigning to an item copies into its array."""
 
     def __init__(self, name: str, arrays: Sequence[Array]) -> None:
         self._name, self._arrays = name, list(arrays)
@@ -83,14 +83,14 @@ class Layers(Sequence[Array]):
         return repr(self._arrays)
 
     def assign(self, values: Sequence[Any]) -> None:
-        if len(values) != len(self):
+        if not isinstance(values, Sized) or len(values) != len(self):
             raise HookpropError(f"{self._name} takes {len(self)} arrays, one for each layer.")
         for index, value in enumerate(values):
             self[index] = value
 
 
 class Named(Sealed):
-    """Arrays by name."""
+    """Arrays by name. Assigning to an item copies into its array."""
 
     def __init__(self, arrays: Mapping[str, Array]) -> None:
         super().__init__(arrays, "Assign to one array at a time, as in arrays[name] = values.")
@@ -135,6 +135,10 @@ class ParameterArrays:
         self._biases.assign(values)
 
     @property
+    def _count(self) -> int:
+        return len(self._biases[0])
+
+    @property
     def learned(self) -> tuple[Named, ...]:
         return self._learned
 
@@ -150,7 +154,7 @@ class ParameterArrays:
 
     def are_finite(self) -> Array:
         """For each seed, whether all its numbers are."""
-        finite = np.ones(len(self.biases[0]), bool)
+        finite = np.ones(self._count, bool)
         for array in self.arrays.values():
             finite &= np.isfinite(array).all(axis=tuple(range(1, array.ndim)))
         return finite
