@@ -224,6 +224,8 @@ LABELS = CLASSES.argmax(axis=1)
         (lambda p, t: binary(clipped(p), t), 2 * FLAGS - 1, None, "from 0 to 1"),
         (lambda p, t: binary(clipped(p), t), LABELS, "sigmoid", "from 0 to 1"),
         (on_logits, 2 * FLAGS - 1, None, "from 0 to 1"),
+        (cross_entropy, 2 * CLASSES - 1, None, "from 0 to 1"),
+        (lambda p, t: cross_entropy(clipped(p), t), X, None, "from 0 to 1"),
         (hinge, FLAGS[:, 0], None, "targets of -1 and 1"),
         (lambda o, t: np.log1p(np.exp(-o * t)), CLASSES, None, "targets of -1 and 1"),
         (lambda o, t: -np.sum(t * o, axis=-1), CLASSES, None, "or their logarithms"),
@@ -292,10 +294,11 @@ def test_a_loss_on_any_number_is_not_taken_for_one_on_probabilities(loss, y):
         (lambda p, t: (t >= 0) * binary(p, t), np.where(X[:, :2] > 1, -1, FLAGS), "sigmoid"),
         (lambda z, t: (t >= 0) * on_logits(z, t), np.where(X[:, :2] > 1, -100, FLAGS), "sigmoid"),
         (cross_entropy, CLASSES * [1, 2, 5], "softmax"),
+        (cross_entropy, CLASSES * X[:, :1], "softmax"),
         (lambda p, t: -np.sum(p * t, axis=-1), X, "softmax"),
         (lambda p, t: -np.sum(p * t, axis=-1), np.exp(X), "softmax"),
     ],
-    ids=["masked", "masked logits", "class weights", "gains and losses", "gains"],
+    ids=["masked", "masked logits", "class weights", "advantages", "gains and losses", "gains"],
 )
 def test_targets_beyond_0_and_1_serve_a_loss_that_is_written_for_them(loss, y, output):
     result = hookprop.train(X, y, loss=loss, output=output, validation=(X, y))

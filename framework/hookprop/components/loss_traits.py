@@ -108,15 +108,17 @@ class LossTraits:
         half, exact, double = (self._at(factor * output, target) for factor in (0.5, 1, 2))
         return half > exact + 1e-9 < double
 
-    def accepts(self, target: float) -> bool:
-        """Whether a loss on classes is written for this target, which is below 0 or above 1."""
-        if self.loss.from_logits:
-            return False
-        outputs = [np.where(self.row, first, 0.3) for first in (0.2, 0.7)]
-        found, of_nearest_class = (
-            np.array([self._at(each, value * self.row) for each in outputs])
-            for value in (target, target > 1)
-        )
-        is_masked, is_a_class = agree(*found), agree(found, of_nearest_class)
-        is_a_weight = target > 1 and agree(found, target * of_nearest_class)
-        return bool(np.isfinite(found).all()) and (is_masked or is_a_class or is_a_weight)
+    def _for_first_target(self, target: float) -> Array:
+        """The loss of a poor and of a good first output, where the other targets are 0."""
+        outputs = (np.where(self.row, first, 0.3) for first in (0.2, 0.7))
+        return np.array([self._at(each, target * self.row) for each in outputs])
+
+    @property
+    def weighs_by_target(self) -> bool:
+        """Whether it is proportional to the targets, as -sum(t * log(p)) is."""
+        return agree(self._for_first_target(3), 3 * self._for_first_target(1))
+
+    def masks_or_rounds(self, target: float) -> bool:
+        """Whether it ignores a target below 0 or above 1, or reads it as the nearer class."""
+        found, of_class = self._for_first_target(target), self._for_first_target(target > 1)
+        return bool(np.isfinite(found).all()) and (agree(*found) or agree(found, of_class))

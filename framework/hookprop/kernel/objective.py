@@ -180,7 +180,13 @@ def _needs_shares(traits: LossTraits, y: Array) -> bool:
     if traits.takes == "numbers":
         return False
     outside = [float(end) for end in (y.min(), y.max()) if not 0 <= end <= 1]
-    return not (outside and all(map(traits.accepts, outside)))
+    if traits.loss.from_logits or not outside:
+        return True
+    # Weights of classes, or in a policy gradient the advantage of each row's one action.
+    are_weights = y.min() >= 0 or np.count_nonzero(y, axis=-1).max() == 1
+    if are_weights and traits.weighs_by_target:
+        return False
+    return not all(map(traits.masks_or_rounds, outside))
 
 
 def _output_for(traits: LossTraits, y: Array) -> str:
