@@ -1,4 +1,5 @@
 import inspect
+import json
 from pathlib import Path
 
 import numpy as np
@@ -91,3 +92,29 @@ def test_a_lab_lets_its_maker_change_and_drive_each_training():
     result = lab.run(*lab.prepare(hookprop.Scenario(lesson), {})).result
     assert seen == [("First", ("a", "b"))] and result.sizes == [2, 3, 2]
     assert result.seeds.tolist() == [4, 7] and result.epochs_run.tolist() == [2, 2]
+
+
+def test_a_visualizer_whose_fits_fails_loses_no_run(cli, write):
+    text = """
+        import hookprop
+
+        @hookprop.hookimpl
+        def register_visualizers():
+            return [hookprop.Visualizer(print, name="odd", fits=lambda result: result.nothing)]
+    """
+    done = cli("run", "shoes", "--plugin", write("odd.py", text), "--out", "here")
+    assert done.returncode == 1 and "nothing" in done.stderr and "The run is saved" in done.stderr
+    assert hookprop.open_run("here").networks.sizes[-1] == 1
+
+
+def test_a_commands_json_takes_numpys_numbers(tmp_path):
+    facts = {"loss": np.float32(0.5), "counts": np.arange(2)}
+    hookprop.files.write_json(tmp_path / "a.json", facts)
+    assert hookprop.files.read_json(tmp_path / "a.json") == {
+        "format": 1,
+        "loss": 0.5,
+        "counts": [0, 1],
+    }
+    assert json.dumps(hookprop.files.plain([np.float32("nan"), np.int64(2)])) == "[null, 2]"
+    with pytest.raises(hookprop.HookpropError, match="another key"):
+        hookprop.files.write_json(tmp_path / "a.json", {"format": "png"})

@@ -259,3 +259,17 @@ def test_another_version_of_a_library_is_refused():
     del facts["inputs"]  # As the first release wrote it.
     files.write_arrays(path, arrays, facts)
     assert_same(hookprop.run(TWICE, out="run", resume=True).result, hookprop.run(TWICE).result)
+
+
+def test_a_run_resumes_after_an_upgrade_adds_a_setting_and_changes_a_built_in_callback():
+    options = {"seeds": 2, "cycles": 6, "out": "run"}
+    with pytest.raises(KeyboardInterrupt):
+        hookprop.run("noisy-autoencoder", plugins=["clip_norm", Watch(3)], **options)
+    described = json.loads(Path("run/run.json").read_text())
+    del described["settings"]["follow_to"]
+    described["plugins"][0]["sha256"] = "as it was in 0.1.0"
+    Path("run/run.json").write_text(json.dumps(described))
+
+    resumed = hookprop.run("noisy-autoencoder", plugins=["clip_norm"], resume=True, **options)
+    whole = hookprop.run("noisy-autoencoder", plugins=["clip_norm"], seeds=2, cycles=6)
+    assert_same(resumed.result, whole.result)

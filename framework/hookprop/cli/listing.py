@@ -8,7 +8,7 @@ import attrs
 from typer import Argument
 
 from hookprop.cli import options, streams, terminal
-from hookprop.components.records import KINDS, Component, Scenario
+from hookprop.components.records import KINDS, Command, Component, Scenario
 from hookprop.components.registry import Entry, Registry
 from hookprop.components.settings import as_text
 from hookprop.errors import HookpropError, suggest
@@ -57,7 +57,8 @@ def _settings(component: Component) -> list[tuple[str, str, str]]:
     if isinstance(component, Scenario):
         fields = attrs.fields(component.settings)
         return [(f.name, as_text(f.default), f.metadata.get("meaning", "")) for f in fields]
-    return [(name, as_text(value), "") for name, value in component.parameters.items()]
+    parameters = {} if isinstance(component, Command) else component.parameters
+    return [(name, as_text(value), "") for name, value in parameters.items()]
 
 
 def _as_data(entry: Entry) -> dict[str, object]:
@@ -74,6 +75,8 @@ def _print_details(entry: Entry) -> None:
     component = entry.component
     print(f"{component.name}: {component.kind} from the plugin {entry.plugin.name}\n")
     print(component.description, end="\n\n")
+    if isinstance(component, Command):
+        print(f"For its options, use: hookprop {component.name} --help\n")
     if settings := _settings(component):
         is_scenario = isinstance(component, Scenario)
         how = "--set KEY=VALUE" if is_scenario else f"{component.name}(KEY=VALUE)"

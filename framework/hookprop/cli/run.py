@@ -44,6 +44,7 @@ def run_job(
 
     with terminal.working(as_json):
         job = make(hookprop.Registry([*(plugins or ()), ShowProgress()]))
+        job.out = job.out or True  # A command, unlike a call, always saves.
         introduction = () if job.resume else job.introduction
         if introduction:
             terminal.print_paragraph(*introduction)
@@ -83,6 +84,6 @@ def run(
         count = len(read_seeds(found.seeds if seeds is None else seeds))
         lab = hookprop.Lab(range(seed, seed + count), registry, threads)
         values, drawing = options.assignments(settings), hookprop.Drawing(format, figures, gifs)
-        return hookprop.Job(lab, found, values, out or True, weights=weights, drawing=drawing)
+        return hookprop.Job(lab, found, values, out, weights=weights, drawing=drawing)
 
     run_job(job, plugins, as_json)

@@ -131,7 +131,8 @@ class Job:
             if saved["table"] and self.table:
                 runs.require_same_table(saved["table"], self.table)
             before, now = _essentials(saved), _essentials(description)
-        for name in (name for name in before | now if before.get(name) != now.get(name)):
+        # A setting that a later version has added is not in `before`.
+        for name in (name for name in before if before[name] != now.get(name)):
             raise HookpropError(
                 f"{folder} was started with other {name}. Give the same again, or start a new run."
             )

@@ -32,6 +32,13 @@ def _train_to_the_end(start: Start, options: dict[str, Any], title: str) -> Resu
     return start(**options).finish()
 
 
+def _plot_if_it_fits(visualizer: Visualizer, result: Result) -> Plot | None:
+    try:
+        return Plot(visualizer, result) if visualizer.fits(result) else None
+    except Exception:  # It fails again when the figures are drawn, where that costs no run.
+        return Plot(lambda figure: visualizer.fits(result))
+
+
 def _registry(plugins: Any) -> Registry:
     return plugins if isinstance(plugins, Registry) else Registry(plugins)
 
@@ -105,8 +112,8 @@ class Lab:
         registry = self.registry
         offered = (e for e in registry.entries(Visualizer) if e.plugin in registry.attached)
         for visualizer in (registry.find(Visualizer, entry.component) for entry in offered):
-            if report.result and visualizer.fits(report.result):
-                report.plots.setdefault(visualizer.name, Plot(visualizer, report.result))
+            if report.result and (plot := _plot_if_it_fits(visualizer, report.result)):
+                report.plots.setdefault(visualizer.name, plot)
         report.plots = {file_name(name): plot for name, plot in report.plots.items()}
         report.scenario, report.settings = scenario.name, plain_settings(settings)
         report.seeds, report.registry = self.seeds.tolist(), registry

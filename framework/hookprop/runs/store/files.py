@@ -119,7 +119,10 @@ def _of_known_format(path: Path, text: str | bytes) -> dict[str, Any]:
 
 def write_json(path: Path, facts: Mapping[str, Any]) -> None:
     """Write atomically, with the number of the format, which `read_json` checks."""
-    write_bytes(path, json.dumps({"format": FORMAT, **facts}, indent=1).encode() + b"\n")
+    if facts.get("format", FORMAT) != FORMAT:
+        raise HookpropError(f"In {path}, 'format' is the file's own number. Use another key.")
+    text = json.dumps({"format": FORMAT, **facts}, indent=1, default=lambda array: array.tolist())
+    write_bytes(path, text.encode() + b"\n")
 
 
 def read_json(path: Path) -> dict[str, Any]:

@@ -86,7 +86,8 @@ def require_same_plugins(saved: Sequence[Mapping[str, Any]], registry: Registry)
             f"A plugin is missing or different. The run was started with: {before}. Given now: "
             f"{now}. Pass the same ones in the same order with --plugin (in Python, plugins=)."
         )
-    for name in changed_plugins(saved, registry):
+    # One that is given by name changes with its package. Its checkpoints then say if that matters.
+    for name in (name for name in changed_plugins(saved, registry) if name not in registry.given):
         raise HookpropError(
             f"The plugin {name} has changed since the run was started. Pass it as it was, or "
             "start a new run."
