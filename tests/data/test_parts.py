@@ -62,7 +62,7 @@ def test_weights_for_an_uncentred_target_go_on_with_their_own_rows():
     first = Parts.read(FRAME, "y", {}, SETTINGS).suited_to(hookprop.Registry(), "relu")
     again = Parts.read(FRAME, "y", {}, SETTINGS, first.preprocessing)
     assert again.suited_to(hookprop.Registry(), "relu").checksum == first.checksum
-    assert not again.has_other_past
+    assert not again.is_fitted_on_other_rows
 
 
 def test_a_table_is_read_as_its_saved_preprocessing_says(save):
@@ -76,7 +76,7 @@ def test_a_table_is_read_as_its_saved_preprocessing_says(save):
 
     assert not saved.suits(Parts.read(path, "k", {}, SETTINGS).problem)
     parts = Parts.read(path, "k", {}, SETTINGS, saved)
-    assert parts.problem.labels == (1, 2, 3) and not parts.has_other_past
+    assert parts.problem.labels == (1, 2, 3) and not parts.is_fitted_on_other_rows
     assert parts.checksum == Parts.of(problem, parts.split).checksum
     with pytest.raises(hookprop.HookpropError, match="other columns"):
         Parts.read(path, "k", {"keep": ["length"]}, SETTINGS, saved)

@@ -234,3 +234,11 @@ def test_assigning_the_wrong_kind_of_thing_to_a_run_is_explained(name, value, me
 
     with pytest.raises(HookpropError, match=message):
         hookprop.train([0, 1], [0, 1], plugins=[epoch_start])
+
+
+@pytest.mark.parametrize(
+    "option", [{"seeds": np.array(2)}, {"hidden": np.array(2)}, {"shuffle": X}]
+)
+def test_an_array_in_place_of_one_value_is_explained(option):
+    with pytest.raises(HookpropError, match=next(iter(option))):
+        start(**option)

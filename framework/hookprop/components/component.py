@@ -43,6 +43,7 @@ class Component:
     overridable: bool = attrs.field(default=False, kw_only=True, repr=False)
     chosen: Mapping[str, Any] = attrs.field(factory=dict, kw_only=True)
     registry: Any = attrs.field(default=None, kw_only=True, repr=False)
+    found_by: str = attrs.field(default="", init=False, repr=False)  # Its text in that registry.
 
     @name.default
     def _name_after_function(self) -> str:
@@ -124,6 +125,6 @@ class Component:
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         # Found again by its text, since a formula or a file's function cannot be imported.
-        if self.registry and (text := self.registry.texts.get(self)):
-            return self.registry.find, (type(self), text)
+        if self.found_by:
+            return self.registry.find, (type(self), self.found_by)
         return super().__reduce_ex__(protocol)

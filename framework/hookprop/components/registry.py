@@ -3,7 +3,6 @@
 import functools
 import os
 import re
-import weakref
 from collections.abc import Iterable
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -89,8 +88,6 @@ class Registry:
         if isinstance(plugins, str | os.PathLike) or not isinstance(plugins, Iterable):
             plugins = [] if plugins is None else [plugins]
         self.installed, self.failures = installed().plugins, installed().failures
-        # The text by which each component was found here.
-        self.texts: weakref.WeakKeyDictionary[Component, str] = weakref.WeakKeyDictionary()
         self._offering: list[Plugin] = []
         self._entries: dict[tuple[str, str], list[Entry]] = {}
         self._sources = [plugin.source for _, plugin in installed().plugins]
@@ -182,7 +179,8 @@ class Registry:
         """
         if isinstance(choice, str):
             found = self.find(kind, self._read(kind, choice))
-            self.texts[found] = choice
+            if found.registry is self:  # A copy of our own, though frozen.
+                object.__setattr__(found, "found_by", choice)
             return found
         if callable(choice) and not isinstance(choice, Component):
             choice = kind(choice)

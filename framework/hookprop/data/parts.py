@@ -144,7 +144,7 @@ class Parts:
         return np.where(result.diverged, np.nan, scores)
 
     @property
-    def has_other_past(self) -> bool:
+    def is_fitted_on_other_rows(self) -> bool:
         """Whether the preprocessing came with saved weights, and was fitted on other rows."""
         if not self.is_inherited:
             return False

@@ -2,7 +2,6 @@
 
 import contextlib
 import numbers
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -26,7 +25,7 @@ def whole_number(name: str, value: Any, least: int, most: int) -> int:
 
 def read_seeds(seeds: Any) -> Array:
     """An integer N means range(N)."""
-    if isinstance(seeds, str) or not isinstance(seeds, Iterable):
+    if isinstance(seeds, str) or not np.iterable(seeds):
         return np.arange(whole_number("seeds", seeds, 1, MOST_SEEDS))
     seeds = seeds if isinstance(seeds, range | np.ndarray) else list(seeds)
     whole_number("The number of seeds", len(seeds), 1, MOST_SEEDS)
@@ -39,7 +38,7 @@ def read_seeds(seeds: Any) -> Array:
 
 
 def read_hidden(hidden: Any) -> list[int]:
-    sizes = list(hidden) if isinstance(hidden, Iterable) else [] if hidden is None else [hidden]
+    sizes = list(hidden) if np.iterable(hidden) else [] if hidden is None else [hidden]
     whole_number("The number of hidden layers", len(sizes), 0, MOST_LAYERS)
     return [whole_number("Each size in hidden", size, 1, MOST_UNITS) for size in sizes]
 

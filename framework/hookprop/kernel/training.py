@@ -5,6 +5,8 @@ import inspect
 from collections.abc import Callable
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
+import numpy as np
+
 from hookprop.components.records import Initializer, Optimizer
 from hookprop.components.registry import Registry
 from hookprop.components.slopes import check_derivative
@@ -75,7 +77,7 @@ def _set_up(x: Any, y: Any, given: Options) -> Training:
     epochs = checking.whole_number("epochs", given.epochs, 0, checking.MOST_EPOCHS)
     if (batch_size := given.batch_size) is not None:
         batch_size = checking.whole_number("batch_size (or None)", batch_size, 1, MOST_ROWS)
-    if given.shuffle not in (True, False):
+    if np.ndim(given.shuffle) or given.shuffle not in (True, False):
         raise HookpropError(f"shuffle must be True or False, not {given.shuffle!r}.")
     data, validation = finite(as_data(x, y, dtype, len(seeds), (None, None))), None
     if given.validation is not None:

@@ -65,7 +65,7 @@ def _add_test(report: Report, parts: hookprop.data.Parts, result: Result, output
     if not is_better:
         by = " in accuracy" if problem.labels else ""
         sentences.append(f"The median network does no better than guessing{by}.")
-    if parts.has_other_past:
+    if parts.is_fitted_on_other_rows:
         sentences.append(
             "The first weights were trained on another table or split. If that held any of these "
             "test rows, the score is too good."
