@@ -1,10 +1,16 @@
 """Synthetic problems and small plugins that many tests use."""
 
 import types
+from pathlib import Path
 
 import numpy as np
 
 import hookprop
+
+try:
+    Path("absent").stat()
+except FileNotFoundError as error:
+    NO_SUCH_FILE = error.strerror.rstrip(".")  # In this system's words.
 
 
 def problem(inputs, outputs, rows=50, kind="one-hot", seed=0):

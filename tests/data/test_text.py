@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from hookprop.data import limits, read_table, reading_options
 from hookprop.data.reading import read_grid
 from hookprop.errors import HookpropError
+from support import NO_SUCH_FILE
 
 HEAD = "length,mass,kind\n"
 BODY = "5.1,35,café\n4.9,NA,tea\n-0.25,32,café\n6.5,31,tea\n7,30,tea\n"
@@ -302,7 +303,7 @@ def test_bad_options(save, options, message):
 
 
 def test_a_missing_file(tmp_path):
-    with pytest.raises(HookpropError, match=r"absent\.csv: No such file"):
+    with pytest.raises(HookpropError, match=rf"absent\.csv: {NO_SUCH_FILE}"):
         read_table(tmp_path / "absent.csv")
 
 

@@ -1,5 +1,6 @@
 """The scenarios that are judged on unseen rows: spirals, expressions, digits and mnist."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -31,14 +32,16 @@ def test_expressions_are_read_from_the_mouth():
 
 
 def test_expressions_from_a_folder(cli):
-    data = faces(rows=18)
+    data, markup = faces(rows=18), "&c;" if os.name == "nt" else "<c>"  # Windows forbids <.
     for number, (x, y) in enumerate(zip(data.x, data.y, strict=True)):
-        (folder := Path("my photos", ["_a", "$b$", "<c>"][y.argmax()])).mkdir(
+        (folder := Path("my photos", ["_a", "$b$", markup][y.argmax()])).mkdir(
             parents=True, exist_ok=True
         )
         Image.fromarray(x.reshape(24, 24).astype(np.uint8)).save(folder / f"{number}.png")
     done = cli("run", "expressions", "--set", "folder=my photos", "--seeds", 1, "--out", "out")
-    assert done.returncode == 0 and "<c> score" in done.stdout and "synthetic" not in done.stdout
+    assert (
+        done.returncode == 0 and f"{markup} score" in done.stdout and "synthetic" not in done.stdout
+    )
     assert Path("out/answers.png").exists()
 
 

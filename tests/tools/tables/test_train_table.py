@@ -10,7 +10,7 @@ import pytest
 
 import hookprop
 from hookprop.data import as_csv
-from support import assert_same
+from support import NO_SUCH_FILE, assert_same
 
 QUICK = ["--seeds", 2, "--set", "hidden=8", "--set", "epochs=60", "--set", "lr=0.03"]
 OPTIONS = {"seeds": 2, "hidden": 8, "epochs": 60, "lr": 0.03}
@@ -208,7 +208,7 @@ def test_a_renamed_class_is_refused_on_resume(frame, cli, undrawn):
 @pytest.mark.parametrize(
     "arguments, message",
     [
-        ("absent.csv --target 1", "absent.csv: No such file"),
+        ("absent.csv --target 1", f"absent.csv: {NO_SUCH_FILE}"),
         ("birds.csv --target knid", "Did you mean 'kind'"),
         ("birds.csv --target kind --set seperator=;", "Did you mean 'separator'"),
         ("birds.csv --target kind --set kinds=mass", "COLUMN:KIND"),
