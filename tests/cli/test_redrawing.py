@@ -53,6 +53,17 @@ def test_a_report_is_the_same_page_without_training(lesson, monkeypatch, caplog)
     assert "closure was not drawn again" in caplog.text
 
 
+def test_a_page_has_its_own_scenarios_docstring_whatever_the_name(cli):
+    def xor(lab, settings):
+        """My own words."""
+        return hookprop.Report()
+
+    hookprop.run(hookprop.Scenario(xor), seeds=1, out="run")
+    assert cli("report", "run", "--out", "again").returncode == 0
+    assert "My own words." in Path("run/report.html").read_text("utf-8")
+    assert Path("again/report.html").read_bytes() == Path("run/report.html").read_bytes()
+
+
 def test_any_saved_run_can_be_filmed(lesson):
     lesson("run", "lesson", "--out", "run", "--gif", "bar")
     filmed = (gif := Path("run/bar-training.gif")).read_bytes()

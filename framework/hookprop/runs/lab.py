@@ -117,4 +117,5 @@ class Lab:
         report.plots = {file_name(name): plot for name, plot in report.plots.items()}
         report.scenario, report.settings = scenario.name, plain_settings(settings)
         report.seeds, report.registry = self.seeds.tolist(), registry
+        report.lesson = "" if report.data else scenario.description
         return report

@@ -6,6 +6,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+from hookprop.components.records import Scenario
 from hookprop.data.parts import Parts
 from hookprop.errors import HookpropError
 from hookprop.runs.display.figures import Plot, file_name
@@ -41,6 +42,13 @@ def _keep_earlier(report: Report, folder: Path, name: str, reason: object = None
         log.warning("The figure %s was not drawn again. %s", name, reason)
 
 
+def _lesson_by_name(report: Report) -> str:
+    """For a run that 0.1.0 saved, which holds no docstring. A table has none, whatever its name."""
+    if report.data or report.scenario not in report.registry.names(Scenario):
+        return ""
+    return report.registry.find(Scenario, report.scenario).description
+
+
 def read_report(saved: SavedRun, **rows: Any) -> Report:
     """A saved run's report. `rows` may bring the `data` and `validation` that it lacks."""
     with files.reading(saved.folder / SUMMARY):
@@ -51,6 +59,7 @@ def read_report(saved: SavedRun, **rows: Any) -> Report:
     arrays, facts = files.read_arrays(path := saved.folder / FIGURES)
     with files.reading(path):
         report.findings = [f if isinstance(f, str) else Table(**f) for f in facts["findings"]]
+        report.lesson = str(facts["lesson"]) if "lesson" in facts else _lesson_by_name(report)
         report.moments = {name: a for name, a in arrays.items() if name.startswith("moments/")}
         unpacker = Unpacker(arrays, saved.registry, path)
         if facts["result"]:

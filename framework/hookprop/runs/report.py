@@ -1,6 +1,5 @@
 """What a scenario found: numbers for each seed, sentences, and figures."""
 
-import inspect
 import json
 import math
 import shutil
@@ -12,7 +11,6 @@ import attrs
 import numpy as np
 
 from hookprop.arrays import Array
-from hookprop.components.records import Scenario
 from hookprop.components.registry import Registry
 from hookprop.data.preprocessing import Preprocessing
 from hookprop.errors import HookpropError
@@ -66,6 +64,7 @@ class Report:
     data: dict[str, Any] | None = None  # What a table held.
     training: int = 0  # Which of the scenario's trainings gave `result`.
     moments: dict[str, Array] = attrs.Factory(dict)  # Of that training's first seed.
+    lesson: str = ""  # The scenario's docstring, for the page.
 
     def __repr__(self) -> str:
         return "\n".join([f"{self.scenario}, {len(self.seeds)} seeds", *map(str, self.findings)])
@@ -114,13 +113,6 @@ class Report:
     def _repr_html_(self) -> str:
         return fragment(self.findings, {name: self.picture(name) for name in self.plots})
 
-    def _lesson(self) -> list[str]:
-        """The paragraphs of the scenario's docstring. A table has none, whatever its name."""
-        if self.data or self.scenario not in self.registry.names(Scenario):
-            return []
-        text = inspect.getdoc(self.registry.find(Scenario, self.scenario).function)
-        return text.split("\n\n") if text else []
-
     def draw(self, folder: Path, format: str = "png", note: str = "") -> None:
         """Write each figure, and report.html with all of them, into an existing folder.
 
@@ -138,7 +130,8 @@ class Report:
                 failures.append(error)
         several = f"{len(self.seeds):,} seeds. Each seed is a network with its own random numbers."
         note = note or (several if len(self.seeds) > 1 else "1 seed")
-        html = page(self.scenario, note, self.findings, pictures, self.settings, self._lesson())
+        lesson = self.lesson.split("\n\n") if self.lesson else []
+        html = page(self.scenario, note, self.findings, pictures, self.settings, lesson)
         files.write_bytes(folder / PAGE, html.encode(errors="replace"))
         if failures:
             raise failures[0]
@@ -192,5 +185,5 @@ class Report:
             rows = {"data": _NOT_COPIED, "validation": _NOT_COPIED} if is_of_table else {}
             result = packer.fields_of(self.result, history=None, **rows)
         findings = [attrs.asdict(f) if isinstance(f, Table) else str(f) for f in self.findings]
-        facts = {"findings": findings, "plots": plots, "result": result}
+        facts = {"findings": findings, "plots": plots, "result": result, "lesson": self.lesson}
         files.write_arrays(path, packer.arrays | self.moments, facts)

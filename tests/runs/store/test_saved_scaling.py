@@ -179,6 +179,7 @@ def test_a_run_saved_without_its_scaling_opens_but_gives_no_wrong_answers(cli, w
     saved = hookprop.open_run("old")
     assert saved.networks.activations[0].name == "x * tanh(x)" and saved.history["loss"].size == 30
     assert cli("report", "old").returncode == 0
+    assert "between two spirals" in hookprop.redraw(saved, hookprop.Drawing()).lesson
     for command in (["predict", "old", write("rows.csv", "1,2\n3,4\n")], ["export", "old"]):
         done = cli(*command)
         assert done.returncode == 2 and "--weights RUN --set lr=0" in done.stderr
