@@ -153,7 +153,16 @@ def test_a_reader_that_stays_loses_neither_run_nor_edit(tiny, hold, monkeypatch)
     assert Path("run/dot.png").exists() and not list(Path("run").glob(files.UNFINISHED))
 
 
-def test_a_tilde_means_the_home_folder_in_every_output(tmp_path, monkeypatch):
+OWN_PLUGIN = """
+import hookprop
+
+@hookprop.hookimpl
+def register_activations():
+    return [hookprop.Activation(lambda x: 2 * x, name="own")]
+"""
+
+
+def test_a_tilde_means_the_home_folder_in_every_path(tmp_path, monkeypatch):
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(tmp_path / "home"))
     report = hookprop.run("shoes", seeds=1)
@@ -162,5 +171,9 @@ def test_a_tilde_means_the_home_folder_in_every_output(tmp_path, monkeypatch):
     hookprop.redraw(hookprop.open_run("~/run"), hookprop.Drawing(), Path("~/again"))
     hookprop.export_onnx(hookprop.train([0, 1], [0, 1], epochs=1), "~/model.onnx")
     hookprop.inspect("relu", layers=1, out="~/relu")
-    assert {each.name for each in Path("home").iterdir()} >= {"run", "again", "model.onnx", "relu"}
+    hookprop.Plot(lambda figure: None).save("~/a.png")
+    written = {each.name for each in Path("home").iterdir()}
+    assert written >= {"run", "again", "model.onnx", "relu", "a.png"}
     assert not Path("~").exists()
+    Path("home/own.py").write_text(OWN_PLUGIN)
+    assert "own" in hookprop.Registry(["~/own.py"]).names(hookprop.Activation)

@@ -112,7 +112,7 @@ class Registry:
 
     def _load(self, given: Any) -> Plugin | str:
         if names_a_file(given):
-            given = load_file(Path(given))
+            given = load_file(Path(given).expanduser())
         if isinstance(given, str):
             return given
         if isinstance(given, Callback):

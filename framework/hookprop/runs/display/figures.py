@@ -72,7 +72,7 @@ class Plot:
     def save(self, path: str | Path, registry: Registry | None = None) -> None:
         """Write the figure. The name's ending chooses PNG, SVG or PDF."""
         with self.drawn(registry) as figure:
-            figure.savefig(path)
+            figure.savefig(Path(path).expanduser())
 
     def png(self, registry: Registry | None = None) -> bytes:
         with self.drawn(registry) as figure:
