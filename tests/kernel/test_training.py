@@ -89,6 +89,14 @@ def test_random_streams_are_sound_and_independent():
         assert abs(np.corrcoef(a.ravel(), b.ravel())[0, 1]) < 0.02
 
 
+def test_each_column_may_have_its_own_probability():
+    chances = [0, 0.2, 0.9, 1]
+    together = hookprop.Random(range(3), "a").bernoulli((50, 4), chances)
+    for column, chance in enumerate(chances):
+        alone = hookprop.Random(range(3), "a").bernoulli((50, 4), chance)
+        assert np.array_equal(together[..., column], alone[..., column])
+
+
 def test_an_untraceable_function_trains_with_its_derivative():
     def indexed(x, leak=0.1):
         y = x.copy()

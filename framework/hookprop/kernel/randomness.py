@@ -67,7 +67,9 @@ class Random:
         numbers: Array = np.add(radius, mean, out=radius)
         return numbers
 
-    def bernoulli(self, shape: Shape = (), probability: float = 0.5) -> Array:
+    def bernoulli(self, shape: Shape = (), probability: Any = 0.5) -> Array:
+        if np.ndim(probability):
+            return np.less(self._draw(shape), probability)
         return self._draw(shape, odds=round(min(max(probability, 0), 1) * 2**52))
 
     def integers(self, shape: Shape, high: int) -> Array:
