@@ -51,6 +51,12 @@ def test_stray_text_in_a_frame():
         read_table(pd.DataFrame({"a": [1.5, "x", 2]}))
 
 
+def test_undecoded_bytes_in_a_frame():
+    names = pd.Series([b"caf\xe9".decode(errors="surrogateescape"), "tea"], dtype=object)
+    with pytest.raises(HookpropError, match=r"caf.*encoding"):
+        read_table(pd.DataFrame({"name": names}))
+
+
 def test_what_is_no_table():
     with pytest.raises(HookpropError, match="not dict"):
         read_table(COLUMNS)

@@ -70,3 +70,9 @@ def test_too_few_distinct_rows():
 def test_bad_shares(shares):
     with pytest.raises(HookpropError, match="shares"):
         Splitter(X, Y, *shares)
+
+
+@pytest.mark.parametrize("seed", [-1, 0.5, "1", None])
+def test_bad_seeds(seed):
+    with pytest.raises(HookpropError, match="whole number"):
+        Splitter(X, Y).split(seed)

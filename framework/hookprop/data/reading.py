@@ -44,6 +44,11 @@ def errors_naming(source: object) -> Iterator[None]:
         yield
     except HookpropError as error:
         raise HookpropError(f"{source_name(source)}: {error}") from None
+    except UnicodeEncodeError as error:
+        raise HookpropError(
+            f"{source_name(source)}: {error.object[:40]!r} holds bytes that were never decoded. "
+            "Load it again with its file's encoding."
+        ) from None
     except OSError as error:
         raise HookpropError(f"{source_name(source)}: {error.strerror or error}.") from None
 

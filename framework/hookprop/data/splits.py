@@ -67,8 +67,8 @@ class Splitter:
             )
 
     def split(self, seed: int) -> Split:
-        if seed < 0:
-            raise HookpropError(f"A seed is 0 or more, not {seed}.")
+        if not isinstance(seed, int | np.integer) or seed < 0:
+            raise HookpropError(f"A seed is a whole number, 0 or more, not {seed!r}.")
         random = np.random.default_rng(seed)
         draws = (self._draw(random) for _ in range(_ATTEMPTS))
         part = next((draw for draw in draws if self._sizes(draw) == self.sizes), None)
