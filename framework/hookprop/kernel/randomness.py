@@ -69,7 +69,7 @@ class Random:
 
     def bernoulli(self, shape: Shape = (), probability: Any = 0.5) -> Array:
         if np.ndim(probability):
-            return np.less(self._draw(shape), probability)
+            return self._draw(shape) < np.asarray(probability, float)
         return self._draw(shape, odds=round(min(max(probability, 0), 1) * 2**52))
 
     def integers(self, shape: Shape, high: int) -> Array:
