@@ -1,5 +1,6 @@
 """`hookprop.files`: writing into folders safely, and telling whether stored work is current."""
 
+from hookprop.paths import user_path
 from hookprop.runs.display.figures import check_format
 from hookprop.runs.display.plain import plain
 from hookprop.runs.folders import RUNS, check_folder, keeping_working_folder, locked, new_folder
@@ -19,5 +20,6 @@ from hookprop.runs.store.inputs import FileWatcher, Inputs
 __all__ = [
     "RUNS", "FileWatcher", "Inputs", "check_folder", "check_format", "file_names", "fingerprint",
     "installed_code", "keeping_working_folder", "locked", "new_folder", "plain", "publishing",
-    "read_arrays", "read_json", "reading", "write_arrays", "write_bytes", "write_json", "writing",
+    "read_arrays", "read_json", "reading", "user_path", "write_arrays", "write_bytes", "write_json",
+    "writing",
 ]  # fmt: skip

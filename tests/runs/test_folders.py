@@ -177,3 +177,12 @@ def test_a_tilde_means_the_home_folder_in_every_path(tmp_path, monkeypatch):
     assert not Path("~").exists()
     Path("home/own.py").write_text(OWN_PLUGIN)
     assert "own" in hookprop.Registry(["~/own.py"]).names(hookprop.Activation)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="There, any ~name is a user's folder.")
+def test_a_name_may_start_with_a_tilde(cli):
+    Path("~own.py").write_text(OWN_PLUGIN)
+    Path("~rows.csv").write_text("a,b\n1,2\n3,4\n")
+    assert hookprop.data.read_table("~rows.csv").rows == 2
+    assert cli("run", "shoes", "--seeds", 1, "--plugin", "~own.py", "--out", "~run").returncode == 0
+    assert hookprop.open_run("~run").folder == Path("~run")

@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Iterable
 from importlib.metadata import entry_points
-from pathlib import Path
 from typing import Any, TypeVar
 
 import attrs
@@ -19,6 +18,7 @@ from hookprop.components.plugins import Plugin, hook_arguments, load_file, names
 from hookprop.components.records import KINDS, Activation, Callback, Component
 from hookprop.components.slopes import with_given_slope
 from hookprop.errors import HookpropError, suggest
+from hookprop.paths import user_path
 
 C = TypeVar("C", bound=Component)
 
@@ -112,7 +112,7 @@ class Registry:
 
     def _load(self, given: Any) -> Plugin | str:
         if names_a_file(given):
-            given = load_file(Path(given).expanduser())
+            given = load_file(user_path(given))
         if isinstance(given, str):
             return given
         if isinstance(given, Callback):

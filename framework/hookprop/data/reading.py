@@ -4,13 +4,13 @@ import contextlib
 import importlib
 import os
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from hookprop.data import limits
 from hookprop.data.options import ReadOptions, checked
 from hookprop.data.table import Table
 from hookprop.errors import HookpropError
+from hookprop.paths import user_path
 
 if TYPE_CHECKING:
     from hookprop.data.readers.grid import Grid
@@ -57,7 +57,7 @@ def read_grid(source: object, options: ReadOptions) -> "Grid":
     """The cells of any source. A reader, and its library, is imported only when it is needed."""
     name = "frames"
     if isinstance(source, str | os.PathLike):
-        source = Path(source).expanduser()
+        source = user_path(source)
         limits.check_bytes(source.stat().st_size)
         name = _READERS.get(source.suffix.lower(), "text")
     grid: Grid = importlib.import_module(f"hookprop.data.readers.{name}").read(source, options)

@@ -9,6 +9,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from hookprop.errors import HookpropError
+from hookprop.paths import user_path
 from hookprop.runs.store import files
 
 RUNS = Path("runs")
@@ -37,7 +38,7 @@ def _first_that_exists(path: Path) -> Path:
 
 def check_folder(folder: str | Path | None) -> Path | None:
     """The folder with `~` expanded. One that holds something or cannot be written is refused."""
-    folder = Path(folder).expanduser() if folder else None
+    folder = user_path(folder) if folder else None
     try:
         if folder and folder.exists() and (not folder.is_dir() or _holds_something(folder)):
             raise HookpropError(f"{folder} exists and is not an empty folder. Choose another.")

@@ -12,6 +12,7 @@ from hookprop.arrays import checksum
 from hookprop.components.records import Scenario
 from hookprop.components.registry import Registry
 from hookprop.errors import HookpropError
+from hookprop.paths import user_path
 from hookprop.runs.drawing import Drawing
 from hookprop.runs.folders import check_folder, locked, new_folder
 from hookprop.runs.lab import Lab
@@ -63,7 +64,7 @@ class Job:
         cls, folder: str | Path, registry: Registry, threads: int | None = None
     ) -> Self:
         """The job that an unfinished run's folder describes."""
-        saved = read_description(folder := Path(folder).expanduser())
+        saved = read_description(folder := user_path(folder))
         with files.reading(folder / DESCRIPTION):
             require_same_plugins(saved["plugins"], registry)
             lab, drawing = Lab(saved["seeds"], registry, threads), Drawing(**saved["drawing"])
@@ -73,7 +74,7 @@ class Job:
 
     @property
     def _out(self) -> Path | None:
-        return Path(self.out).expanduser() if self.out and self.out is not True else None
+        return user_path(self.out) if self.out and self.out is not True else None
 
     @property
     def _earlier(self) -> Path | None:

@@ -37,7 +37,7 @@ class TensorBoard:
             )
         require_number("tensorboard's seeds", self.seeds, at_least=0, whole=True)
         require_number("tensorboard's every", self.every, at_least=1, whole=True)
-        self._root = Path(self.folder).expanduser().absolute()  # A hook may call os.chdir.
+        self._root = hookprop.files.user_path(self.folder).absolute()  # A hook may call os.chdir.
 
     @hookprop.hookimpl
     def run_start(self, run: hookprop.Run) -> None:

@@ -34,7 +34,7 @@ def image_folder(path: str | None = None, size: int = 24) -> hookprop.Data:
     check("size", size, 4, 128, whole=True)
     if path is None:
         raise hookprop.HookpropError("Name the folder, as in image_folder(path='photos').")
-    root = Path(str(path)).expanduser()
+    root = hookprop.files.user_path(str(path))
     if not root.is_dir():
         raise hookprop.HookpropError(
             f"There is no folder {root}. Give one with a subfolder of images for each class."

@@ -15,6 +15,7 @@ import attrs
 from hookprop.components.records import Visualizer
 from hookprop.components.registry import Registry
 from hookprop.errors import HookpropError, suggest
+from hookprop.paths import user_path
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -72,7 +73,7 @@ class Plot:
     def save(self, path: str | Path, registry: Registry | None = None) -> None:
         """Write the figure. The name's ending chooses PNG, SVG or PDF."""
         with self.drawn(registry) as figure:
-            figure.savefig(Path(path).expanduser())
+            figure.savefig(user_path(path))
 
     def png(self, registry: Registry | None = None) -> bytes:
         with self.drawn(registry) as figure:

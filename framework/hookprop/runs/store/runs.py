@@ -14,6 +14,7 @@ from hookprop.components.settings import as_text
 from hookprop.data import Preprocessing
 from hookprop.errors import HookpropError
 from hookprop.kernel.networks import Networks
+from hookprop.paths import user_path
 from hookprop.runs.display.shell import command_line
 from hookprop.runs.store import files, provenance
 from hookprop.runs.store.history import read_history
@@ -144,4 +145,4 @@ class SavedRun:
 
 def open_run(folder: str | Path, plugins: Iterable[Any] = ()) -> SavedRun:
     """A saved run. It imports nothing: give again the `plugins` that offer its activations."""
-    return SavedRun(Path(folder).expanduser(), Registry(plugins))
+    return SavedRun(user_path(folder), Registry(plugins))

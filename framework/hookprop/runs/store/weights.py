@@ -14,6 +14,7 @@ from hookprop.components.registry import Registry
 from hookprop.data.preprocessing import Preprocessing
 from hookprop.errors import HookpropError
 from hookprop.kernel.networks import Networks
+from hookprop.paths import user_path
 from hookprop.runs.store import files
 from hookprop.runs.store.formulas import activation_of, formula_of
 from hookprop.runs.store.rescaling import rescaled
@@ -73,7 +74,7 @@ class SavedWeights:
     @classmethod
     def read(cls, path: str | Path) -> Self:
         """From a file, or from a run's folder."""
-        path = Path(path).expanduser()
+        path = user_path(path)
         path = path / FILE_NAME if path.is_dir() else path
         return cls(*files.read_arrays(path), path)
 
@@ -171,7 +172,7 @@ def save_weights(networks: Networks, path: str | Path) -> None:
     """Write every seed's network, and any preprocessing, in place of any file of that name."""
     if not isinstance(networks, Networks):
         raise HookpropError("save_weights takes the networks first, such as a report's `result`.")
-    SavedWeights.of(networks).write(Path(path).expanduser())
+    SavedWeights.of(networks).write(user_path(path))
 
 
 def load_weights(

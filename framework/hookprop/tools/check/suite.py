@@ -70,7 +70,7 @@ def _named_components(text: str, registry: Registry) -> list[Component]:
 
 def _plugin_file(given: Any, registry: Registry) -> Any:
     """The file, or the plugin that is installed from it: a second copy would clash with that."""
-    if not (path := Path(given).expanduser().resolve()).is_file():
+    if not (path := hookprop.files.user_path(given).resolve()).is_file():
         raise HookpropError(f"There is no file {given}. Give the plugin's .py file.")
     for _, plugin in registry.installed:
         if Path(getattr(plugin.source, "__file__", None) or "").resolve() == path:

@@ -34,7 +34,8 @@ def export_onnx(
         raise HookpropError("The preprocessing is of other networks. Give their own, or none.")
     from hookprop.tools.export.model import build_model
 
-    content, path = build_model(networks, fitted).SerializeToString(), Path(path).expanduser()
+    content = build_model(networks, fitted).SerializeToString()
+    path = hookprop.files.user_path(path)
     if os.path.lexists(path):
         raise HookpropError(f"Cannot create {path}: File exists. Choose another name.")
     hookprop.files.write_bytes(path, content)

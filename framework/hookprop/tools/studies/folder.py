@@ -94,7 +94,7 @@ class StudyFolder:
 @contextlib.contextmanager
 def open_study(given: str | Path) -> Iterator[StudyFolder]:
     """Lock a new or empty folder, or one that a study made, and refuse any other."""
-    folder = Path(given).expanduser()
+    folder = hookprop.files.user_path(given)
     if (folder / MANIFEST).is_file():
         _report_files(folder)  # Refuses another program's study.json.
         with files.locked(folder):

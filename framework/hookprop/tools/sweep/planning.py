@@ -100,7 +100,7 @@ def _with_plan(scenario: Any, over: Any, fixed: Mapping[str, Any], **given: Any)
     is_file = isinstance(scenario, os.PathLike) or str(scenario).lower().endswith(".toml")
     if isinstance(scenario, Scenario):
         scenario = attrs.evolve(scenario, registry=None)
-    plan = read_plan(Path(scenario).expanduser()) if is_file else {"scenario": scenario}
+    plan = read_plan(hookprop.files.user_path(scenario)) if is_file else {"scenario": scenario}
     if not isinstance(over, Mapping):
         raise HookpropError("over must map settings to values, such as {'lr': [0.1, 0.5]}.")
     planned_over, planned_fixed = _swept_and_fixed(plan.get("over", {}), plan.get("set", {}))

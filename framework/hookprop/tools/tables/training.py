@@ -43,7 +43,9 @@ def _learn(parts: hookprop.data.Parts, lab: Lab, settings: Settings) -> Report:
 
 
 def _path(source: object) -> Path | None:
-    return Path(source).expanduser().absolute() if isinstance(source, str | os.PathLike) else None
+    if not isinstance(source, str | os.PathLike):
+        return None
+    return hookprop.files.user_path(source).absolute()
 
 
 def table_job(job: Job, source: object, target: str | int) -> Job:
