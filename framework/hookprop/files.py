@@ -1,9 +1,9 @@
 """`hookprop.files`: writing into folders safely, and telling whether stored work is current."""
 
-from hookprop.paths import user_path
+from hookprop.paths import keeping_working_folder, user_path
 from hookprop.runs.display.figures import check_format
 from hookprop.runs.display.plain import plain
-from hookprop.runs.folders import RUNS, check_folder, keeping_working_folder, locked, new_folder
+from hookprop.runs.folders import RUNS, check_folder, locked, new_folder
 from hookprop.runs.publishing import publishing
 from hookprop.runs.store.files import (
     read_arrays,

@@ -1,9 +1,15 @@
 """What a path that the user gives means."""
 
 import os
+from contextlib import AbstractContextManager, chdir
 from pathlib import Path
 
 
 def user_path(given: str | os.PathLike[str]) -> Path:
     """With `~` as the home folder. A name such as `~draft.csv` stays as it is."""
     return Path(os.path.expanduser(given))  # noqa: PTH111 (pathlib raises for such a name)
+
+
+def keeping_working_folder() -> AbstractContextManager[None]:
+    """Around users' code, which may call `os.chdir`. Relative paths then mean what they did."""
+    return chdir(os.curdir)

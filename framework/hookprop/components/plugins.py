@@ -1,6 +1,5 @@
 """Finding plugins, and refusing the mistakes that pluggy would let pass in silence."""
 
-import contextlib
 import functools
 import hashlib
 import importlib
@@ -20,6 +19,7 @@ import pluggy
 
 from hookprop.components import events, hookspecs
 from hookprop.errors import HookpropError, suggest
+from hookprop.paths import keeping_working_folder
 
 
 def new_manager(*specifications: types.ModuleType) -> pluggy.PluginManager:
@@ -153,7 +153,7 @@ def _run_file(text: bytes, path: Path, name: str) -> Plugin:
     vars(module).update(__file__=str(path.resolve()), __hookprop_text__=text)
     sys.modules[module.__name__] = module
     try:
-        with contextlib.chdir(os.curdir):  # Whatever it does, relative paths keep their meaning.
+        with keeping_working_folder():
             exec(compile(text, path.resolve(), "exec", dont_inherit=True), vars(module))
     except Exception as error:
         error.add_note(f"While loading the plugin {path}.")

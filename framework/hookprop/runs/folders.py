@@ -4,7 +4,7 @@ import itertools
 import os
 import re
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, chdir, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -25,11 +25,6 @@ def _holds_something(folder: Path) -> bool:
     ignored = (LOCK, files.UNFINISHED, *CLUTTER)
     names = (path.name.lower() for path in folder.iterdir())
     return any(not any(fnmatch(name, pattern) for pattern in ignored) for name in names)
-
-
-def keeping_working_folder() -> AbstractContextManager[None]:
-    """Around users' code, which may call `os.chdir`. Relative paths then mean what they did."""
-    return chdir(os.curdir)
 
 
 def _first_that_exists(path: Path) -> Path:

@@ -16,8 +16,8 @@ from hookprop.kernel.checking import read_seeds
 from hookprop.kernel.loop import Training
 from hookprop.kernel.randomness import Random
 from hookprop.kernel.result import Result
+from hookprop.paths import keeping_working_folder
 from hookprop.runs.display.figures import Plot, file_name
-from hookprop.runs.folders import keeping_working_folder
 from hookprop.runs.origins import start_with_origin
 from hookprop.runs.report import Report
 from hookprop.runs.store.runs import plain_settings

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import io
-import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import chdir, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +14,7 @@ import attrs
 from hookprop.components.records import Visualizer
 from hookprop.components.registry import Registry
 from hookprop.errors import HookpropError, suggest
-from hookprop.paths import user_path
+from hookprop.paths import keeping_working_folder, user_path
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -64,7 +63,7 @@ class Plot:
         draw = (registry or Registry()).find(Visualizer, self.visualizer)
         with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
             figure = Figure()
-            with chdir(os.curdir):  # Whatever it does, relative paths keep their meaning.
+            with keeping_working_folder():
                 draw(figure, *self.args, **self.options)
             _label_log_axes_plainly(figure)
             with fallback_fonts(figure):
