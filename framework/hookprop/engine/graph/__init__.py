@@ -1,1 +1,1 @@
-"""The operations of a formula, their gradients, and a network made of formulas."""
+"""The operations of a graph, their gradients, and the loops that compute them."""

@@ -1,25 +1,27 @@
-"""Symbolic derivatives of traced formulas. At a kink the slope is the one from the left."""
+"""Every rule of differentiation: slopes of elementwise formulas, and gradients of the rest.
+
+Inside a formula, slopes are carried forward from one variable, and at a kink the slope is the one
+from the left. Between formulas, gradients are carried back, in the order that `backpropagate` sets.
+"""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import reduce
 from typing import Any
 
 import numpy as np
 
+from hookprop.engine.graph.arrays import Term, add_up, fused, product, read, terms_of
 from hookprop.engine.graph.expression import (
     COMPARISONS,
-    REDUCTIONS,
+    ONE,
+    ZERO,
     Expr,
     apply,
     as_expr,
-    constant,
-    is_per_row,
     variable,
     walk,
 )
-
-ZERO, ONE = constant(0), constant(1)
 
 
 def _bell(x: Expr, rate: float) -> Any:
@@ -59,7 +61,8 @@ SLOPES: dict[str, Callable[..., tuple[Any, ...]]] = {
     "chain": lambda y, a, b: (b, a),
     "gate": lambda y, a, b: (b, a),
     "fma": lambda y, a, b, c: (b, a, 1),
-    "spread": lambda y, value, like: (1, 0),
+    "copy": lambda y, x: (1,),
+    "with_slope": lambda y, value, slope, x: (1, 0, slope),
     "divide": lambda y, a, b: (1 / b, -y * (1 / b)),
     "power": lambda y, a, b: (chain(b, a ** (b - 1)), chain(y, np.log(a))),
     "hypot": lambda y, a, b: (np.where(y == 0, 0, a / y), np.where(y == 0, 0, b / y)),
@@ -153,41 +156,42 @@ def _tangent(node: Expr, tangents: list[Any]) -> Any:
 
 
 def derivative(formula: Expr, along: Expr) -> Expr:
-    """The slope along one variable or one row reduction, with all the others held still."""
+    """The slope of an elementwise formula along one variable, with the others held still."""
     slopes: dict[str, Expr] = {}
-    for node in walk(formula, stop_at=REDUCTIONS):
+    for node in walk(formula):
+        tangents = [slopes[arg.key] for arg in node.args]
         if node.key == along.key:
             slopes[node.key] = ONE
-        elif node.op in FLAT or node.op in REDUCTIONS:
+        elif node.op in FLAT or all(tangent.is_constant(0) for tangent in tangents):
             slopes[node.key] = ZERO
         else:
-            tangents = [slopes[arg.key] for arg in node.args]
-            is_still = all(tangent.is_constant(0) for tangent in tangents)
-            slopes[node.key] = ZERO if is_still else as_expr(_tangent(node, tangents))
+            slopes[node.key] = as_expr(_tangent(node, tangents))
     return slopes[formula.key]
 
 
-def _row_sum(x: Expr) -> Any:
-    return chain(x, variable("width")) if is_per_row(x) else apply("sum", x)
+def pass_back(node: Expr, gradient: Expr) -> Iterator[tuple[Expr, Expr | Term]]:
+    """Each operand of an operation on arrays, and what the node's gradient adds to its own."""
+    match node.op:
+        case "read":  # What was read from a place is added back into it.
+            yield node.args[0], Term(gradient, node.value)
+        case "add_up":
+            for term in terms_of(node):
+                yield term.value, read(gradient, term.view)
+        case "product":
+            for own, other in (node.args, node.args[::-1]):
+                if own.op == "read":
+                    yield own.args[0], Term(product(gradient, other), own.value)
+                else:
+                    yield own, gradient * other
+        case "largest":
+            yield node.args[0], _share_among_largest(node, gradient)
+        case "carry":  # The later turns' gradients go round the loop: see `backpropagate`.
+            yield node.args[0], read(gradient, node.value.loop.first_turn(node.shape))
 
 
-def row_gradient(total: Expr, along: Expr) -> Expr:
-    """The gradient of one number for a row, such as a loss, along each unit of a variable.
-
-    The reductions are visited from the last to the first. Each hands its share of the
-    gradient to the units that it reduced, and through them to the earlier reductions.
-    """
-    reductions = [node for node in walk(total) if node.op in REDUCTIONS]
-    shares: dict[str, Any] = {node.key: derivative(total, node) for node in reductions}
-    gradient: Any = ZERO
-    while reductions:
-        node = reductions.pop()
-        (units,), share = node.args, shares[node.key]
-        if node.op == "max":
-            is_largest = apply("where", units == node, 1, 0)
-            share = chain(share, is_largest / _row_sum(is_largest))
-        gradient = gradient + chain(share, derivative(units, along))
-        for earlier in reductions:
-            passed_back = _row_sum(chain(share, derivative(units, earlier)))
-            shares[earlier.key] = shares[earlier.key] + passed_back
-    return as_expr(gradient)
+def _share_among_largest(node: Expr, gradient: Expr) -> Expr:
+    ((each, view),) = terms_of(node)
+    if_largest = apply("where", variable("each") == variable("largest"), variable("share"), 0)
+    operands = {"each": each, "largest": read(node, view)}
+    ties = add_up(Term(fused(if_largest, operands | {"share": ONE}), view))
+    return fused(if_largest, operands | {"share": read(gradient / ties, view)})

@@ -1,14 +1,15 @@
-"""Tracing: call a NumPy function with an `Expr` and it returns its own formula."""
+"""The nodes of a graph, and the elementwise formulas that are made of them."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, ClassVar, NoReturn
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
+from hookprop.engine.graph.views import Shape, merge_shapes
+
 COMPARISONS = frozenset({"less", "less_equal", "equal", "not_equal"})
-REDUCTIONS = frozenset({"sum", "max"})
 
 
 class Untraceable(TypeError):
@@ -16,18 +17,21 @@ class Untraceable(TypeError):
 
 
 class Expr(NDArrayOperatorsMixin):
-    """One operation and its operands. It stands for a row of numbers, or for one number.
+    """One operation and its operands. NumPy's elementwise functions build further ones from it.
 
-    `key` is a digest of the whole formula, so equal formulas share work and cache entries.
-    Truth values are the numbers 0 and 1.
+    With a `shape` it stands for an array. Without, it stands for one number, which an elementwise
+    operation repeats as needed; all its other operands have one shape. Truth values are 0 and 1.
+    `key` is a digest of all that the node depends on, so equal nodes share work and cache entries.
     """
 
-    __slots__ = ("args", "key", "op", "value")
+    __slots__ = ("args", "key", "op", "shape", "value")
     vocabulary: ClassVar[Any]  # What each NumPy function stands for. `engine` fills it in.
 
-    def __init__(self, op: str, args: tuple["Expr", ...] = (), value: Any = None) -> None:
-        self.op, self.args, self.value = op, args, value
-        text = " ".join([op, repr(value), *(arg.key for arg in args)])
+    def __init__(
+        self, op: str, args: tuple["Expr", ...] = (), value: Any = None, shape: Shape | None = None
+    ) -> None:
+        self.op, self.args, self.value, self.shape = op, args, value, shape
+        text = " ".join([op, repr(value), repr(shape), *(arg.key for arg in args)])
         self.key: str = hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
 
     def __repr__(self) -> str:
@@ -42,34 +46,20 @@ class Expr(NDArrayOperatorsMixin):
     def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
         return self.vocabulary.trace_function(function.__name__, args, options)
 
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        if name not in {"sum", "mean", "max", "min", "clip", "astype", "copy"}:
-            raise Untraceable(f"`.{name}`")
-        return lambda *args, **given: self.vocabulary.trace_function(name, (self, *args), given)
-
     def __bool__(self) -> NoReturn:
-        raise Untraceable("a Python `if`, `and`, `max` or `min` on the input (use np.where)")
-
-    def __float__(self) -> NoReturn:
-        raise Untraceable("float() or a function of the `math` module (use its NumPy twin)")
-
-    def __array__(self, *args: Any, **options: Any) -> NoReturn:
-        raise Untraceable("conversion to an array, such as np.asarray or np.vectorize")
-
-    def __getitem__(self, *index: Any) -> NoReturn:
-        raise Untraceable("indexing, such as x[x > 0] (use np.where)")
-
-    __setitem__ = __getitem__
+        raise TypeError("A formula is neither true nor false. Compare it with None, or by key.")
 
 
 def constant(value: float) -> Expr:
     return Expr("constant", value=float(value))
 
 
-def variable(name: str) -> Expr:
-    return Expr("variable", value=name)
+def variable(name: str, shape: Shape | None = None) -> Expr:
+    return Expr("variable", value=name, shape=shape)
+
+
+ZERO, ONE = constant(0), constant(1)
+ROW_COUNT = variable("rows")  # Of the batch at hand, so that a short batch needs no other code.
 
 
 def as_expr(value: Any) -> Expr:
@@ -107,11 +97,13 @@ def apply(op: str, *operands: Any) -> Expr:
             return a.args[0]
         case "where", (condition, a, b) if condition.is_constant() or a.key == b.key:
             return b if condition.is_constant(0) else a
-    return Expr(op, args)
+    return Expr(op, args, shape=merge_shapes(arg.shape for arg in args))
 
 
-def walk(*roots: Expr, stop_at: frozenset[str] = frozenset()) -> Iterator[Expr]:
-    """Every distinct node, operands first. Operands of the operations in `stop_at` are skipped."""
+def walk(
+    *roots: Expr, operands: Callable[[Expr], Iterable[Expr]] = lambda node: node.args
+) -> Iterator[Expr]:
+    """Every distinct node, after its `operands`."""
     seen: set[str] = set()
     stack = [(root, False) for root in reversed(roots)]
     while stack:
@@ -121,12 +113,11 @@ def walk(*roots: Expr, stop_at: frozenset[str] = frozenset()) -> Iterator[Expr]:
         elif node.key not in seen:
             seen.add(node.key)
             stack.append((node, True))
-            if node.op not in stop_at:
-                stack.extend((arg, False) for arg in reversed(node.args))
+            stack.extend([(arg, False) for arg in operands(node)][::-1])
 
 
 def rewrite(root: Expr, rule: Callable[[Expr], Expr]) -> Expr:
-    """Rebuild a formula from its leaves up, passing each rebuilt node through `rule`."""
+    """Rebuild an elementwise formula from its leaves up, passing each node through `rule`."""
     done: dict[str, Expr] = {}
     for node in walk(root):
         args = [done[arg.key] for arg in node.args]
@@ -141,19 +132,3 @@ def substitute(root: Expr, values: Mapping[str, Expr]) -> Expr:
 
 def variables(*roots: Expr) -> set[str]:
     return {node.value for node in walk(*roots) if node.op == "variable"}
-
-
-def mixes_units(root: Expr) -> bool:
-    """Whether the formula looks along the row, as softmax does."""
-    return any(node.op in REDUCTIONS for node in walk(root))
-
-
-def is_per_row(root: Expr) -> bool:
-    """Whether the formula is one number for a row, rather than one for each unit."""
-    nodes = walk(root, stop_at=REDUCTIONS)
-    return all(node.op != "variable" or node.value == "width" for node in nodes)
-
-
-def stop_gradient(x: Any) -> Any:
-    """`x` unchanged, but treated as a constant when the formula is differentiated."""
-    return apply("stop_gradient", x) if isinstance(x, Expr) else x

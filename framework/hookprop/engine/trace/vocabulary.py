@@ -14,8 +14,6 @@ from hookprop.engine.graph.expression import (
     apply,
     as_expr,
     constant,
-    is_per_row,
-    variable,
 )
 
 # Each of these is an operation of its own, with a slope in `differentiate`.
@@ -38,16 +36,6 @@ def _is_truth(x: Any) -> bool:
 def _as_number(x: Any) -> Expr:
     """Otherwise `mask * 1.0` would be simplified to `mask`, and two of those add up to an `or`."""
     return apply("where", x, 1, 0) if _is_truth(x) else as_expr(x)
-
-
-def _shaped_like(value: Any, *operands: Any) -> Expr:
-    """A result that has lost its operands, as `x**0` has, still counts once for each unit."""
-    result = as_expr(value)
-    if is_per_row(result):
-        for operand in operands:
-            if isinstance(operand, Expr) and not is_per_row(operand):
-                return apply("spread", result, operand)
-    return result
 
 
 def _inside_one_plus(op: str, x: Expr) -> Expr | None:
@@ -177,26 +165,6 @@ SPELLINGS: dict[str, Callable[..., Any]] = {
 }
 
 
-def _reduce(op: str, x: Any, axis: int | None = None, *, keepdims: bool = False) -> Any:
-    if axis not in (None, -1, 1):
-        raise Untraceable(f"a {op} over axis {axis}; a formula sees one row, so use axis=-1")
-    x = as_expr(x)
-    if is_per_row(x):
-        return x
-    return apply(op, x) != 0 if op == "max" and _is_truth(x) else apply(op, x)
-
-
-def _min(x: Any, *args: Any, **options: Any) -> Any:
-    if _is_truth(x):
-        return ~_reduce("max", ~x, *args, **options)
-    return -_reduce("max", -x, *args, **options)
-
-
-def _mean(x: Expr, *args: Any, **options: Any) -> Any:
-    total = _reduce("sum", x, *args, **options)
-    return total if is_per_row(x) else total / variable("width")
-
-
 def _clip(x: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
     low, high = (min if a_min is None else a_min), (max if a_max is None else a_max)
     x = x if low is None else np.maximum(x, low)
@@ -205,7 +173,6 @@ def _clip(x: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max:
 
 def _where(condition: Any, a: Any, b: Any) -> Any:
     chosen = apply("where", condition, _as_number(a), _as_number(b))
-    chosen = _shaped_like(chosen, condition, a, b)
     return chosen != 0 if _is_truth(a) and _is_truth(b) else chosen
 
 
@@ -223,12 +190,11 @@ def _piecewise(x: Expr, condlist: Any, funclist: Any) -> Any:
 
 
 def _full_like(x: Expr, fill_value: Any, dtype: Any = None) -> Any:
-    filled = _shaped_like(fill_value, x)
-    return _astype(filled, dtype or (bool if _is_truth(x) else float))
+    return _astype(as_expr(fill_value), dtype or (bool if _is_truth(x) else float))
 
 
 def _polyval(terms: Any, x: Any) -> Any:
-    return _shaped_like(reduce(lambda total, term: total * x + term, terms), x)
+    return reduce(lambda total, term: total * x + term, terms)
 
 
 def _astype(x: Expr, dtype: Any) -> Any:
@@ -252,12 +218,6 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "full_like": _full_like,
     "copy": lambda x: x,
     "astype": _astype,
-    "sum": lambda *args, **options: _reduce("sum", *args, **options),
-    "mean": _mean,
-    **dict.fromkeys(("max", "amax"), lambda *args, **options: _reduce("max", *args, **options)),
-    **dict.fromkeys(("min", "amin"), _min),
-    "any": lambda x, *args, **options: _reduce("max", x != 0, *args, **options),
-    "all": lambda x, *args, **options: _min(x != 0, *args, **options),
 }
 
 
@@ -275,7 +235,7 @@ def trace_ufunc(ufunc: np.ufunc, method: str, args: Any, options: dict[str, Any]
     if name in COMPARISONS:
         return apply(name, *args)
     if name in SPELLINGS:
-        return _shaped_like(SPELLINGS[name](*map(_as_number, args)), *args)
+        return as_expr(SPELLINGS[name](*map(_as_number, args)))
     if name in OPERATIONS:
         return apply(name, *map(_as_number, args))
     raise Untraceable(f"`{name}`")

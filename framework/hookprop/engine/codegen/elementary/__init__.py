@@ -48,7 +48,8 @@ _FUNCTIONS: tuple[Callable[..., Any], ...] = (
 EXPANSIONS: dict[str, Callable[..., Any]] = {
     **{function.__name__: function for function in _FUNCTIONS},
     "stop_gradient": lambda info, x: x,
-    "spread": lambda info, value, like: value,
+    "copy": lambda info, x: x,
+    "with_slope": lambda info, value, slope, x: value,
 }
 
 

@@ -1,0 +1,93 @@
+"""What the engine trains: a network's graph, its scores and an update rule."""
+
+import functools
+import hashlib
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import attrs
+
+from hookprop.engine.graph.expression import Expr
+from hookprop.engine.graph.loops import all_nodes
+from hookprop.engine.graph.rows import couples_rows, is_regular
+
+
+class Key:
+    """A record whose `repr` decides which machine code is used.
+
+    That of attrs would not do. It notes which objects it is in the middle of, and if an interrupt
+    leaves such a note behind, a later object at the same address is shown as "...".
+    """
+
+    def __repr__(self) -> str:
+        record: Any = self
+        values = tuple(getattr(self, each.name) for each in attrs.fields(type(record)) if each.repr)
+        return f"{type(self).__name__}{values!r}"
+
+
+class Signal(NamedTuple):
+    """What a layer gives, and what went into its activation. Without one, the two are the same."""
+
+    before: Expr
+    after: Expr
+
+
+class Memory(NamedTuple):
+    """State that is saved and not learned, and its value after a step."""
+
+    variable: Expr
+    following: Expr
+
+
+@attrs.frozen(eq=False, repr=False)
+class Network(Key):
+    """One pass over one batch. Every node here is an array, and none is a bare number.
+
+    `inputs` is the variable of that name, (rows, numbers in a row). The parameters and memories
+    are variables too, under their names. The last signal is the logits and the outputs.
+    """
+
+    inputs: Expr
+    parameters: Mapping[str, Expr]
+    memories: Mapping[str, Memory]
+    signals: tuple[Signal, ...]
+
+    @property
+    def logits(self) -> Expr:
+        return self.signals[-1].before
+
+    @property
+    def outputs(self) -> Expr:
+        return self.signals[-1].after
+
+    @property
+    def roots(self) -> list[Expr]:
+        signals = [node for signal in self.signals for node in signal]
+        return signals + [memory.following for memory in self.memories.values()]
+
+    @functools.cached_property
+    def nodes(self) -> list[Expr]:
+        return all_nodes(*self.roots)
+
+    @functools.cached_property
+    def key(self) -> str:
+        """Equal for traces that differ at most in the number of rows."""
+        loops = [node.value.following for node in self.nodes if node.op == "carry"]
+        return hashlib.blake2b(repr((self, loops)).encode(), digest_size=16).hexdigest()
+
+    @functools.cached_property
+    def is_regular(self) -> bool:
+        return is_regular(self.nodes)
+
+    @functools.cached_property
+    def couples_rows(self) -> bool:
+        return couples_rows(*self.roots)
+
+
+@attrs.frozen(eq=False, repr=False)
+class UpdateRule(Key):
+    """The next `weight`, and the next value of each variable that the optimizer remembers."""
+
+    weight: Expr
+    state: dict[str, Expr]
+    uses_lr: bool = attrs.field(repr=False)  # After the first step.
