@@ -6,12 +6,14 @@ from . import formulas as formulas
 from . import testing as testing
 from .arrays import Array as Array
 from .components.hookspecs import hookimpl as hookimpl
+from .components.net import Net as Net
 from .components.records import Activation as Activation
 from .components.records import Callback as Callback
 from .components.records import Command as Command
 from .components.records import Component as Component
 from .components.records import Dataset as Dataset
 from .components.records import Initializer as Initializer
+from .components.records import Layer as Layer
 from .components.records import LayerInfo as LayerInfo
 from .components.records import Loss as Loss
 from .components.records import Optimizer as Optimizer

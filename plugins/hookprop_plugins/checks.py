@@ -33,3 +33,22 @@ def require_unless_learned(name: str, value: Any, **limits: Any) -> None:
     """A learned parameter arrives as an array, or a stand-in for one, and may go anywhere."""
     if isinstance(value, numbers.Real) or not hasattr(value, "__array_ufunc__"):
         require_number(name, value, **limits)
+
+
+def require_count(name: str, value: Any, at_least: int = 1) -> None:
+    require_number(name, value, at_least=at_least, at_most=1_000_000, whole=True)
+
+
+def require_flags(**flags: Any) -> None:
+    for name, value in flags.items():
+        if value not in (True, False):
+            raise hookprop.HookpropError(f"{name} must be true or false, not {value!r}.")
+
+
+def require_axes(x: Any, shapes: str, *counts: int) -> None:
+    """A layer's input must have one of these numbers of axes, which `shapes` spells out."""
+    if x.ndim not in counts:
+        raise hookprop.HookpropError(
+            f"It needs {shapes}. Say how a row is shaped with input_shape=, and keep those axes "
+            "in the layers before this one."
+        )

@@ -45,6 +45,11 @@ def hookimpl(
 
 
 @hookspec
+def register_layers() -> Iterable[records.Layer]:
+    """Offer layers, which can then be named in `hidden`."""
+
+
+@hookspec
 def register_activations() -> Iterable[records.Activation]:
     """Offer activation functions."""
 

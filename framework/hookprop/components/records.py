@@ -85,6 +85,15 @@ class Loss(Component):
         return Component.__call__(self, *arrays, **values)
 
 
+class Layer(Component):
+    """`function(x, net, **settings)` in plain NumPy, on a batch of shape (rows, ...).
+
+    It asks `net`, a `hookprop.Net`, for its weights and for whatever else it needs.
+    """
+
+    kind, plural = "layer", "layers"
+
+
 @attrs.frozen
 class LayerInfo:
     """The layer that an initializer is asked to fill."""
@@ -201,6 +210,7 @@ class Command(Component):
 KINDS: dict[str, type[Component]] = {
     kind.plural: kind
     for kind in (
-        Scenario, Activation, Loss, Initializer, Optimizer, Callback, Dataset, Visualizer, Command,
+        Scenario, Layer, Activation, Loss, Initializer, Optimizer, Callback, Dataset, Visualizer,
+        Command,
     )
 }  # fmt: skip

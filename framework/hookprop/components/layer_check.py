@@ -1,0 +1,162 @@
+"""Trust, then check: a layer function's graph must give what the function gives in NumPy."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from hookprop.arrays import Array
+from hookprop.components.blame import place_of
+from hookprop.components.checking import require_same
+from hookprop.components.layer_trace import LayerTrace, Pass
+from hookprop.components.net import Net
+from hookprop.components.net_backend import Backend, Context, Turn
+from hookprop.components.records import Layer
+from hookprop.components.tokens import column_limits
+from hookprop.engine.graph.arrays import shape_of
+from hookprop.engine.graph.expression import ROW_COUNT, Expr, variable
+from hookprop.engine.graph.interpret import interpret
+from hookprop.engine.graph.loops import all_nodes
+from hookprop.engine.graph.views import RowCount, Shape
+from hookprop.engine.trace.array import Traced
+from hookprop.engine.trace.session import tracing
+from hookprop.errors import HookpropError
+
+ROWS, TURNS = 3, 3
+MOST_REMEMBERED = 1024
+_passed: dict[tuple[int, str, str], Layer] = {}  # Holding the layer keeps its function's id in use.
+
+
+class FewTurns(Backend):
+    """Ends each scan early and repeats its last output, so that a long one takes no longer."""
+
+    def scan(self, prefix: str, step: Any, state: Any, xs: Any) -> tuple[Any, Any]:
+        skipped = xs.shape[1] - TURNS if np.ndim(xs) > 1 else 0
+        if skipped <= 0:
+            return super().scan(prefix, step, state, xs)
+
+        def lengthened(each: Any) -> Any:
+            axis = min(1, each.ndim - 1)
+            last = each[:, -1:] if axis else each[-1:]
+            rest = np.broadcast_to(last, (*last.shape[:axis], skipped, *last.shape[axis + 1 :]))
+            return np.concatenate([each, rest], axis)
+
+        state, outputs = super().scan(prefix, step, state, xs[:, :TURNS])
+        is_many = isinstance(outputs, tuple)
+        return state, tuple(map(lengthened, outputs)) if is_many else lengthened(outputs)
+
+
+class ShortTrace(FewTurns, LayerTrace):
+    pass
+
+
+class NumPyRun(FewTurns):
+    """The backend whose arrays are real. `values` has each parameter, memory and noise by name."""
+
+    def __init__(self, context: Context, values: Mapping[str, Array]) -> None:
+        super().__init__(context)
+        self._values, self._turn = values, 0
+        self.memories: dict[str, Array] = {}
+
+    def as_array(self, value: Any) -> Array:
+        return np.array(value)
+
+    def parameter(self, name: str, shape: Shape, start: Any) -> Array:
+        return self._values[name].copy()
+
+    def memory(self, name: str, shape: Shape, start: Any) -> Array:
+        self.memories[name] = self._values[name].copy()
+        return self.memories[name]
+
+    def uniform(self, name: str, shape: Shape) -> Array:
+        return np.array(self._values[name][self._turn] if self.is_scanning else self._values[name])
+
+    def activate(self, x: Array, learned: Mapping[str, Array]) -> Array:
+        return np.array(self.context.activation(x.astype(float), **learned), float)
+
+    def call(self, layer: Layer, x: Array, net: Any) -> Array:
+        return np.array(layer(x.copy(), net))
+
+    def loop(self, name: str, turn: Turn, states: list[Array], xs: Array) -> tuple[Any, Any]:
+        outputs = []
+        for self._turn in range(xs.shape[1]):
+            states, output = turn([state.astype(float) for state in states], xs[:, self._turn])
+            outputs.append(output)
+        return states, [np.stack(each, min(1, each[0].ndim)) for each in zip(*outputs, strict=True)]
+
+
+def check_layer(layer: Layer, context: Context, row_shape: Shape) -> None:
+    try:
+        traced = _trace_alone(layer, context, (RowCount(ROWS), *row_shape))
+    except Exception:  # It may need the batch that it was written for.
+        traced = _trace_alone(layer, context, (RowCount(context.batch_size), *row_shape))
+    inputs, roots, shared, lookups = traced
+    nodes = all_nodes(*roots)
+    key = id(layer.function), layer.label, repr((roots, shared.loops))
+    if key in _passed:
+        return
+    values = _samples(shared, inputs, lookups)
+    if any(node.op == "variable" and node.value not in values for node in nodes):
+        raise HookpropError(
+            "It takes an array out of the step of net.scan by a side door, such as a list or +=. "
+            "Return it from the step, as part of the state or the output."
+        )
+    try:
+        real = _run(layer, context, values, list(shared.memories), may_miss=bool(lookups))
+    except IndexError:  # The index is computed, so no one can tell which inputs are in range.
+        values["x"] = np.zeros_like(values["x"])
+        real = _run(layer, context, values, list(shared.memories), may_miss=False)
+    noises = {node.value: values[name] for name, node in shared.noises.items()}
+    found = interpret(roots, values, lambda node: noises[node.value])
+    for ours, theirs in zip(found, real, strict=True):
+        require_same(layer, ours, theirs)
+    if len(_passed) >= MOST_REMEMBERED:
+        _passed.clear()
+    _passed[key] = layer
+
+
+def _trace_alone(
+    layer: Layer, context: Context, shape: Shape
+) -> tuple[Expr, list[Expr], Pass, list[tuple[Expr, int]]]:
+    inputs, shared = variable("x", shape), Pass(RowCount(shape[0]))
+    with tracing(int(shape[0]), np.dtype(float)) as trace:
+        backend = ShortTrace(context, shared)
+        output = backend.call(layer, Traced(inputs), Net(backend, f"{context.place}."))
+        backend.finish()
+    roots = [output.array, *(memory.following for memory in shared.memories.values())]
+    return inputs, roots, shared, trace.token_limits
+
+
+def _samples(shared: Pass, inputs: Expr, lookups: list[tuple[Expr, int]]) -> dict[str, Any]:
+    """Numbers of a size that keeps sums near 1. Memories are positive, as variances must be."""
+    rng, inventory = np.random.default_rng(0), shared.inventory
+    values: dict[str, Any] = {ROW_COUNT.value: int(shared.rows)}
+    for name, (shape, *_) in inventory.parameters.items():
+        values[name] = rng.uniform(-1, 1, shape) / math.sqrt(math.prod(shape[:-1]))
+    for name, (shape, *_) in inventory.memories.items():
+        values[name] = rng.uniform(0.5, 1, shape)
+    for name, node in shared.noises.items():
+        values[name] = rng.random(shape_of(node))
+    x = rng.standard_normal(shape_of(inputs))
+    if (limits := column_limits(inputs, lookups)) is not None:
+        limits = limits.reshape(x.shape[1:])
+        x = np.where(np.isfinite(limits), np.floor(rng.uniform(1e-9, 1, x.shape) * limits), x)
+    return values | {"x": x}
+
+
+def _run(
+    layer: Layer, context: Context, values: dict[str, Any], memories: list[str], may_miss: bool
+) -> list[Array]:
+    backend = NumPyRun(context, values)
+    try:
+        with np.errstate(all="ignore"):
+            output = backend.call(layer, values["x"], Net(backend, f"{context.place}."))
+    except Exception as error:
+        if may_miss and isinstance(error, IndexError):
+            raise
+        raise HookpropError(
+            f"On real NumPy arrays it fails{place_of(error)}: {type(error).__name__}: {error}"
+        ) from None
+    kept = values | backend.memories if context.training else values
+    return [output.astype(float), *(kept[name] for name in memories)]
