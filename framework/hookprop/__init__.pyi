@@ -24,7 +24,7 @@ from .components.registry import activation as activation
 from .components.settings import setting as setting
 from .data.scaling import Scaler as Scaler
 from .data.splits import Splitter as Splitter
-from .engine.graph.expression import stop_gradient as stop_gradient
+from .engine.trace.elementwise import stop_gradient as stop_gradient
 from .errors import DivergenceWarning as DivergenceWarning
 from .errors import HookpropError as HookpropError
 from .kernel.arguments import Batch as Batch

@@ -37,6 +37,7 @@ class Component:
     plural: ClassVar[str]
     _settable_fields: ClassVar[tuple[str, ...]] = ()  # Set like keyword arguments, as learn= is.
     _filled_by_run: ClassVar[tuple[str, ...]] = ()  # Arguments that are never parameters.
+    may_be_scalar_code: ClassVar[bool] = False  # Whether code for one number is applied to each.
 
     function: Callable[..., Any] = attrs.field(validator=_require_callable)
     name: str = attrs.field(kw_only=True)
@@ -106,12 +107,22 @@ class Component:
         chosen = {name: v for name, v in self.chosen.items() if name not in self._settable_fields}
         token = current_registry.set(self.registry or current_registry.get())
         try:
-            return self.function(*args, **(chosen | values))
+            return self._call(args, chosen | values)
         except TypeError:
             self._require_fit(args, chosen | values)
             raise
         finally:
             current_registry.reset(token)
+
+    def _call(self, args: tuple[Any, ...], values: dict[str, Any]) -> Any:
+        is_traced = any(hasattr(type(arg), "is_stand_in") for arg in (*args, *values.values()))
+        if not (is_traced or self.may_be_scalar_code):
+            return self.function(*args, **values)
+        from hookprop.components import calling  # It imports the tracer.
+
+        if is_traced:
+            return calling.call_traced(self.function, args, values, self.may_be_scalar_code)
+        return calling.call_on_arrays(self.function, args, values)
 
     def _require_fit(self, args: tuple[Any, ...], values: dict[str, Any]) -> None:
         try:

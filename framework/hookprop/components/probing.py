@@ -10,6 +10,7 @@ from hookprop.components.records import Activation, Component, Loss, Optimizer
 # Dense near 0, and none of them round, so that none falls on a kink.
 SUMS = np.sinh(np.linspace(-3.1, 3.2, 56))[None]
 _SHARES = np.abs(np.sin(7 * SUMS)) * 0.98 + 0.01
+_MIXED = np.arange(SUMS.size) * 23 % SUMS.size  # So that even a few of them differ widely.
 
 
 def call(component: Component, *arrays: Array, **named: Array) -> Array:
@@ -47,7 +48,8 @@ def acts_like(activation: Activation, other: Activation) -> bool:
     return agree(sample_values(activation), sample_values(other))
 
 
-def is_symmetric(loss: Loss) -> bool:
-    """Whether outputs and targets can change places."""
-    pairs = [(_SHARES, _SHARES[:, ::-1]), (SUMS, SUMS[:, ::-1] / 2), (_SHARES, 1.0 * (SUMS > 1))]
+def is_symmetric(loss: Loss, shape: tuple[int, ...]) -> bool:
+    """Whether outputs and targets of this shape can change places."""
+    shares, sums = (np.resize(each[0, _MIXED], shape) for each in (_SHARES, SUMS))
+    pairs = [(shares, np.flip(shares)), (sums, np.flip(sums) / 2), (shares, 1.0 * (sums > 1))]
     return all(agree(call(loss, a, b), call(loss, b, a)) for a, b in pairs)

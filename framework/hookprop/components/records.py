@@ -28,6 +28,7 @@ class Activation(Component):
     """
 
     kind, plural, _settable_fields = "activation", "activations", ("learn", "per")
+    may_be_scalar_code = True
 
     learn: tuple[str, ...] = attrs.field(default=(), converter=_names)
     per: Literal["layer", "unit"] = "layer"
@@ -57,14 +58,15 @@ class Activation(Component):
 
 @attrs.frozen(eq=False, kw_only=True)
 class Loss(Component):
-    """`function(outputs, targets, **parameters)` in plain NumPy, written for one row.
+    """`function(outputs, targets, **parameters)` in plain NumPy, on a batch of rows.
 
     The two arrays are told apart by their names, so `(y_true, y_pred)` serves too.
-    It returns one number for the row, or one for each output, which are then averaged. With
+    One number is the batch's loss, and an array, such as one for each row, is averaged. With
     `from_logits="softmax"` it receives the values before that output activation instead.
     """
 
     kind, plural = "loss", "losses"
+    may_be_scalar_code = True
 
     from_logits: str | None = None
 
@@ -126,6 +128,7 @@ class Optimizer(Component):
     """
 
     kind, plural, _filled_by_run = "optimizer", "optimizers", ("weight", "gradient", "lr", "step")
+    may_be_scalar_code = True
 
     lr: float = attrs.field()  # For runs that give none.
 

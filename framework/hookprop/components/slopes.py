@@ -1,5 +1,6 @@
 """A slope that the author gives with `derivative=`: checking it, and using it inside formulas."""
 
+from collections.abc import Callable
 from typing import Any
 
 import attrs
@@ -47,17 +48,25 @@ def _differences(activation: Activation, x: Array) -> Array:
 
 def with_given_slope(activation: Activation) -> Activation:
     """The same values, spelled so that a formula which calls it is differentiated by that slope."""
-    if (slope := activation.given_slope) is None:
+    if activation.derivative is None:
         return activation
-    from hookprop.engine.graph.expression import Expr, stop_gradient
 
     def with_slope(x: Any, **values: Any) -> Any:
-        if not isinstance(x, Expr):
+        if not hasattr(type(x), "is_stand_in"):
             return activation(x, **values)
         check_derivative(activation)
-        value, tangent = stop_gradient(activation(x, **values)), stop_gradient(slope(x, **values))
-        return value + tangent * (x - stop_gradient(x))
+        return attach_slope(activation, x, values, lambda f, *args, **named: f(*args, **named))
 
     with_slope.__signature__ = activation.signature  # type: ignore[attr-defined]
     with_slope.__doc__ = activation.description
     return attrs.evolve(activation, function=with_slope)
+
+
+def attach_slope(activation: Activation, x: Any, values: Any, follow: Callable[..., Any]) -> Any:
+    """The traced activation, which is differentiated along `x` by its `derivative=` alone."""
+    from hookprop.engine.graph.arrays import with_slope
+    from hookprop.engine.trace.array import as_traced, combine
+    from hookprop.engine.trace.elementwise import stop_gradient
+
+    value = as_traced(follow(activation, stop_gradient(x), **values))
+    return combine(with_slope, value, follow(activation.given_slope, x, **values), x)

@@ -1,58 +1,73 @@
-"""From a component's NumPy function to the formulas that the engine compiles."""
+"""From a component's NumPy function to the graph that the engine compiles."""
 
 import functools
 import inspect
+import math
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import attrs
 import numpy as np
 
 from hookprop.arrays import Array
-from hookprop.components.probing import is_symmetric
+from hookprop.components import calling
+from hookprop.components.checking import FEW_ROWS, check_once, real_results
+from hookprop.components.nonlinearity import IDENTITY, Learned, Nonlinearity
+from hookprop.components.probing import SUMS, is_symmetric
 from hookprop.components.records import Activation, Component, Loss, Optimizer
-from hookprop.components.refusals import cannot_compile
-from hookprop.engine.graph.architecture import IDENTITY, Learned, Nonlinearity, UpdateRule
+from hookprop.components.refusals import cannot_compile, does_not_fit
+from hookprop.components.slopes import attach_slope
+from hookprop.engine.graph import arrays
+from hookprop.engine.graph.arrays import PythonFunction, is_elementwise
 from hookprop.engine.graph.differentiate import derivative
 from hookprop.engine.graph.expression import (
+    ROW_COUNT,
     Expr,
     Untraceable,
-    as_expr,
+    apply,
     constant,
-    is_per_row,
-    mixes_units,
     substitute,
     variable,
     variables,
+    walk,
 )
+from hookprop.engine.graph.network import UpdateRule
+from hookprop.engine.graph.views import RowCount, Shape, row_axis
+from hookprop.engine.trace.array import Traced, as_traced, plain
+from hookprop.engine.trace.dispatch import ShapeError
+from hookprop.engine.trace.masks import Selection
+from hookprop.engine.trace.session import tracing
 from hookprop.errors import HookpropError
 
 
-def _error_on_arrays(component: Component, *args: Any, **values: Any) -> Exception | None:
-    """What the function raises if each variable is a small array, or None."""
-
-    def sample(value: Any) -> Any:
-        return np.full((2, 1), 0.5) if isinstance(value, Expr) else value
-
+def follow(
+    component: Component,
+    *args: Any,
+    before_each_path: Callable[[], object] = lambda: None,
+    **values: Any,
+) -> Traced:
+    """What a component gives for copies of these stand-ins."""
+    token = calling.before_each_path.set(before_each_path)
     try:
-        component(*map(sample, args), **{name: sample(v) for name, v in values.items()})
-    except Exception as error:
-        return error
-    return None
+        return _one_array(component, *args, **values)
+    except Untraceable as error:
+        raise cannot_compile(component, error) from None
+    finally:
+        calling.before_each_path.reset(token)
 
 
-def _trace_twice(component: Component, *args: Any, **values: Any) -> Any:
-    """The two must agree: a number drawn while tracing would become a constant of the run."""
-    first, second = (_trace_once(component, *args, **values) for _ in range(2))
-    if repr(first) != repr(second):
+def _one_array(component: Component, /, *args: Any, **values: Any) -> Traced:
+    result = _result(component, *args, **values)
+    if isinstance(result, Selection) and isinstance(component, Loss):
+        return as_traced(result.mean())
+    if isinstance(result, tuple):
         raise HookpropError(
-            f"The {component.kind} {component.name!r} gives another formula each time it is "
-            "called, but training compiles only one. Take random numbers and counters out of it; "
-            "add noise in a hook, from run.random."
+            f"The {component.kind} {component.name!r} must return one array. Its slope is derived."
         )
-    return first
+    return as_traced(result)
 
 
-def _trace_once(component: Component, *args: Any, **values: Any) -> Any:
+def _result(component: Component, /, *args: Any, **values: Any) -> Any:
     what = f"{component.kind} {component.name!r}"
     if inspect.isclass(component.function):
         raise HookpropError(f"The {what} is a class. Pass an instance that can be called.")
@@ -60,7 +75,12 @@ def _trace_once(component: Component, *args: Any, **values: Any) -> Any:
         result = component(*args, **values)
     except (Untraceable, HookpropError):
         raise
+    except ShapeError as error:
+        raise does_not_fit(component, error) from None
     except Exception as error:
+        if not component.may_be_scalar_code:
+            error.add_note(f"In the {what}.")
+            raise
         # A library that chokes on the tracer may well work on arrays. If not, that error shows.
         if fault := _error_on_arrays(component, *args, **values):
             fault.add_note(f"In the {what}, which must work on NumPy arrays.")
@@ -69,66 +89,149 @@ def _trace_once(component: Component, *args: Any, **values: Any) -> Any:
         raise cause.with_traceback(error.__traceback__) from None
     if result is None:
         raise HookpropError(f"The {what} returns nothing. End it with a return statement.")
-    return tuple(map(as_expr, result)) if isinstance(result, tuple | list) else as_expr(result)
-
-
-def _one_formula(component: Component, *args: Any, **values: Any) -> Expr:
-    result = _trace_twice(component, *args, **values)
-    if not isinstance(result, Expr):
-        raise HookpropError(
-            f"The {component.kind} {component.name!r} must return one array. Its slope is derived."
-        )
     return result
 
 
-def trace_activation(activation: Activation) -> Nonlinearity:
-    x, start = variable("x"), activation.parameters
-    learned = tuple(Learned(n, float(start[n]), activation.per == "unit") for n in activation.learn)
-    unknowns = {parameter.name: variable(parameter.variable) for parameter in learned}
-    given_slope = activation.given_slope
-    try:
-        value = _one_formula(activation, x, **unknowns)
-        slope = _one_formula(given_slope, x, **unknowns) if given_slope else derivative(value, x)
-    except Untraceable as error:
-        if learned:
-            raise cannot_compile(activation, error, ", as learned parameters require") from None
-        if any(_error_on_arrays(each, x) for each in (activation, given_slope) if each):
-            raise cannot_compile(activation, error, ", for a whole array at once") from None
-        if not given_slope:
-            other_way = ", or give its slope with derivative= to have it run in Python"
-            raise cannot_compile(activation, error, other_way) from None
-        return attrs.evolve(IDENTITY, in_python=functools.partial(_in_python, activation))
-    if (mixes_units(value) and (learned or given_slope)) or (mixes_units(slope) and given_slope):
-        raise HookpropError(
-            f"The activation {activation.name!r} mixes units, so it cannot take learn= or "
-            "derivative=. Remove them."
-        )
-    return Nonlinearity(value, slope, learned)
+def _error_on_arrays(component: Component, /, *args: Traced, **values: Traced) -> Exception | None:
+    def on_arrays(*given: Array) -> Any:
+        return component(*given[: len(args)], **dict(zip(values, given[len(args) :], strict=True)))
 
-
-def _in_python(activation: Any, sums: Array) -> tuple[Array, Array]:
     try:
-        return activation(sums.copy()), activation.given_slope(sums.copy())
+        real_results(on_arrays, [x.sizes for x in (*args, *values.values())])
     except Exception as error:
-        error.add_note(f"In the activation {activation.name!r}.")
-        raise
+        return error
+    return None
 
 
-def trace_score(score: Loss) -> Expr:
-    """A loss or a metric, as one number for a row."""
-    first = variable("logits" if score.from_logits else "outputs")
+def activate(activation: Activation, x: Traced, learned: Mapping[str, Traced]) -> Traced:
+    """The activation of `x`, which stays as it is. The result is checked against NumPy."""
+    parts = [activation, *filter(None, [activation.given_slope])]
+
+    def on_stand_ins(x: Traced, *values: Traced) -> list[Traced]:
+        return [_of_units(each, x, **dict(zip(learned, values, strict=True))) for each in parts]
+
+    def on_arrays(x: Array, *values: Array) -> list[Array]:
+        return [each(x, **dict(zip(learned, values, strict=True))) for each in parts]
+
     try:
-        formula = _one_formula(score, first, variable("targets"))
+        if activation.derivative:
+            result: Traced = attach_slope(activation, x, learned, _unmixed)
+        else:
+            result = _of_units(activation, x, **learned)
     except Untraceable as error:
-        raise cannot_compile(score, error, " and sums along the last axis") from None
-    if score.targets_first is None and not is_symmetric(score):
+        _require_python_to_serve(activation, x, error)
+        value, slope = (arrays.call(each, x.array) for each in _in_python(activation))
+        return Traced(arrays.with_slope(value, slope, x.array))
+    shapes = [x.sizes, *(value.sizes for value in learned.values())]
+    check_once(activation, result.node.key, shapes, on_stand_ins, on_arrays)
+    return result
+
+
+def _of_units(activation: Activation, x: Traced, /, **learned: Traced) -> Traced:
+    result = _one_array(activation, x, **learned)
+    if not result.ndim and result.is_known:
+        result = result + np.zeros_like(x)
+    if result.ndim < min(2, x.ndim) or (row_axis(x.sizes) == 0 and result.sizes[0] != x.sizes[0]):
+        raise HookpropError(
+            f"The activation {activation.name!r} turns the shape {plain(x.sizes)} into "
+            f"{plain(result.sizes)}, but must give units for each row. Sum with axis=-1 and "
+            "keepdims=True."
+        )
+    return as_traced(result.astype(float))
+
+
+def _unmixed(activation: Activation, x: Traced, /, **learned: Traced) -> Traced:
+    result = _of_units(activation, x, **learned)
+    mixed = {x.node.key}
+    for node in walk(result.node, operands=lambda node: () if node.key in mixed else node.args):
+        if any(arg.key in mixed for arg in node.args):
+            mixed.add(node.key)
+            if not is_elementwise(node) and node.key != x.node.key:
+                raise HookpropError(
+                    f"The activation {activation.name!r} mixes units, so it cannot take "
+                    "derivative=. Remove that, to have the gradient derived."
+                )
+    return result
+
+
+def _require_python_to_serve(activation: Activation, x: Traced, error: Untraceable) -> None:
+    """A function that cannot be followed runs in Python, if its author gave its slope."""
+    given_slope = activation.given_slope
+    if activation.learn:
+        raise cannot_compile(activation, error, ", as learned parameters require") from None
+    if any(_error_on_arrays(each, x) for each in (activation, given_slope) if each):
+        raise cannot_compile(activation, error, ", for a whole array at once") from None
+    if not given_slope:
+        other_way = ", or give its slope with derivative= to have it run in Python"
+        raise cannot_compile(activation, error, other_way) from None
+
+
+@functools.lru_cache(256)  # A graph knows these by their addresses, which must not change.
+def _in_python(activation: Activation) -> list[PythonFunction]:
+    def run(function: Any, sums: Array) -> Array:
+        try:
+            return np.broadcast_to(function(sums), sums.shape)
+        except Exception as error:
+            error.add_note(f"In the activation {activation.name!r}.")
+            raise
+
+    parts = activation, activation.given_slope
+    return [PythonFunction(functools.partial(run, each)) for each in parts]
+
+
+def _for_one_element(root: Expr) -> Expr | None:
+    """The graph as a formula of single numbers, if it does the same to every element."""
+    done: dict[str, Expr] = {}
+    for node in walk(root):
+        args = [done[arg.key] for arg in node.args]
+        is_learned = node.op == "read" and str(node.args[0].value).startswith("learned ")
+        if node.op == "variable" and node.key != ROW_COUNT.key:
+            done[node.key] = variable(node.value)
+        elif is_learned or node.op == "copy":
+            done[node.key] = args[0]
+        elif node.is_constant():
+            done[node.key] = node
+        elif node.op != "variable" and (is_elementwise(node) or node.shape is None):
+            done[node.key] = apply(node.op, *args)
+        else:
+            return None
+    return done[root.key]
+
+
+def trace_activation(activation: Activation, width: int = SUMS.size) -> Nonlinearity:
+    """Give the layer's `width` if the function may depend on it."""
+    start = activation.parameters
+    learned = tuple(Learned(n, float(start[n]), activation.per == "unit") for n in activation.learn)
+    with tracing(FEW_ROWS, float):
+        unknowns = {each.name: Traced(variable(each.variable, (1,))) for each in learned}
+        x = Traced(variable("x", (RowCount(FEW_ROWS), width)))
+        root = activate(activation, x, unknowns).node
+    if root.op == "with_slope" and root.args[0].op == "call":
+        functions = [each.function for each in _in_python(activation)]
+        return attrs.evolve(IDENTITY, in_python=lambda x: (functions[0](x), functions[1](x)))
+    if (value := _for_one_element(root)) is None:
+        return Nonlinearity(root, constant(math.nan), learned, mixes_units=True)
+    return Nonlinearity(value, derivative(value, variable("x")), learned)
+
+
+def trace_score(score: Loss, shape: Shape, dtype: Any) -> Expr:
+    """A loss or a metric: one number for each row if it keeps the rows apart, else one in all."""
+    first = "logits" if score.from_logits else "outputs"
+    result = follow(score, Traced(variable(first, shape)), Traced(variable("targets", shape)))
+
+    def on_stand_ins(*given: Traced) -> list[Traced]:
+        return [follow(score, *given).mean()]
+
+    check_once(score, result.node.key, [shape] * 2, on_stand_ins, lambda *a: [np.mean(score(*a))])
+    if score.targets_first is None and not is_symmetric(score, plain(shape)):
         names = list(score.signature.parameters)[:2]
         raise HookpropError(
             f"The loss {score.name!r} takes ({', '.join(names)}), which "
             "does not say which are the network's outputs, and the order changes its value. Call "
             "them outputs and targets, or y_pred and y_true, in either order."
         )
-    return formula if is_per_row(formula) else as_expr(formula.mean())
+    others = tuple(axis for axis in range(result.ndim) if axis != row_axis(result.sizes))
+    return as_traced(result.mean(others) if others else result.astype(float)).array
 
 
 def trace_optimizer(optimizer: Optimizer) -> UpdateRule:
@@ -139,23 +242,7 @@ def trace_optimizer(optimizer: Optimizer) -> UpdateRule:
             f"The optimizer {optimizer.name!r} must take arguments named weight and gradient, "
             f"and its rate as lr. It lacks {', '.join(lacking)}."
         )
-    try:
-        result = _trace_twice(optimizer, **{name: variable(name) for name in inputs})
-    except Untraceable as error:
-        other_way = ", and leave any norm of a whole layer to a post_backprop hook"
-        raise cannot_compile(optimizer, error, other_way) from None
-    weight, *updates = result if isinstance(result, tuple) else (result,)
-    if len(updates) != len(memories):
-        raise HookpropError(
-            f"The optimizer {optimizer.name!r} must return {', '.join(['weight', *memories])}. "
-            "The count of updates is called step. Any other argument is a memory to return if it "
-            "has no default, and a parameter if it has one."
-        )
-    if any(map(mixes_units, (weight, *updates))):
-        raise HookpropError(
-            f"The optimizer {optimizer.name!r} sums over weights, but sees one at a time. "
-            "Do that in a post_backprop hook."
-        )
+    weight, *updates = _update_formulas(optimizer)
     # A memory that never reaches the weight, as without momentum, is not kept at all.
     state, needed = dict(zip(memories, updates, strict=True)), variables(weight)
     for _ in memories:
@@ -164,3 +251,40 @@ def trace_optimizer(optimizer: Optimizer) -> UpdateRule:
     late_step = {"step": constant(2**30)}  # Rprop, for one, reads lr in its first step only.
     later = [substitute(formula, late_step) for formula in (weight, *state.values())]
     return UpdateRule(weight, state, uses_lr="lr" in variables(*later))
+
+
+def _update_formulas(optimizer: Optimizer) -> list[Expr]:
+    """The next weight, and then each memory's next value."""
+    inputs, memories = optimizer.inputs, optimizer.memories
+
+    def call(function: Callable[..., Any], *given: Any) -> list[Any]:
+        result = function(**dict(zip(inputs, given, strict=True)))
+        return list(result) if isinstance(result, tuple | list) else [result]
+
+    def on_stand_ins(*given: Traced) -> list[Traced]:
+        try:
+            return [*map(as_traced, call(functools.partial(_result, optimizer), *given))]
+        except Untraceable as error:
+            other_way = ", and leave any norm of a whole layer to a post_backprop hook"
+            raise cannot_compile(optimizer, error, other_way) from None
+
+    def formulas(shape: Shape) -> list[Expr | None]:
+        given = (Traced(variable(name, shape)) for name in inputs)
+        return [_for_one_element(result.node) for result in on_stand_ins(*given)]
+
+    with tracing(1, float):
+        found = formulas((4, 5))
+        if len(found) != 1 + len(memories):
+            raise HookpropError(
+                f"The optimizer {optimizer.name!r} must return {', '.join(['weight', *memories])}. "
+                "The count of updates is called step. Any other argument is a memory to return if "
+                "it has no default, and a parameter if it has one."
+            )
+        shapes = [(4, 5)] * len(inputs)
+        check_once(optimizer, repr(found), shapes, on_stand_ins, functools.partial(call, optimizer))
+        if any(each is None for each in found) or repr(formulas((3,))) != repr(found):
+            raise HookpropError(
+                f"The optimizer {optimizer.name!r} sums over weights or looks at their shape, but "
+                "sees one at a time. Do that in a post_backprop hook."
+            )
+    return [each for each in found if each is not None]

@@ -1,7 +1,7 @@
-"""The NumPy and SciPy functions that a formula may use, and the operations they stand for."""
+"""The elementwise functions of NumPy and SciPy, and the operations that they stand for."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any
 
@@ -33,7 +33,7 @@ def _is_truth(x: Any) -> bool:
     return x.op in COMPARISONS
 
 
-def _as_number(x: Any) -> Expr:
+def as_number(x: Any) -> Expr:
     """Otherwise `mask * 1.0` would be simplified to `mask`, and two of those add up to an `or`."""
     return apply("where", x, 1, 0) if _is_truth(x) else as_expr(x)
 
@@ -106,6 +106,10 @@ def _logit(x: Any) -> Any:
     return np.where(abs(x - 0.5) < 0.25, 2 * np.arctanh(2 * x - 1), np.log(x / (1 - x)))
 
 
+def _relative_entropy(a: Any, b: Any) -> Any:
+    return np.where((a < 0) | (b < 0), np.inf, apply("gate", a, np.log(a / b)))
+
+
 def _sign(x: Any) -> Any:
     return np.where(x > 0, 1, np.where(x < 0, -1, np.where(x == 0, 0, np.nan)))
 
@@ -162,91 +166,59 @@ SPELLINGS: dict[str, Callable[..., Any]] = {
     "log_expit": lambda x: -np.logaddexp(0, -x),
     "logit": _logit,
     "xlogy": lambda a, b: np.where(b != b, b, apply("gate", a, np.log(b))),
+    "xlog1py": lambda a, b: np.where(b != b, b, apply("gate", a, np.log1p(b))),
+    "entr": lambda x: np.where(x < 0, -np.inf, -apply("gate", x, np.log(x))),
+    "rel_entr": _relative_entropy,
+    "kl_div": lambda a, b: _relative_entropy(a, b) - a + b,
+    "huber": lambda d, r: np.where(abs(r) <= d, r * r / 2, d * (abs(r) - d / 2)),
+    "pseudo_huber": lambda d, r: r * r / (np.hypot(1, r / d) + 1),
+    "fmod": lambda a, b: np.where(a < 0, -(-a % abs(b)), a % abs(b)),
+    "signbit": lambda x: np.copysign(1, x) < 0,
+    "conjugate": lambda x: x,
+    **dict.fromkeys(("deg2rad", "radians"), lambda x: x * (math.pi / 180)),
+    **dict.fromkeys(("rad2deg", "degrees"), lambda x: x * (180 / math.pi)),
 }
 
 
-def _clip(x: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
+def clip(x: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
     low, high = (min if a_min is None else a_min), (max if a_max is None else a_max)
     x = x if low is None else np.maximum(x, low)
     return x if high is None else np.minimum(x, high)
 
 
 def _where(condition: Any, a: Any, b: Any) -> Any:
-    chosen = apply("where", condition, _as_number(a), _as_number(b))
+    chosen = apply("where", condition, as_number(a), as_number(b))
     return chosen != 0 if _is_truth(a) and _is_truth(b) else chosen
-
-
-def _select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
-    for condition, choice in reversed(list(zip(condlist, choicelist, strict=True))):
-        default = _where(condition, choice, default)
-    return default
-
-
-def _piecewise(x: Expr, condlist: Any, funclist: Any) -> Any:
-    """The last condition that holds decides. One function more serves where none does."""
-    pieces = [piece(x) if callable(piece) else piece for piece in funclist]
-    otherwise = pieces.pop() if len(pieces) > len(condlist) else 0
-    return _select(condlist[::-1], pieces[::-1], otherwise)
-
-
-def _full_like(x: Expr, fill_value: Any, dtype: Any = None) -> Any:
-    return _astype(as_expr(fill_value), dtype or (bool if _is_truth(x) else float))
 
 
 def _polyval(terms: Any, x: Any) -> Any:
     return reduce(lambda total, term: total * x + term, terms)
 
 
-def _astype(x: Expr, dtype: Any) -> Any:
-    if np.dtype(dtype).kind == "b":
-        return x != 0
-    if _is_truth(x):
-        return _as_number(x)
-    return x if np.dtype(dtype).kind == "f" else np.trunc(x)
+# The engine's own formulas may use these beside the ufuncs.
+FUNCTIONS: dict[str, Callable[..., Any]] = {"where": _where, "clip": clip, "polyval": _polyval}
 
 
-FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "where": _where,
-    "select": _select,
-    "piecewise": _piecewise,
-    "clip": _clip,
-    "sinc": lambda x: apply("sinc", x),
-    "round": lambda x: np.rint(x),
-    "polyval": _polyval,
-    "zeros_like": lambda x, dtype=None: _full_like(x, 0, dtype),
-    "ones_like": lambda x, dtype=None: _full_like(x, 1, dtype),
-    "full_like": _full_like,
-    "copy": lambda x: x,
-    "astype": _astype,
-}
-
-
-def trace_ufunc(ufunc: np.ufunc, method: str, args: Any, options: dict[str, Any]) -> Expr:
-    name = ufunc.__name__
-    if method != "__call__":
-        raise Untraceable(f"`{name}.{method}`")
-    if "out" in options:
-        # NumPy would change every other name for the same array too, which a trace cannot see.
-        raise Untraceable(f"`{name}` in place, as in y += 1 or out=y (write y = y + 1)")
-    if options:
-        raise Untraceable(f"`{name}` with {', '.join(options)}=")
-    if name in ON_TRUTHS and all(map(_is_truth, args)):
+def spell(name: str, args: Sequence[Any], are_truths: bool) -> Expr:
+    """The formula of a ufunc, for operands of one shape."""
+    if are_truths and name in ON_TRUTHS:
         return as_expr(ON_TRUTHS[name](*map(as_expr, args)))
     if name in COMPARISONS:
         return apply(name, *args)
     if name in SPELLINGS:
-        return as_expr(SPELLINGS[name](*map(_as_number, args)))
+        return as_expr(SPELLINGS[name](*map(as_number, args)))
     if name in OPERATIONS:
-        return apply(name, *map(_as_number, args))
+        return apply(name, *map(as_number, args))
     raise Untraceable(f"`{name}`")
+
+
+def trace_ufunc(ufunc: np.ufunc, method: str, args: Any, options: dict[str, Any]) -> Expr:
+    if method != "__call__" or options:
+        raise Untraceable(f"`{ufunc.__name__}.{method}` with {options}")
+    return spell(ufunc.__name__, args, all(map(_is_truth, args)))
 
 
 def trace_function(name: str, args: Any, options: dict[str, Any]) -> Expr:
     if name not in FUNCTIONS:
         raise Untraceable(f"`{name}`")
-    try:
-        return as_expr(FUNCTIONS[name](*args, **options))
-    except Untraceable:
-        raise
-    except TypeError:
-        raise Untraceable(f"`{name}` with these arguments") from None
+    return as_expr(FUNCTIONS[name](*args, **options))

@@ -1,0 +1,116 @@
+"""Trust, then check: a graph must give what its function gives on real arrays."""
+
+import math
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from hookprop.arrays import Array
+from hookprop.components.records import Component
+from hookprop.engine.graph.expression import Expr, variable
+from hookprop.engine.graph.interpret import interpret
+from hookprop.engine.graph.views import RowCount, Shape
+from hookprop.engine.trace.array import Traced, plain
+from hookprop.engine.trace.session import current, tracing
+from hookprop.errors import HookpropError
+
+FEW_ROWS, MOST_REMEMBERED = 3, 1024
+# Each function is held, so that no other can take its address.
+_checked: dict[tuple[int, str], object] = {}
+
+
+def require_same(component: Component, traced: Array, real: Array) -> None:
+    """Where NumPy overflows, the graph's stabler form may still have an answer."""
+    traced, real = np.asarray(traced, float), np.asarray(real, float)
+    if traced.shape != real.shape:
+        found = f"has the shape {traced.shape}, where NumPy's has {real.shape}"
+    else:
+        is_finite = np.isfinite(real)
+        # A function may work in float32 on the way.
+        margin = 1e-5 * np.median(abs(real[is_finite])) + 1e-6 if is_finite.any() else 0
+        is_wrong = is_finite & ~np.isclose(traced, real, 1e-4, margin)
+        if not is_wrong.any():
+            return
+        found = f"is {traced[is_wrong][0]:.6g}, where NumPy's is {real[is_wrong][0]:.6g}"
+    raise HookpropError(
+        f"The {component.kind} {component.name!r} differs from NumPy when compiled: its result "
+        f"{found}. Take out random numbers, counters and tests of an array's type, and give "
+        "np.vectorize otypes=[float]."
+    )
+
+
+def samples(shapes: Sequence[Shape]) -> list[list[Array]]:
+    """Arrays of these shapes: of any numbers, of probabilities, and with the later ones one-hot."""
+    numbers, shares, labels = [], [], []
+    for place, shape in enumerate(map(plain, shapes)):
+        # Multiples of an irrational number spread evenly, and never tie or meet a kink.
+        counts = np.arange(1, math.prod(shape) + 1).reshape(shape)
+        share = (counts * counts * math.sqrt(2) + counts * math.sqrt(3 + 4 * place)) % 1
+        numbers.append(np.sinh(5.6 * share - 2.8))
+        shares.append(0.02 + 0.96 * share)
+        is_class = share == share.max(-1, keepdims=True) if shape[-1] > 1 else share > 0.5
+        labels.append(1.0 * is_class if place else shares[0])
+    return [numbers, shares, labels]
+
+
+def real_results(on_arrays: Callable[..., Any], shapes: Sequence[Shape]) -> list[tuple[Any, Any]]:
+    """Each sample that the function accepts, and its result. If it accepts none, its error."""
+    results, errors = [], []
+    for sample in samples(shapes):
+        try:
+            with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+                results.append((sample, on_arrays(*(array.copy() for array in sample))))
+        except Exception as error:
+            errors.append(error)
+    if not results:
+        raise errors[1]
+    return results
+
+
+def with_rows(shapes: Sequence[Shape], rows: int) -> list[Shape]:
+    return [tuple(RowCount(rows) if isinstance(n, RowCount) else n for n in s) for s in shapes]
+
+
+def check_once(
+    component: Component,
+    key: str,
+    shapes: Sequence[Shape],
+    on_stand_ins: Callable[..., Sequence[Traced]],
+    on_arrays: Callable[..., Sequence[Any]],
+) -> None:
+    """Compare the two ways to call a component, unless it has given the graph `key` before."""
+    if (id(component.function), key) in _checked:
+        return
+
+    def trace(rows: int) -> list[Expr]:
+        with tracing(rows, float):
+            given = [variable(str(i), shape) for i, shape in enumerate(with_rows(shapes, rows))]
+            return [result.array for result in on_stand_ins(*map(Traced, given))]
+
+    try:
+        roots = trace(rows := FEW_ROWS)
+    except Exception:  # It is written for one size of batch.
+        roots = trace(rows := current().rows)
+    try:
+        results = real_results(on_arrays, with_rows(shapes, rows))
+    except Exception as error:
+        error.add_note(
+            f"In the {component.kind} {component.name!r}, which must work on NumPy arrays."
+        )
+        raise
+    if repr(trace(rows)) != repr(roots):
+        raise HookpropError(
+            f"The {component.kind} {component.name!r} gives another formula each time it is "
+            "called, but training compiles only one. Take random numbers and counters out of it; "
+            "add noise in a layer, from net.random, or in a hook, from run.random."
+        )
+    for sample, reals in results:
+        given = {str(i): array for i, array in enumerate(sample)}
+        for traced, real in zip(interpret(roots, given | {"rows": rows}), reals, strict=True):
+            is_one_number = np.ndim(real) == 0  # As a path of an `if` may give.
+            require_same(component, traced, np.full(traced.shape, real) if is_one_number else real)
+    if len(_checked) >= MOST_REMEMBERED:
+        _checked.clear()
+    _checked[id(component.function), key] = component.function

@@ -1,0 +1,104 @@
+"""Copies of a user's function in which some names stand for something else.
+
+NumPy hands most calls on a stand-in to the tracer, but not `np.zeros(x.shape)` or `math.exp(x)`.
+Patching those modules would affect other threads, so the function is given other globals instead.
+"""
+
+import builtins
+import contextlib
+import functools
+import sys
+import types
+from collections.abc import Callable, Mapping
+from typing import Any
+
+_LIBRARIES = {"numpy", "scipy", "hookprop", *sys.stdlib_module_names} - {"__main__"}
+
+
+def _is_users(function: Any) -> bool:
+    if not isinstance(function, types.FunctionType) or isinstance(function.__globals__, _Globals):
+        return False
+    return function.__globals__.get("__name__", "").partition(".")[0] not in _LIBRARIES
+
+
+class Substitution:
+    """Calling it on a value gives what the copies see in that value's place.
+
+    `replace` gives the substitute for a value, or else the value itself.
+    """
+
+    def __init__(self, replace: Callable[[Any], Any], new_builtins: Mapping[str, Any]) -> None:
+        self._replace = replace
+        self.builtins = {**vars(builtins), **new_builtins, "__import__": self._import}
+
+    def _import(self, *args: Any, **options: Any) -> Any:
+        return self(builtins.__import__(*args, **options))
+
+    def __call__(self, value: Any) -> Any:
+        if type(value) in (_Proxy, int, float, str, bool):
+            return value
+        if (replaced := self._replace(value)) is not value:
+            return replaced
+        if isinstance(value, types.ModuleType) or type(value).__module__.startswith("scipy.stats"):
+            return _Proxy(value, self)
+        if type(value) is functools.partial:
+            return functools.partial(
+                self(value.func), *map(self, value.args), **self.each(value.keywords)
+            )
+        if isinstance(value, types.MethodType) and _is_users(value.__func__):
+            owner = value.__self__
+            return types.MethodType(
+                self(value.__func__), owner if isinstance(owner, type) else _Proxy(owner, self)
+            )
+        if callable(value) and _is_users(type(value).__call__):
+            return _Proxy(value, self)
+        return self.copy(value) if _is_users(value) else value
+
+    def each(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: self(value) for name, value in values.items()}
+
+    def copy(self, function: Any) -> Callable[..., Any]:
+        """It is made when it is called, since functions may refer to one another in a circle."""
+
+        def call_copy(*args: Any, **options: Any) -> Any:
+            cells = tuple(map(self._cell, function.__closure__ or ()))
+            defaults = tuple(map(self, function.__defaults__ or ()))
+            names = _Globals(function.__globals__, self)
+            copy = types.FunctionType(function.__code__, names, function.__name__, defaults, cells)
+            copy.__kwdefaults__ = self.each(function.__kwdefaults__ or {})
+            return copy(*args, **options)
+
+        return functools.update_wrapper(call_copy, function)
+
+    def _cell(self, cell: types.CellType) -> types.CellType:
+        with contextlib.suppress(ValueError):  # The variable has no value yet.
+            if (substitute := self(cell.cell_contents)) is not cell.cell_contents:
+                return types.CellType(substitute)
+        return cell
+
+
+class _Globals(dict[str, Any]):
+    def __init__(self, real: dict[str, Any], substitute: Substitution) -> None:
+        about = {name: real.get(name) for name in ("__name__", "__package__", "__spec__")}
+        super().__init__(about, __builtins__=substitute.builtins)
+        self._real, self._substitute = real, substitute
+
+    def __missing__(self, name: str) -> Any:
+        return self._substitute(self._real[name])
+
+
+class _Proxy:
+    """A module or an object, whose attributes are substituted as they are read."""
+
+    def __init__(self, real: Any, substitute: Substitution) -> None:
+        object.__setattr__(self, "parts", (real, substitute))
+
+    def __getattribute__(self, name: str) -> Any:
+        real, substitute = object.__getattribute__(self, "parts")
+        return substitute(getattr(real, name))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(object.__getattribute__(self, "parts")[0], name, value)
+
+    def __call__(self, *args: Any, **options: Any) -> Any:
+        return self.__call__(*args, **options)  # The real object's, as it is substituted.

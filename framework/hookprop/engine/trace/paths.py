@@ -1,0 +1,81 @@
+"""Python's `if` on the data: the function runs once for each path, and `where` joins the results."""
+
+import math
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any
+
+import attrs
+
+from hookprop.engine.graph.expression import Untraceable
+from hookprop.engine.trace.array import Traced, as_traced, plain
+from hookprop.engine.trace.dispatch import ShapeError, implements
+from hookprop.engine.trace.elementwise import choose
+
+MOST_PATHS = 64
+_TOO_MANY = (
+    f"more than {MOST_PATHS} paths through `if` or `while` on the data (use np.where, and loops of "
+    "a fixed length)"
+)
+
+
+@attrs.define
+class _Path:
+    answers: dict[str, bool]  # By each condition's key. A new one is answered with True.
+    is_scalar_code: bool
+    new_conditions: list[Traced] = attrs.Factory(list)
+
+
+_path: ContextVar[_Path] = ContextVar("path")
+
+
+@implements("decide")
+def _decide(x: Traced) -> bool:
+    path, condition = _path.get(None), x.astype(bool)
+    if path is None or not (path.is_scalar_code or math.prod(x.sizes) == 1):
+        raise Untraceable("`if`, `and` or `or` on a whole array (use np.where, & or |)")
+    if condition.node.key not in path.answers:
+        if len(path.answers) == MOST_PATHS:
+            raise Untraceable(_TOO_MANY)
+        path.answers[condition.node.key] = True
+        path.new_conditions.append(condition)
+    return path.answers[condition.node.key]
+
+
+def on_each_path(run: Callable[[], Any], is_scalar_code: bool) -> Any:
+    """What `run` returns. In scalar code each element takes its own path, as in `np.vectorize`."""
+    paths = 0
+
+    def explore(answers: dict[str, bool]) -> Any:
+        nonlocal paths
+        if (paths := paths + 1) > MOST_PATHS:
+            raise Untraceable(_TOO_MANY)
+        token = _path.set(path := _Path(answers, is_scalar_code))
+        try:
+            result = run()
+        except Exception as error:
+            if answers and not isinstance(error, Untraceable | ShapeError):
+                error.add_note(
+                    "Every path through an `if` on the data is traced, so none may raise."
+                )
+            raise
+        finally:
+            _path.reset(token)
+        for condition in reversed(path.new_conditions):
+            key, _ = answers.popitem()
+            result = _join(condition, result, explore(answers | {key: False}))
+        return result
+
+    return explore({})
+
+
+def _join(condition: Traced, a: Any, b: Any) -> Any:
+    if isinstance(a, tuple) and isinstance(b, tuple) and len(a) == len(b):
+        return tuple(_join(condition, *pair) for pair in zip(a, b, strict=True))
+    if a is None and b is None:
+        return None
+    # Only NaN gets past both `if x > 0` and `elif x <= 0`.
+    a, b = (as_traced(math.nan if each is None else each) for each in (a, b))
+    if a.ndim and b.ndim and a.sizes != b.sizes and math.prod(condition.sizes) == 1:
+        raise ShapeError(f"one path gives the shape {plain(a.sizes)}, and another {plain(b.sizes)}")
+    return choose(condition, a, b)
