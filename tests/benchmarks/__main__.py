@@ -12,6 +12,7 @@ SECTIONS = {
     "waiting": "latency:waiting",
     "memory": "latency:memory",
     "scenarios": "scenarios:main",
+    "mnist1d": "mnist1d_models:main",
     "studies": "studies:waiting",
     "false-verdicts": "studies:false_positives",
     "coverage": "studies:coverage",
