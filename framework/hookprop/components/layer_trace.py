@@ -15,7 +15,7 @@ from hookprop.engine.graph.expression import Expr, variable, walk
 from hookprop.engine.graph.loops import Scan
 from hookprop.engine.graph.network import Memory
 from hookprop.engine.graph.views import RowCount, Shape
-from hookprop.engine.trace.array import Traced, as_traced
+from hookprop.engine.trace.array import Traced, as_sizes, as_traced
 from hookprop.engine.trace.session import current
 from hookprop.errors import HookpropError
 
@@ -49,8 +49,10 @@ class Pass:
 
     def with_rows(self, shape: Shape) -> Shape:
         """The shape, whose first size is taken for the rows if it is as large."""
-        is_rows = shape[:1] == (self.rows,) and views.row_axis(shape) is None
-        return (self.rows, *shape[1:]) if is_rows else shape
+        if shape[:1] != (self.rows,) or views.row_axis(shape) is not None:
+            return shape
+        current().saw_rows = True  # So a trace of another number of rows will show a coincidence.
+        return (self.rows, *shape[1:])
 
 
 def in_shape(x: Traced, sizes: Shape) -> Traced:
@@ -117,7 +119,7 @@ class LayerTrace(Backend):
         return self._pass.with_rows(shape) if current().saw_rows else shape
 
     def uniform(self, name: str, shape: Shape) -> Traced:
-        noises, shape = self._pass.noises, self._marked(shape)
+        noises, shape = self._pass.noises, self._marked(as_sizes(shape))
         number = noises[name].value if name in noises else len(noises)
         if self._scan is None:
             noises[name] = arrays.random(number, shape)

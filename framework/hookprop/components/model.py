@@ -159,10 +159,13 @@ class Model:
         """Starts any refusal with the layer, the line and the shape of the layer's input."""
         try:
             yield
-        except HookpropError as error:
+        except Exception as error:
             name = "the output layer" if place == len(self.layers) else self.labels[place]
             line = "" if ", line " in str(error) else place_of(error)
             where = f"Layer {place} ({name}){line}, given {(RowCount(0), *row_shape)}"
+            if not isinstance(error, HookpropError):
+                error.add_note(f"{where}.")
+                raise
             raise type(error)(f"{where}: {error}") from None
 
     def table(self) -> str:

@@ -56,12 +56,12 @@ class Net:
 
     def parameter(self, name: str, shape: Sizes, start: Any = 0.0) -> Any:
         """Another array to learn. `start` is a number, an array, or an initializer or its name."""
-        shape = _read_shape(shape)
+        shape = tuple(map(int, _read_shape(shape)))
         return self._backend.parameter(self._claim(name), shape, _read_start(name, start, shape))
 
     def memory(self, name: str, shape: Sizes, start: Any = 0.0) -> Any:
         """An array that is saved but not learned. What training writes into it in place is kept."""
-        shape = _read_shape(shape)
+        shape = tuple(map(int, _read_shape(shape)))
         return self._backend.memory(self._claim(name), shape, _read_start(name, start, shape))
 
     def activation(self, x: Any) -> Any:
@@ -129,7 +129,7 @@ def _read_shape(shape: Any) -> Shape:
     sizes = tuple(shape) if np.iterable(shape) else (shape,)
     if not all(isinstance(size, numbers.Integral) and int(size) > 0 for size in sizes):
         raise HookpropError(f"A shape must be whole numbers from 1 up, not {shape!r}.")
-    return tuple(map(int, sizes))
+    return sizes
 
 
 def _read_start(name: str, start: Any, shape: Shape) -> Any:
