@@ -101,7 +101,10 @@ FAULTS = {
     "1,000,000,000": [
         lambda x, net: net.dense(net.dense(x, 10**6), 10**6),
         lambda x, net: x + net.parameter("a", (10**6, 10**6, 3)).sum((0, 1)),
+    ],
+    "10,000,000 numbers for each row": [
         lambda x, net: np.exp(np.broadcast_to(x[:, :1, :1], (len(x), 10**6, 10**6))).mean(1),
+        "conv(padding=1000000, channels=10000)",
     ],
     "Did you mean 'layer_norm'": [lambda x, net: net.apply("layernorm", x)],
 }

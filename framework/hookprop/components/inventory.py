@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 import attrs
 
 from hookprop.components.records import Activation
+from hookprop.engine.graph.arrays import shape_of
 from hookprop.engine.graph.expression import Expr
-from hookprop.engine.graph.views import RowCount, Shape
+from hookprop.engine.graph.views import RowCount, Shape, row_axis
 from hookprop.errors import HookpropError
 
-MOST_NUMBERS = 10**9  # In all parameters and memories together, and in one row of any array.
+MOST_NUMBERS = 10**9  # In all parameters and memories together, and in any array without rows.
+MOST_IN_A_ROW = 10**7
 MOST_NODES = 200_000
 
 
@@ -76,10 +78,16 @@ def require_small(new_nodes: Iterable[Expr], node_count: int) -> None:
             f"The network has over {MOST_NODES:,} operations, which is the limit. Use fewer "
             "layers, and write a long Python loop with net.scan or on whole arrays."
         )
-    for node in new_nodes:
-        sizes = [size for size in node.shape or () if not isinstance(size, RowCount)]
-        if node.op not in ("read", "product") and math.prod(sizes) > MOST_NUMBERS:
+    for node in filter(is_stored, new_nodes):
+        sizes = [size for size in shape_of(node) if not isinstance(size, RowCount)]
+        has_rows = row_axis(shape_of(node)) is not None
+        if math.prod(sizes) > (limit := MOST_IN_A_ROW if has_rows else MOST_NUMBERS):
             raise HookpropError(
-                f"It makes an array of shape {node.shape}, and the limit is {MOST_NUMBERS:,} "
-                "numbers for one row. Make the layer or its input smaller."
+                f"It makes an array of shape {node.shape}, and the limit is {limit:,} numbers"
+                f"{' for each row' if has_rows else ''}. Make the layer or its input smaller."
             )
+
+
+def is_stored(node: Expr) -> bool:
+    """Whether it may need memory of its own."""
+    return node.shape is not None and node.op not in ("read", "product")

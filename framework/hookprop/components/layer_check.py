@@ -8,7 +8,7 @@ import numpy as np
 
 from hookprop.arrays import Array
 from hookprop.components.blame import place_of
-from hookprop.components.checking import require_same
+from hookprop.components.checking import FEW_ROWS, MOST_REMEMBERED, require_same
 from hookprop.components.layer_trace import LayerTrace, Pass
 from hookprop.components.net import Net
 from hookprop.components.net_backend import Backend, Context, Turn
@@ -23,8 +23,7 @@ from hookprop.engine.trace.array import Traced
 from hookprop.engine.trace.session import tracing
 from hookprop.errors import HookpropError
 
-ROWS, TURNS = 3, 3
-MOST_REMEMBERED = 1024
+TURNS = 3
 _passed: dict[tuple[int, str, str], Layer] = {}  # Holding the layer keeps its function's id in use.
 
 
@@ -88,7 +87,7 @@ class NumPyRun(FewTurns):
 
 def check_layer(layer: Layer, context: Context, row_shape: Shape) -> None:
     try:
-        traced = _trace_alone(layer, context, (RowCount(ROWS), *row_shape))
+        traced = _trace_alone(layer, context, (RowCount(FEW_ROWS), *row_shape))
     except Exception:  # It may need the batch that it was written for.
         traced = _trace_alone(layer, context, (RowCount(context.batch_size), *row_shape))
     inputs, roots, shared, lookups = traced

@@ -134,6 +134,7 @@ class LayerTrace(Backend):
         self._pass.came_through[y.array.key] = None
 
     def activate(self, x: Traced, learned: Mapping[str, Traced]) -> Traced:
+        self._pass.require_small(x.array)  # Checking the activation takes real arrays of this size.
         y = activate(self.context.activation, x, learned)
         self._pass.came_through[y.array.key] = self.context.activation
         if not self.is_scanning:

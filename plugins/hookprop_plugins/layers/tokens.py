@@ -10,7 +10,7 @@ import numpy as np
 import hookprop
 from hookprop_plugins.checks import require_axes, require_count, require_flags, require_number
 
-MOST_TOKENS_IN_A_ROW = 10_000  # Attention needs room for every pair.
+MOST_TOKENS_IN_A_ROW = 3000  # Attention needs room for every pair.
 
 
 def embedding(x: Any, net: hookprop.Net, tokens: int = 256, width: int = 32) -> Any:

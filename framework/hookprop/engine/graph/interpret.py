@@ -88,7 +88,9 @@ def _value(node: Expr, values: Mapping[str, Any], variables: Mapping[str, Any]) 
         case "array":
             result = node.value.values
         case "read":
-            result = node.value.of(args[0])
+            # Axes that only repeat are broadcast last, since merging other axes may have to copy.
+            axes = [p if any(each.axis is not None for each in p) else () for p in node.value.axes]
+            result = node.value._replace(axes=tuple(axes)).of(args[0])
         case "product":
             return args  # Multiplied as they are added up.
         case "add_up":
