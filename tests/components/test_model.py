@@ -146,10 +146,10 @@ def test_both_sides_of_an_if_on_the_data_share_their_names():
 def test_the_columns_that_index_a_table_are_known():
     def mixed(x, net):
         def step(total, token):
-            return total + net.parameter("table", (7, 2))[token.astype(int)]
+            return total + net.parameter("table", (7, 2))[token]
 
         first = net.apply("embedding(tokens=5, width=2)", x[:, 0])
-        return net.scan(step, first, x[:, 2:])[0] * x[:, 1:2]
+        return net.scan(step, first, x[:, 2:].astype(int))[0] * x[:, 1:2]
 
     assert list(model([mixed], (4,)).token_limits) == [5, np.inf, 7, 7]
     assert model([3, "embedding"], activation="sigmoid").token_limits is None
@@ -165,6 +165,30 @@ def test_a_deep_model_pickles_with_a_formula_for_its_activation():
     copy = pickle.loads(pickle.dumps(made))
     assert copy.training.exactly(7).key == made.training.general.key
     assert copy.table() == made.table()
+
+
+def test_a_model_pickles_with_a_layer_and_an_untraceable_activation_from_a_file(write):
+    text = """
+        import hookprop, numpy as np, scipy.special
+
+        def bessel(x):
+            return scipy.special.j0(x)
+
+        def twice(x, net):
+            return net.activation(net.dense(x, x.shape[-1])) * net.parameter("gain", 1, "normal")
+
+        @hookprop.hookimpl
+        def register_activations():
+            return [hookprop.Activation(bessel, derivative=lambda x: -scipy.special.j1(x))]
+
+        @hookprop.hookimpl
+        def register_layers():
+            return [hookprop.Layer(twice)]
+    """
+    made = model(["twice"], activation="bessel", plugins=[write("own.py", text)])
+    copy = pickle.loads(pickle.dumps(made))
+    found = [interpret([m.predicting.exactly(5).outputs], samples(m)) for m in (made, copy)]
+    np.testing.assert_array_equal(*found)
 
 
 def test_the_table_has_shapes_and_counts():

@@ -82,6 +82,7 @@ class NumPyRun(FewTurns):
         for self._turn in range(xs.shape[1]):
             states, output = turn([state.astype(float) for state in states], xs[:, self._turn])
             outputs.append(output)
+        states = [state.astype(float) for state in states]
         return states, [np.stack(each, min(1, each[0].ndim)) for each in zip(*outputs, strict=True)]
 
 

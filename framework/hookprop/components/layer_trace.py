@@ -171,10 +171,10 @@ class LayerTrace(Backend):
             Traced(scan.state(in_shape(state, shape).node, shape))
             for state, shape in zip(states, shapes, strict=True)
         ]
-        x = scan.each(as_traced(np.swapaxes(xs, 0, 1)).array)  # type: ignore[call-overload]
+        x = scan.each(as_traced(np.swapaxes(xs, 0, 1)).array)
         shared.came_through[x.key] = shared.activation_before(xs.array)
         self._scan = scan, turns
-        after, outputs = turn(before, Traced(x))
+        after, outputs = turn(before, Traced(x, kind=xs.kind))
         self._scan = None
         if self._written() != written:
             raise HookpropError(
@@ -189,7 +189,7 @@ class LayerTrace(Backend):
         limits[:] = [(_stacked_if_inside(scan, index), size) for index, size in limits]
 
         def stacked(each: Traced) -> Any:
-            whole = Traced(scan.stack(each.node), (turns, *each.sizes))
+            whole = Traced(scan.stack(each.node), (turns, *each.sizes), each.kind)
             shared.came_through[whole.array.key] = shared.activation_before(each.array)
             return whole
 

@@ -34,7 +34,7 @@ def _windows(x: Any, size: Any, stride: Any) -> Any:
         raise hookprop.HookpropError(
             f"A window of shape {sizes} does not fit into {x.shape[1:-1]}. Make size smaller."
         )
-    every_window = sliding_window_view(x, sizes, _space(x))  # type: ignore[call-overload]
+    every_window = sliding_window_view(x, sizes, _space(x))
     return every_window[:, *(slice(None, None, step) for step in strides)]
 
 

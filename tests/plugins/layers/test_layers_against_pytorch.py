@@ -121,6 +121,9 @@ CASES = {
     "attention(heads=2)": (SEQUENCE, attention),
     "transformer(heads=3, units=5, causal=true)": (TOKENS, causal_transformer),
 }  # fmt: skip
+# A bias before batch norm, or of attention's keys, has a gradient of rounding errors alone. Adam
+# multiplies those by lr / eps.
+EPS = 1e-5
 # Either way there are ten steps. PyTorch has no batch norm of a single vector.
 BATCHES = {"short-last": (13, 8, 5), "one": (10, 1, 1)}
 TRIALS = [(c, b) for c in CASES for b in BATCHES if (c, b) != ("batch_norm", "one")]
@@ -145,8 +148,9 @@ def test_layer_agrees_with_pytorch(pytorch, layer, batches):
     front = "embedding(tokens=11, width=6)" if shape == TOKENS else "linear(units=6)"
     result = hookprop.train(
         x, y, input_shape=shape, hidden=[front, layer], activation="tanh", output="identity",
-        loss="mse", optimizer="adam", lr=0.01, batch_size=batch_size, epochs=epochs, shuffle=False,
-        dtype="float64", plugins=[plugin(run_start=run_start, post_backprop=post_backprop)],
+        loss="mse", optimizer=f"adam(eps={EPS})", lr=0.01, batch_size=batch_size, epochs=epochs,
+        shuffle=False, dtype="float64",
+        plugins=[plugin(run_start=run_start, post_backprop=post_backprop)],
     )  # fmt: skip
 
     def forward(t, x):
@@ -158,7 +162,7 @@ def test_layer_agrees_with_pytorch(pytorch, layer, batches):
 
     def theirs():
         t, gradients = Twin(start), []
-        adam = torch.optim.Adam(t.parameters.values(), lr=0.01)
+        adam = torch.optim.Adam(t.parameters.values(), lr=0.01, eps=EPS)
         for first in [*range(0, rows, batch_size)] * epochs:
             batch = slice(first, first + batch_size)
             adam.zero_grad()
