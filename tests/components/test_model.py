@@ -153,6 +153,9 @@ def test_the_columns_that_index_a_table_are_known():
 
     assert list(model([mixed], (4,)).token_limits) == [5, np.inf, 7, 7]
     assert model([3, "embedding"], activation="sigmoid").token_limits is None
+    for index in (lambda x: x - 97, lambda x: 9 * x, abs, lambda x: np.minimum(x, 3)):
+        layers = [lambda x, net, f=index: net.apply("embedding(tokens=5)", f(x))]
+        assert model(layers, (1,)).token_limits is None
 
 
 def test_a_long_scan_makes_no_larger_graph():

@@ -104,8 +104,9 @@ def check_layer(layer: Layer, context: Context, row_shape: Shape) -> None:
         )
     try:
         real = _run(layer, context, values, list(shared.memories), may_miss=bool(lookups))
-    except IndexError:  # The index is computed, so no one can tell which inputs are in range.
+    except IndexError:  # The index is computed, as in table[x - 97]. Aim at the table's start.
         values["x"] = np.zeros_like(values["x"])
+        values["x"] -= interpret([lookups[0][0]], values)[0].min()
         real = _run(layer, context, values, list(shared.memories), may_miss=False)
     noises = {node.value: values[name] for name, node in shared.noises.items()}
     found = interpret(roots, values, lambda node: noises[node.value])

@@ -6,29 +6,32 @@ from collections.abc import Iterable
 import numpy as np
 
 from hookprop.arrays import Array
-from hookprop.engine.graph.arrays import is_elementwise, shape_of
+from hookprop.engine.graph.arrays import shape_of
 from hookprop.engine.graph.expression import Expr, walk
 from hookprop.engine.graph.interpret import interpret
+
+FAR = 1_000_003
 
 
 def column_limits(inputs: Expr, lookups: Iterable[tuple[Expr, int]]) -> Array | None:
     """For each number in a row, the size of the table that it indexes as it is, or infinity."""
-    rows, *row_shape = shape_of(inputs)
-    limits = np.full(math.prod(row_shape), np.inf)
-    # Numbering the columns, forward and then backward, shows which of them an index passes on.
-    forward = np.arange(len(limits), dtype=float)
+    limits = np.full(math.prod(shape_of(inputs)[1:]), np.inf)
     for index, size in lookups:
-        if not all(_only_passes_on(node, inputs) for node in walk(index)):
-            continue
-        probes = (
-            np.broadcast_to(p.reshape(row_shape), shape_of(inputs))
-            for p in (forward, 3 * forward[::-1])
-        )
-        columns, others = (interpret([index], {inputs.value: p, "rows": rows})[0] for p in probes)
-        if np.isin(columns, forward).all() and (others == 3 * (len(limits) - 1 - columns)).all():
+        if (columns := _columns_in(index, inputs)) is not None:
             np.minimum.at(limits, columns.astype(int).ravel(), size)
     return limits if np.isfinite(limits).any() else None
 
 
-def _only_passes_on(node: Expr, inputs: Expr) -> bool:
-    return node.key == inputs.key or node.op in ("read", "constant") or is_elementwise(node)
+def _columns_in(index: Expr, inputs: Expr) -> Array | None:
+    """The column that each element of an index is a copy of. None if it is computed."""
+    others = ("variable", "random", "carry", "call")
+    if any(node.op in others and node.key != inputs.key for node in walk(index)):
+        return None
+    shape = shape_of(inputs)
+    numbered = np.broadcast_to(np.arange(math.prod(shape[1:])).reshape(shape[1:]), shape)
+    # A copy follows its column however far that is moved.
+    columns, *moved = (
+        interpret([index], {inputs.value: numbered + shift})[0] - shift for shift in (0, FAR, -FAR)
+    )
+    is_copy = np.isin(columns, numbered[0]).all() and all((m == columns).all() for m in moved)
+    return columns if is_copy else None

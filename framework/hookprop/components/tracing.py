@@ -168,15 +168,17 @@ def _require_python_to_serve(activation: Activation, x: Traced, error: Untraceab
 
 @functools.lru_cache(256)  # A graph knows these by their addresses, which must not change.
 def _in_python(activation: Activation) -> list[PythonFunction]:
-    def run(function: Any, sums: Array) -> Array:
-        try:
-            return np.broadcast_to(function(sums), sums.shape)
-        except Exception as error:
-            error.add_note(f"In the activation {activation.name!r}.")
-            raise
+    run = functools.partial(_run_in_python, activation)
+    return [PythonFunction(functools.partial(run, is_slope)) for is_slope in (False, True)]
 
-    parts = activation, activation.given_slope
-    return [PythonFunction(functools.partial(run, each)) for each in parts]
+
+def _run_in_python(activation: Any, is_slope: bool, sums: Array) -> Array:
+    try:
+        function = activation.given_slope if is_slope else activation
+        return np.broadcast_to(function(sums), sums.shape)
+    except Exception as error:
+        error.add_note(f"In the activation {activation.name!r}.")
+        raise
 
 
 def _for_one_element(root: Expr) -> Expr | None:
