@@ -16,7 +16,9 @@ from hookprop.engine.trace.substitutes import substitute
 
 Function = Callable[..., Any]
 # How NumPy objects to `if x > 0` and to `math.exp(x)`.
-_WANTS_ONE_NUMBER = re.compile(r"truth value of an array|arrays can be converted to Python scalars")
+_WANTS_ONE_NUMBER = re.compile(
+    r"truth value of an array|arrays can be converted to Python scal|__round__"
+)
 
 
 def _nothing() -> None:

@@ -36,8 +36,8 @@ def require_same(component: Component, traced: Array, real: Array) -> None:
         found = f"is {traced[is_wrong][0]:.6g}, where NumPy's is {real[is_wrong][0]:.6g}"
     raise HookpropError(
         f"The {component.kind} {component.name!r} differs from NumPy when compiled: its result "
-        f"{found}. Take out random numbers, counters and tests of an array's type, and give "
-        "np.vectorize otypes=[float]."
+        f"{found}. Take out random numbers, counters and tests of an array's type. Beside "
+        "sums, write np.where for `if`; and give np.vectorize otypes=[float]."
     )
 
 
@@ -48,9 +48,9 @@ def samples(shapes: Sequence[Shape]) -> list[list[Array]]:
         # Multiples of an irrational number spread evenly, and never tie or meet a kink.
         counts = np.arange(1, math.prod(shape) + 1).reshape(shape)
         share = (counts * counts * math.sqrt(2) + counts * math.sqrt(3 + 4 * place)) % 1
-        numbers.append(np.sinh(5.6 * share - 2.8))
-        shares.append(0.02 + 0.96 * share)
-        is_class = share == share.max(-1, keepdims=True) if shape[-1] > 1 else share > 0.5
+        numbers.append(np.array(np.sinh(5.6 * share - 2.8)))
+        shares.append(np.array(0.02 + 0.96 * share))
+        is_class = share == share.max(-1, keepdims=True) if shape[-1:] > (1,) else share > 0.5
         labels.append(1.0 * is_class if place else shares[0])
     return [numbers, shares, labels]
 

@@ -7,16 +7,25 @@ import attrs
 import numpy as np
 
 from hookprop.arrays import Array
-from hookprop.components.probing import acts_like, agree, call
+from hookprop.components.probing import acts_like, agree, call, fitting_shape
 from hookprop.components.records import Activation, Loss
 
 # A linear loss, such as -sum(targets * outputs), may mean probabilities or their logarithms.
 Takes = Literal["numbers", "probabilities", "logits", "probabilities or their logarithms"]
 
 
+def _reads_one_column(loss: Loss, shape: tuple[int, ...]) -> bool:
+    """Whether it takes `outputs[:, 0]` and `targets[:, 0]`, and nothing else."""
+    outputs, targets = np.resize([0.3, 0.6], shape), np.resize([0.7, 0.2], shape)
+    return agree(call(loss, outputs, targets), call(loss, outputs * [1, 0.5], targets * [1, 4]))
+
+
 @attrs.frozen(eq=False)
 class LossTraits:
-    """Judged on one `row` of targets, of which the first is 1 and the others are 0."""
+    """Judged on one `row` of targets, of which the first is 1 and the others are 0.
+
+    A loss that needs several rows gets several, each with its 1 in the next place.
+    """
 
     loss: Loss
     row: Array
@@ -24,11 +33,18 @@ class LossTraits:
 
     @classmethod
     def of(cls, loss: Loss, outputs: int) -> "LossTraits":
-        return cls(loss, np.eye(1, max(outputs, 2)))
+        *rows, width = fitting_shape(loss, max(outputs, 2))
+        if width == 1 or (outputs == 1 and _reads_one_column(loss, (*rows, width))):
+            return cls(loss, np.resize([1.0, 0.0], (max(rows[0], 2), *rows[1:], 1)))
+        return cls(loss, np.resize(np.eye(math.prod(rows), width)[:width], (*rows, width)))
 
     def _at(self, outputs: Array | float, targets: Array | float) -> float:
         zeros = 0 * self.row
-        return float(call(self.loss, outputs + zeros, targets + zeros).mean())
+        try:
+            found = call(self.loss, outputs + zeros, targets + zeros)
+        except (ValueError, IndexError):  # It picks by the targets, and these pick nothing.
+            return math.nan
+        return float(found.mean()) if found.size else math.nan
 
     def _answering(self, right: float) -> float:
         """The loss if the output is `right` where the target is 1, and 1 - right elsewhere."""

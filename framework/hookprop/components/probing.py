@@ -1,5 +1,8 @@
 """What a component does, found by calling it on a few numbers. Its name could mislead."""
 
+import math
+import re
+import warnings
 from typing import Any
 
 import numpy as np
@@ -15,7 +18,7 @@ _MIXED = np.arange(SUMS.size) * 23 % SUMS.size  # So that even a few of them dif
 
 def call(component: Component, *arrays: Array, **named: Array) -> Array:
     """On copies, as floats, and with no warning about the NaNs that a probe may meet."""
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
         result = component(*(array.copy() for array in arrays), **named)
     if isinstance(result, tuple):
         result = result[0]
@@ -26,12 +29,46 @@ def agree(a: Any, b: Any) -> bool:
     return np.shape(a) == np.shape(b) and np.allclose(a, b, 1e-6, 1e-9, equal_nan=True)
 
 
+def fitting_shape(component: Activation | Loss, width: int = SUMS.size) -> tuple[int, ...]:
+    """The shape of a small batch that it works on: one row of this width, if that will do.
+
+    It may compare rows, or hold an array of another width, which NumPy's complaint then names.
+    """
+    shapes: list[tuple[int, ...]] = [(1, width), (4, width)]
+    working = []
+    errors: list[Exception] = []
+    for shape in shapes:
+        shares = np.resize(_SHARES[0, _MIXED], shape)
+        arrays = [shares, np.flip(shares)] if isinstance(component, Loss) else [shares]
+        try:
+            if np.isfinite(call(component, *arrays)).all():
+                return shape
+            working.append(shape)
+        except (ValueError, IndexError) as error:
+            if not errors:
+                named = [n for n in map(int, re.findall(r"\d+", str(error))) if 1 < n < 10**6]
+                shapes += [(rows, n) for n in (*named, 60, 1) for rows in (1, 4)]
+                shapes += [(4, 2, width), *((n, width) for n in named)]
+            errors.append(error)
+    if not working:
+        raise errors[0]
+    return working[0]
+
+
+def sums_for(component: Activation | Loss) -> Array:
+    """All of `SUMS`, in a shape that it works on."""
+    rows, *others = fitting_shape(component)
+    return np.resize(SUMS, (max(rows, math.ceil(SUMS.size / math.prod(others))), *others))
+
+
 def sample_values(component: Activation | Loss | Optimizer) -> Array:
     """Numbers that tell its formula and its parameters from others."""
     if isinstance(component, Activation):
-        return call(component, SUMS).ravel()
+        return call(component, sums_for(component)).ravel()
     if isinstance(component, Loss):
-        pairs = [(outputs, _SHARES[:, ::-1]) for outputs in (_SHARES, SUMS)]
+        sums = sums_for(component)
+        shares = np.resize(_SHARES, sums.shape)
+        pairs = [(outputs, np.flip(shares)) for outputs in (shares, sums)]
         return np.concatenate([call(component, *pair).ravel() for pair in pairs])
     inputs = {name: np.roll(_SHARES, place) for place, name in enumerate(component.inputs)}
     if "step" in inputs:
@@ -45,11 +82,16 @@ def acts_like(activation: Activation, other: Activation) -> bool:
         return True
     if activation.learn or other.learn:
         return False
-    return agree(sample_values(activation), sample_values(other))
+    sums = sums_for(activation)
+    return agree(call(activation, sums), call(other, sums))
 
 
-def is_symmetric(loss: Loss, shape: tuple[int, ...]) -> bool:
-    """Whether outputs and targets of this shape can change places."""
+def is_symmetric(loss: Loss, row_shape: tuple[int, ...]) -> bool:
+    """Whether outputs and targets can change places."""
+    shape = max(4, SUMS.size // math.prod(row_shape)), *row_shape
     shares, sums = (np.resize(each[0, _MIXED], shape) for each in (_SHARES, SUMS))
     pairs = [(shares, np.flip(shares)), (sums, np.flip(sums) / 2), (shares, 1.0 * (sums > 1))]
-    return all(agree(call(loss, a, b), call(loss, b, a)) for a, b in pairs)
+    try:
+        return all(agree(call(loss, a, b), call(loss, b, a)) for a, b in pairs)
+    except (ValueError, IndexError):  # It takes one of the two for labels.
+        return False

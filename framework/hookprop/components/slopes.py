@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from hookprop.arrays import Array
-from hookprop.components.probing import SUMS, agree, call
+from hookprop.components.probing import SUMS, agree, call, sums_for
 from hookprop.components.records import Activation
 from hookprop.errors import HookpropError
 
@@ -20,10 +20,14 @@ def check_derivative(activation: Activation) -> None:
     if given is None or activation.surrogate:
         return
     # np.vectorize takes its type from its first answer, so several inputs get to come first.
-    orders = [np.roll(SUMS, shift) for shift in range(0, SUMS.size, 8)]
+    sums = sums_for(activation)
+    orders = [np.roll(sums, shift) for shift in range(0, SUMS.size, 8)]
+    if call(activation, sums).shape != sums.shape:
+        return  # It mixes units, for which tracing refuses any derivative=.
     differences = [_differences(activation, x) for x in orders]
     if not any(narrowest.any() for narrowest, *_ in differences):
-        is_elementwise = agree(call(activation, SUMS)[:, ::2], call(activation, SUMS[:, ::2]))
+        every_other = np.arange(sums.shape[-1]) % 2 == 0
+        is_elementwise = agree(*(call(activation, x)[:, ::2] for x in (sums, sums * every_other)))
         if is_elementwise:
             return  # A staircase has no slope to learn by, so the given one must be a surrogate.
     for x, candidates in zip(orders, differences, strict=True):

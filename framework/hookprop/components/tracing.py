@@ -13,7 +13,7 @@ from hookprop.arrays import Array
 from hookprop.components import calling
 from hookprop.components.checking import FEW_ROWS, check_once, real_results
 from hookprop.components.nonlinearity import IDENTITY, Learned, Nonlinearity
-from hookprop.components.probing import SUMS, is_symmetric
+from hookprop.components.probing import SUMS, fitting_shape, is_symmetric
 from hookprop.components.records import Activation, Component, Loss, Optimizer
 from hookprop.components.refusals import cannot_compile, does_not_fit
 from hookprop.components.slopes import attach_slope
@@ -200,13 +200,21 @@ def _for_one_element(root: Expr) -> Expr | None:
     return done[root.key]
 
 
-def trace_activation(activation: Activation, width: int = SUMS.size) -> Nonlinearity:
-    """Give the layer's `width` if the function may depend on it."""
+def shape_for(component: Activation | Loss) -> Shape:
+    """A batch to trace it on, where no network gives one."""
+    try:
+        return RowCount(FEW_ROWS), *fitting_shape(component)[1:]
+    except Exception:  # Tracing tells what is wrong with it.
+        return RowCount(FEW_ROWS), SUMS.size
+
+
+def trace_activation(activation: Activation) -> Nonlinearity:
+    """For tools that look at an activation apart from any network."""
     start = activation.parameters
     learned = tuple(Learned(n, float(start[n]), activation.per == "unit") for n in activation.learn)
     with tracing(FEW_ROWS, float):
         unknowns = {each.name: Traced(variable(each.variable, (1,))) for each in learned}
-        x = Traced(variable("x", (RowCount(FEW_ROWS), width)))
+        x = Traced(variable("x", shape_for(activation)))
         root = activate(activation, x, unknowns).node
     if root.op == "with_slope" and root.args[0].op == "call":
         functions = [each.function for each in _in_python(activation)]
@@ -225,7 +233,7 @@ def trace_score(score: Loss, shape: Shape, dtype: Any) -> Expr:
         return [follow(score, *given).mean()]
 
     check_once(score, result.node.key, [shape] * 2, on_stand_ins, lambda *a: [np.mean(score(*a))])
-    if score.targets_first is None and not is_symmetric(score, plain(shape)):
+    if score.targets_first is None and not is_symmetric(score, shape[1:]):
         names = list(score.signature.parameters)[:2]
         raise HookpropError(
             f"The loss {score.name!r} takes ({', '.join(names)}), which "

@@ -40,6 +40,8 @@ class Traced(StandIn):
         current().count_array()
         self._node, self.kind = node, kind
         self.sizes: Shape = (shape or ()) if node.shape is None else node.shape
+        # One of NumPy's scalars, which never change, rather than an array without axes.
+        self.is_number = not self.sizes and node.op != "variable"
         self._through: tuple[Traced, View] | None = None
         self._read_from: Expr | None = None  # The parent's node when this one was last read.
 
@@ -57,7 +59,7 @@ class Traced(StandIn):
     def viewed(self, view: View) -> "Traced":
         result = Traced(ZERO, view.shape, self.kind)
         if 0 not in view.shape:
-            result._through = self, view
+            result._through, result.is_number = (self, view), False
         return result
 
     def write(self, node: Expr) -> None:
@@ -202,7 +204,7 @@ def kind_of(dtype: Any) -> str:
     dtype = np.dtype(dtype)
     if dtype.kind not in "biuf" or dtype == np.float16:
         raise Untraceable(f"the type {dtype}")
-    return dtype.kind.replace("u", "i")
+    return str(dtype.kind).replace("u", "i")
 
 
 def as_traced(value: Any) -> Traced:
@@ -225,7 +227,8 @@ def _stored(values: Array) -> Expr:
     """Without the axes along which it repeats, so that no key depends on the batch's size."""
     if values.size < 2:
         return constant(values.item()) if values.size else ZERO
-    shape, kept = values.shape, []
+    shape = values.shape
+    kept: list[int] = []
     for axis in reversed(range(values.ndim)):
         first = values.take([0], axis)
         if ((values == first) | ((values != values) & (first != first))).all():

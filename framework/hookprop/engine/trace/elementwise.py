@@ -46,7 +46,7 @@ def _ufunc(
         if not all(x.is_known for x in operands):
             raise
         result = as_traced(ufunc(*(x.real_array() for x in operands)))
-    if not out or out[0].ndim == 0:  # NumPy's single numbers never change: += makes a new one.
+    if not out or getattr(out[0], "is_number", False):
         return result if where is True else choose(where, result, 0)
     copyto(out[0], result, where=where)
     return out[0]

@@ -222,7 +222,7 @@ def _put_along_axis(arr: Any, indices: Any, values: Any, axis: int) -> None:
 @implements("diagonal")
 def _diagonal(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
     x: Any = np.moveaxis(as_traced(a), (axis1, axis2), (-2, -1))  # type: ignore[type-var]
-    rows, columns = np.eye(*x.shape[-2:], offset).nonzero()
+    rows, columns = np.eye(x.shape[-2], x.shape[-1], offset).nonzero()
     return x[..., rows, columns]
 
 

@@ -1,4 +1,4 @@
-"""`x[mask]`, whose length is not known until the data is. It is held as all of `x`, and the mask."""
+"""`x[mask]`, whose length depends on the data. It is held as all of `x`, and the mask."""
 
 from collections.abc import Callable
 from typing import Any, NoReturn

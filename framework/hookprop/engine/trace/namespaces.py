@@ -35,12 +35,12 @@ class Substitution:
         return self(builtins.__import__(*args, **options))
 
     def __call__(self, value: Any) -> Any:
-        if type(value) in (_Proxy, int, float, str, bool):
+        if type(value) in (Proxy, int, float, str, bool):
             return value
         if (replaced := self._replace(value)) is not value:
             return replaced
         if isinstance(value, types.ModuleType) or type(value).__module__.startswith("scipy.stats"):
-            return _Proxy(value, self)
+            return Proxy(value, self)
         if type(value) is functools.partial:
             return functools.partial(
                 self(value.func), *map(self, value.args), **self.each(value.keywords)
@@ -48,10 +48,10 @@ class Substitution:
         if isinstance(value, types.MethodType) and _is_users(value.__func__):
             owner = value.__self__
             return types.MethodType(
-                self(value.__func__), owner if isinstance(owner, type) else _Proxy(owner, self)
+                self(value.__func__), owner if isinstance(owner, type) else Proxy(owner, self)
             )
         if callable(value) and _is_users(type(value).__call__):
-            return _Proxy(value, self)
+            return Proxy(value, self)
         return self.copy(value) if _is_users(value) else value
 
     def each(self, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -87,7 +87,7 @@ class _Globals(dict[str, Any]):
         return self._substitute(self._real[name])
 
 
-class _Proxy:
+class Proxy:
     """A module or an object, whose attributes are substituted as they are read."""
 
     def __init__(self, real: Any, substitute: Substitution) -> None:

@@ -1,4 +1,4 @@
-"""Python's `if` on the data: the function runs once for each path, and `where` joins the results."""
+"""Python's `if` on the data: the function runs once for each path, and `where` joins them."""
 
 import math
 from collections.abc import Callable
@@ -11,6 +11,7 @@ from hookprop.engine.graph.expression import Untraceable
 from hookprop.engine.trace.array import Traced, as_traced, plain
 from hookprop.engine.trace.dispatch import ShapeError, implements
 from hookprop.engine.trace.elementwise import choose
+from hookprop.errors import HookpropError
 
 MOST_PATHS = 64
 _TOO_MANY = (
@@ -54,11 +55,12 @@ def on_each_path(run: Callable[[], Any], is_scalar_code: bool) -> Any:
         try:
             result = run()
         except Exception as error:
-            if answers and not isinstance(error, Untraceable | ShapeError):
-                error.add_note(
-                    "Every path through an `if` on the data is traced, so none may raise."
-                )
-            raise
+            if not answers or isinstance(error, Untraceable | ShapeError | HookpropError):
+                raise
+            cause = f"a path through an `if` or `assert` on the data that raises {error!r}"
+            raise Untraceable(f"{cause} (let every path return)").with_traceback(
+                error.__traceback__
+            ) from None
         finally:
             _path.reset(token)
         for condition in reversed(path.new_conditions):

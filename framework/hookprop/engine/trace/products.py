@@ -13,7 +13,7 @@ from hookprop.engine.graph.expression import ZERO
 from hookprop.engine.trace.array import Traced, as_traced, common_size, plain
 from hookprop.engine.trace.dispatch import ShapeError, implements
 from hookprop.engine.trace.elementwise import astype, widest_kind
-from hookprop.engine.trace.shapes import expand_dims
+from hookprop.engine.trace.shapes import concatenate, expand_dims
 
 Labels = Sequence[Hashable]  # One for each axis. Axes with one label run together.
 
@@ -129,6 +129,21 @@ def _einsum(subscripts: str, *arrays: Any, optimize: Any = False, dtype: Any = N
         own = [label for label in dict.fromkeys(pair[0][1] + pair[1][1]) if label in needed]
         operands = [(contract(pair, own), own), *rest]
     return contract(operands, kept)
+
+
+@implements("cov")
+def _cov(m: Any, y: Any = None, rowvar: bool = True, bias: bool = False, ddof: Any = None) -> Any:
+    parts = [as_traced(each) for each in (m, y) if each is not None]
+    x = concatenate([each[None] if each.ndim < 2 else each if rowvar else each.T for each in parts])
+    x = x - x.mean(1, keepdims=True)
+    return (x @ x.T / (as_traced(x.shape[1]) - (int(not bias) if ddof is None else ddof))).squeeze()
+
+
+@implements("corrcoef")
+def _corrcoef(x: Any, y: Any = None, rowvar: bool = True) -> Any:
+    covariances = _cov(x, y, rowvar)
+    deviations = np.sqrt(covariances.diagonal())
+    return covariances / deviations[:, None] / deviations
 
 
 @implements("correlate")

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from hookprop.engine.graph.arrays import Term, add_up, largest, reducing
-from hookprop.engine.graph.expression import ROW_COUNT, ZERO, Expr, Untraceable, constant
+from hookprop.engine.graph.expression import ROW_COUNT, ZERO, Expr, Untraceable, as_expr
 from hookprop.engine.graph.views import RowCount, Shape
 from hookprop.engine.trace.array import Traced, as_traced, plain
 from hookprop.engine.trace.dispatch import FUNCTIONS, ShapeError, implements
@@ -24,10 +24,9 @@ def axes_of(x: Traced, axis: Any) -> tuple[int, ...]:
 
 
 def _count(sizes: Shape, axes: tuple[int, ...]) -> Expr:
-    rows = [ROW_COUNT for axis in axes if isinstance(sizes[axis], RowCount)]
+    rows: list[Any] = [ROW_COUNT for axis in axes if isinstance(sizes[axis], RowCount)]
     others = [sizes[axis] for axis in axes if not isinstance(sizes[axis], RowCount)]
-    count: Any = math.prod(rows, start=constant(1)) * math.prod(others)  # type: ignore[call-overload]
-    return count  # type: ignore[no-any-return]
+    return as_expr(math.prod(rows) * math.prod(others))
 
 
 @implements("sum")
@@ -177,6 +176,7 @@ _REDUCERS: dict[Any, Callable[..., Any]] = {
     np.add: total, np.maximum: maximum, np.minimum: minimum,
     np.logical_or: _any, np.logical_and: _all,
 }  # fmt: skip
+REDUCIBLE = {*_ASSOCIATIVE, *_REDUCERS}
 
 
 @implements("ufunc.accumulate")

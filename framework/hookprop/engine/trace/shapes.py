@@ -96,7 +96,7 @@ def _ravel(a: Any, order: str = "C") -> Any:
 
 
 @implements("transpose")
-def transpose(a: Any, axes: Any = None) -> Traced:
+def transpose(a: Any, axes: Any = None) -> Any:
     a = as_traced(a)
     order = range(a.ndim)[::-1] if axes is None else normalize_axis_tuple(axes, a.ndim)
     if len(order) != a.ndim:
@@ -105,7 +105,7 @@ def transpose(a: Any, axes: Any = None) -> Traced:
 
 
 @implements("swapaxes")
-def _swapaxes(a: Any, axis1: int, axis2: int) -> Traced:
+def _swapaxes(a: Any, axis1: int, axis2: int) -> Any:
     order = list(range(as_traced(a).ndim))
     order[axis1], order[axis2] = order[axis2], order[axis1]
     return transpose(a, order)

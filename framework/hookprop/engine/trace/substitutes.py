@@ -13,10 +13,11 @@ import numpy as np
 from hookprop.engine.graph.expression import Untraceable
 from hookprop.engine.trace import scientific
 from hookprop.engine.trace.array import DTYPES, Traced, as_traced
-from hookprop.engine.trace.dispatch import StandIn, holds_stand_in, implements, stand_ins
+from hookprop.engine.trace.dispatch import StandIn, call, holds_stand_in, implements, stand_ins
 from hookprop.engine.trace.elementwise import astype, choose
-from hookprop.engine.trace.namespaces import Substitution
+from hookprop.engine.trace.namespaces import Proxy, Substitution
 from hookprop.engine.trace.paths import on_each_path
+from hookprop.engine.trace.reductions import REDUCIBLE
 from hookprop.engine.trace.shapes import broadcast_arrays, full
 
 _NUMPY_FUNCTIONS = (type(np.sum), types.FunctionType, types.BuiltinFunctionType)
@@ -38,7 +39,7 @@ class _Constants(np.ndarray[Any, Any]):
 
 
 class _Cast:
-    """`float` and its like: still a type to `isinstance` and to NumPy, but it converts stand-ins."""
+    """`float` and its like: still a type to `isinstance` and NumPy, but it converts stand-ins."""
 
     def __init__(self, real: Any) -> None:
         self._real, self.dtype = real, np.dtype(real)
@@ -93,7 +94,7 @@ def _numpy_function(real: Any) -> Callable[..., Any]:
 
 @implements("other")
 def _from_numpys_source(function: Any, *args: Any, **options: Any) -> Any:
-    """Much of NumPy is Python on top of the rest, as `np.split` and `np.diff` are. That is traced."""
+    """Much of NumPy is Python on top of the rest, as `np.split` is. That source is traced."""
     source = inspect.unwrap(function)
     if all(isinstance(x, Traced) and x.is_known for x in stand_ins([args, *options.values()])):
         return substitute(source(*_real(args), **{key: _real(v) for key, v in options.items()}))
@@ -139,6 +140,10 @@ def _replace(value: Any) -> Any:
         return _for_stand_ins(value, value)
     if isinstance(value, np.vectorize):
         return _for_stand_ins(value, functools.partial(_vectorized, value))
+    if isinstance(value, np.ufunc) and value in REDUCIBLE:
+        return Proxy(value, substitute)  # NumPy would not look into np.maximum.reduce([a, b]).
+    if isinstance(getattr(value, "__self__", None), np.ufunc) and value.__name__ == "reduce":
+        return _for_stand_ins(value, functools.partial(call, "ufunc.reduce", value.__self__))
     if any(value is cast for cast in _CASTS):
         return _Cast(value)
     if type(getattr(value, "__self__", None)).__name__ == "RandomState":

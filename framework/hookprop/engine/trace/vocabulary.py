@@ -96,7 +96,7 @@ def _power(x: Expr, exponent: Expr) -> Any:
 def _divmod(a: Any, b: Any) -> tuple[Any, Any]:
     """Exact while the quotient is below 2**23 in float32, or 2**52 in float64."""
     whole = np.floor(a / b)
-    rest = np.where(whole == 0, a, apply("fma", -whole, b, a))
+    rest = _where(whole == 0, a, apply("fma", -whole, b, a))
     overshot = rest * np.copysign(1, b) < 0  # The quotient was rounded up, as in 1 // 0.1.
     whole = np.where(_and(np.isinf(a), b), np.nan, np.where(overshot, whole - 1, whole))
     return whole, np.where(overshot, rest + b, rest)
@@ -106,8 +106,12 @@ def _logit(x: Any) -> Any:
     return np.where(abs(x - 0.5) < 0.25, 2 * np.arctanh(2 * x - 1), np.log(x / (1 - x)))
 
 
+def _gate(a: Any, b: Any) -> Any:
+    return apply("gate", a, b)
+
+
 def _relative_entropy(a: Any, b: Any) -> Any:
-    return np.where((a < 0) | (b < 0), np.inf, apply("gate", a, np.log(a / b)))
+    return np.where((a < 0) | (b < 0), np.inf, _gate(a, np.log(a / b)))
 
 
 def _sign(x: Any) -> Any:
@@ -165,9 +169,9 @@ SPELLINGS: dict[str, Callable[..., Any]] = {
     "logaddexp2": lambda a, b: np.logaddexp(a * math.log(2), b * math.log(2)) / math.log(2),
     "log_expit": lambda x: -np.logaddexp(0, -x),
     "logit": _logit,
-    "xlogy": lambda a, b: np.where(b != b, b, apply("gate", a, np.log(b))),
-    "xlog1py": lambda a, b: np.where(b != b, b, apply("gate", a, np.log1p(b))),
-    "entr": lambda x: np.where(x < 0, -np.inf, -apply("gate", x, np.log(x))),
+    "xlogy": lambda a, b: np.where(b != b, b, _gate(a, np.log(b))),
+    "xlog1py": lambda a, b: np.where(b != b, b, _gate(a, np.log1p(b))),
+    "entr": lambda x: np.where(x < 0, -np.inf, -_gate(x, np.log(x))),
     "rel_entr": _relative_entropy,
     "kl_div": lambda a, b: _relative_entropy(a, b) - a + b,
     "huber": lambda d, r: np.where(abs(r) <= d, r * r / 2, d * (abs(r) - d / 2)),

@@ -1,0 +1,85 @@
+"""Public spellings have NumPy's value, and the gradient that differences give."""
+
+import numpy as np
+import pytest
+
+import hookprop
+from components import public_activations, public_losses
+from hookprop.components.tracing import activate, trace_score
+from hookprop.engine.graph.backpropagate import gradients
+from hookprop.engine.graph.expression import variable
+from hookprop.engine.graph.interpret import interpret
+from hookprop.engine.graph.loops import all_nodes
+from hookprop.engine.graph.rows import is_regular
+from hookprop.engine.graph.views import RowCount
+from hookprop.engine.trace.array import Traced
+from hookprop.engine.trace.session import tracing
+
+WIDTH = 6
+IMPORTED = {"erf", "exp", "asarray", "zeros", "sliding_window_view", "logsumexp", "softmax", "norm"}
+
+
+def cases(module, kind):
+    found = {name: f for name, f in vars(module).items() if callable(f) and name[0] != "_"}
+    return {name: kind(f, name=name) for name, f in found.items() if name not in IMPORTED}
+
+
+ACTIVATIONS = cases(public_activations, hookprop.Activation)
+LOSSES = cases(public_losses, hookprop.Loss)
+
+
+def graph_of(component, rows):
+    shape = RowCount(rows), WIDTH
+    with tracing(rows, float):
+        if isinstance(component, hookprop.Loss):
+            return trace_score(component, shape, float)
+        return activate(component, Traced(variable("outputs", shape)), {}).array
+
+
+def assert_gradient(root, function, x, **others):
+    """Of the sum of squares, along a random direction."""
+    (gradient,) = gradients(root * root, [variable("outputs", (RowCount(len(x)), WIDTH))])
+    (found,) = interpret([gradient], {"outputs": x, "rows": len(x), **others})
+    step = 1e-6 * np.random.default_rng(1).normal(size=x.shape)
+    above, below = (np.sum(function(x + each) ** 2) for each in (step, -step))
+    assert np.sum(found * step) == pytest.approx((above - below) / 2, rel=1e-5, abs=1e-12)
+
+
+@pytest.mark.parametrize("name", ACTIVATIONS)
+def test_activations(name):
+    activation = ACTIVATIONS[name]
+    for rows in (5, WIDTH):
+        root, x = graph_of(activation, rows), np.random.default_rng(0).normal(0, 1.5, (rows, WIDTH))
+        (found,) = interpret([root], {"outputs": x, "rows": rows})
+        np.testing.assert_allclose(found, activation(x), rtol=1e-10, atol=1e-13)
+    assert_gradient(root, activation, x)
+
+
+@pytest.mark.parametrize("name", LOSSES)
+def test_losses(name):
+    loss, random = LOSSES[name], np.random.default_rng(0)
+    for rows in (5, WIDTH):
+        root, x = graph_of(loss, rows), random.uniform(0.05, 0.95, (rows, WIDTH))
+        targets = np.eye(WIDTH)[random.integers(WIDTH, size=rows)]
+
+        def expected(x, root=root, targets=targets):
+            return np.reshape(loss(x, targets), (*root.shape, -1)).mean(-1)
+
+        (found,) = interpret([root], {"outputs": x, "targets": targets, "rows": rows})
+        np.testing.assert_allclose(found, expected(x), rtol=1e-10, atol=1e-13)
+    assert_gradient(root, expected, x, targets=targets)
+
+
+# These pick, merge or pair rows, or take their number into Python's own arithmetic.
+BY_THE_SIZE_OF_THE_BATCH = {
+    "clipped_cross_entropy", "comprehension", "contrastive", "correlation", "dice_with_a_guard",
+    "hardest_half", "loop_over_pairs", "loop_over_rows", "median_error", "mse_by_dot",
+    "mse_by_trace", "ranking", "smooth", "softmax_of_each_row",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", sorted({*ACTIVATIONS, *LOSSES} - BY_THE_SIZE_OF_THE_BATCH))
+def test_one_graph_serves_every_size_of_batch(name):
+    roots = [graph_of((ACTIVATIONS | LOSSES)[name], rows) for rows in (4, WIDTH)]
+    assert is_regular(all_nodes(*roots))
+    assert roots[0].key == roots[1].key
