@@ -355,6 +355,11 @@ def crelu_by_hstack(x):
     return np.hstack((x.clip(min=0), np.append(-x, x[:, :1], axis=1).clip(0)))
 
 
+def crelu_by_columns(x):
+    both = np.c_[x, -x]
+    return np.choose(np.uint8(both > 0), [0, both])
+
+
 def maxout(x):
     return x.reshape(x.shape[0], -1, 2).max(axis=2)
 

@@ -113,6 +113,12 @@ def masked_rows(o, t):
     return np.sum((o[keep] - t[keep]) ** 2 * WEIGHTS, axis=1).mean() + o[keep].mean(axis=0).max()
 
 
+def one_class(o, t):
+    is_low = o[:, 1] < o[:, 1].max()
+    o[is_low, 2:] *= 2
+    return o[is_low, 2].mean() + t.sum()
+
+
 def mean_with_where(o, t):
     return np.mean((o - t) ** 2, where=t > 0) + np.nanmean(np.where(t > 0, np.nan, o))
 

@@ -74,7 +74,7 @@ def test_losses(name):
 BY_THE_SIZE_OF_THE_BATCH = {
     "clipped_cross_entropy", "comprehension", "contrastive", "correlation", "dice_with_a_guard",
     "hardest_half", "loop_over_pairs", "loop_over_rows", "median_error", "mse_by_dot",
-    "mse_by_trace", "ranking", "smooth", "softmax_of_each_row",
+    "mse_by_trace", "ranking", "smooth",
 }  # fmt: skip
 
 

@@ -9,8 +9,10 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy import special
 
+from hookprop import Activation, stop_gradient
+from hookprop.components.tracing import trace_activation
 from hookprop.engine.graph.differentiate import FLAT, derivative
-from hookprop.engine.graph.expression import stop_gradient, variable
+from hookprop.engine.graph.expression import variable
 from hookprop.engine.runtime.elementwise import evaluate
 from hookprop.engine.trace.vocabulary import OPERATIONS
 
@@ -52,7 +54,7 @@ def exact_mish(x):
 
 def compiled(function, x, orders, dtype=np.float64):
     """The value and the first `orders` derivatives."""
-    formulas = [function(X)]
+    formulas = [trace_activation(Activation(function)).value]
     for _ in range(orders):
         formulas.append(derivative(formulas[-1], X))
     return np.array(evaluate(formulas, x=np.array(x, dtype)))

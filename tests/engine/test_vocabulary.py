@@ -1,18 +1,20 @@
 """A traced formula means what NumPy means by it, or is refused by name."""
 
 import itertools
-import math
 import operator
 
 import numpy as np
 import pytest
 from scipy import special
 
-from hookprop.engine.graph.expression import Untraceable, constant, rewrite, variable
+from hookprop.components.tracing import for_one_element
+from hookprop.engine.graph.expression import Untraceable, variable
+from hookprop.engine.graph.interpret import interpret
 from hookprop.engine.runtime.elementwise import evaluate
+from hookprop.engine.trace.array import Traced, as_traced
+from hookprop.engine.trace.session import tracing
 from hookprop.engine.trace.vocabulary import ON_TRUTHS, SPELLINGS
 
-X, Y = variable("x"), variable("y")
 SIZES = [0, 0.1, 0.4999, 0.5, 1, 2, 2.5, 7, np.inf]
 VALUES = np.array([np.nan, *SIZES, *np.negative(SIZES)])
 
@@ -21,7 +23,8 @@ def assert_like_numpy(function, values=VALUES):
     x, y = np.array(list(itertools.product(values, repeat=2))).T
     with np.errstate(all="ignore"):
         expected = np.asarray(function(x, y), float)
-    np.testing.assert_allclose(evaluate([function(X, Y)], x=x, y=y)[0], expected, rtol=1e-14)
+    (found,) = evaluate(for_one_element(traced(function, x, y)), x=x, y=y)
+    np.testing.assert_allclose(found, expected, rtol=1e-14)
 
 
 @pytest.mark.parametrize("name", SPELLINGS)
@@ -58,6 +61,11 @@ FORMULAS = {
     "truth plus True": lambda x, y: (x > 0) + True,
     "chosen truths": lambda x, y: np.where(x > 1, y > 0, y < 1) + (x > 0),
     "chosen truth or number": lambda x, y: np.where(x > 1, y > 0, 0) + (x > 0),
+    "round to places": lambda x, y: np.round(x, 2) + np.round(y * 10, -1),
+    "where and out": lambda x, y: np.exp(x, out=y.copy(), where=x > 0),
+    "in place": lambda x, y: operator.iadd(x * 2, 1),
+    "nan_to_num": lambda x, y: np.nan_to_num(x, nan=3, neginf=-9),
+    "isclose": lambda x, y: np.isclose(x, y, atol=0.01),
     "numbers as conditions": lambda x, y: np.where(x, y, 3),
 }
 
@@ -67,17 +75,10 @@ def test_formulas(name):
     assert_like_numpy(FORMULAS[name])
 
 
-def on_row(formula, row):
-    """Evaluate with NumPy doing each reduction, innermost first."""
-
-    def values(node):
-        return evaluate([node], x=row, width=np.full_like(row, row.size))[0]
-
-    def reduced(node):
-        is_reduction = node.op in ("sum", "max")
-        return constant(getattr(np, node.op)(values(node.args[0]))) if is_reduction else node
-
-    return values(rewrite(formula, reduced))
+def traced(function, *arrays):
+    with tracing(1, float):
+        given = [Traced(variable(name, np.shape(a))) for name, a in zip("xy", arrays, strict=False)]
+        return as_traced(function(*given)).array
 
 
 ROW_FORMULAS = {
@@ -89,6 +90,10 @@ ROW_FORMULAS = {
     "sum of x**0": lambda x: np.sum(x**0),
     "sum of ones": lambda x: np.sum(np.ones_like(x) * x.max()),
     "sum of equal branches": lambda x: np.sum(np.where(x > 0, 2, 2)),
+    "sort": np.sort,
+    "running sum": np.add.accumulate,
+    "constants": lambda x: x.reshape(-1) * np.arange(3),
+    "mask": lambda x: x[x > 0].sum(axis=0),
     "sum of a sum": lambda x: np.sum(np.sum(x)) + np.mean(x.max()),
 }
 
@@ -96,31 +101,27 @@ ROW_FORMULAS = {
 @pytest.mark.parametrize("name", ROW_FORMULAS)
 def test_reductions(name):
     function, row = ROW_FORMULAS[name], np.array([0.5, -2.0, 3.0])
-    np.testing.assert_allclose(on_row(function(X), row), function(row), rtol=1e-14)
+    np.testing.assert_allclose(
+        interpret([traced(function, row)], {"x": row})[0], function(row), rtol=1e-14
+    )
 
 
 @pytest.mark.parametrize(
     ("function", "message"),
     [
         (special.gamma, "`gamma`"),
-        (np.sort, "`sort`"),
-        (np.add.accumulate, "`add.accumulate`"),
-        (lambda x: x.reshape(-1), "`.reshape`"),
-        (lambda x: np.round(x, 2), "`round` with these arguments"),
-        (lambda x: np.exp(x, where=x > 0), "`exp` with where="),
-        (lambda x: operator.iadd(x * 2, 1), "`add` in place"),
-        (lambda x: np.maximum(x, 0, out=x), "`maximum` in place"),
+        (np.fft.fft, "`fft`"),
+        (np.subtract.accumulate, "`subtract` along an axis"),
+        (lambda x: x.view(int), "`.view`"),
+        (lambda x: x.sum(initial=1), "`sum` with these arguments"),
         (lambda x: x.astype(int) & 1, "`bitwise_and`"),
         (lambda x: ~x.astype(int), "`invert`"),
-        (lambda x: x.sum(axis=0), "sum over axis 0"),
-        (lambda x: max(x, 0), "np.where"),
-        (lambda x: x[x > 0], "indexing"),
-        (lambda x: x * np.arange(3), "an array of 3 numbers"),
+        (lambda x: x.astype(np.float16), "float16"),
         (lambda x: x * 1j, "not a real number"),
-        (math.exp, "`math` module"),
-        (np.asarray, "np.asarray"),
+        (lambda x: x[x > 0] + x[x < 0], "picked by a mask together"),
+        (lambda x: x[x > 0][0], "`indexing` on elements picked by a mask"),
     ],
 )
 def test_a_refusal_names_the_operation(function, message):
     with pytest.raises(Untraceable, match=message):
-        function(X)
+        traced(function, np.zeros(3))

@@ -41,6 +41,16 @@ def require_same(component: Component, traced: Array, real: Array) -> None:
     )
 
 
+def require_steady(component: Component, first_key: str, second_key: str) -> None:
+    """Two traces must agree: a number drawn while tracing would become a constant of the run."""
+    if first_key != second_key:
+        raise HookpropError(
+            f"The {component.kind} {component.name!r} gives another formula each time it is "
+            "called, but training compiles only one. Take random numbers and counters out of it; "
+            "add noise in a layer, from net.random, or in a hook, from run.random."
+        )
+
+
 def samples(shapes: Sequence[Shape]) -> list[list[Array]]:
     """Arrays of these shapes: of any numbers, of probabilities, and with the later ones one-hot."""
     numbers, shares, labels = [], [], []
@@ -48,7 +58,7 @@ def samples(shapes: Sequence[Shape]) -> list[list[Array]]:
         # Multiples of an irrational number spread evenly, and never tie or meet a kink.
         counts = np.arange(1, math.prod(shape) + 1).reshape(shape)
         share = (counts * counts * math.sqrt(2) + counts * math.sqrt(3 + 4 * place)) % 1
-        numbers.append(np.array(np.sinh(5.6 * share - 2.8)))
+        numbers.append(np.array(np.sinh(5.1 * share - 2.55)))
         shares.append(np.array(0.02 + 0.96 * share))
         is_class = share == share.max(-1, keepdims=True) if shape[-1:] > (1,) else share > 0.5
         labels.append(1.0 * is_class if place else shares[0])
@@ -73,6 +83,10 @@ def with_rows(shapes: Sequence[Shape], rows: int) -> list[Shape]:
     return [tuple(RowCount(rows) if isinstance(n, RowCount) else n for n in s) for s in shapes]
 
 
+def is_checked(component: Component, key: str) -> bool:
+    return (id(component.function), key) in _checked
+
+
 def check_once(
     component: Component,
     key: str,
@@ -81,7 +95,7 @@ def check_once(
     on_arrays: Callable[..., Sequence[Any]],
 ) -> None:
     """Compare the two ways to call a component, unless it has given the graph `key` before."""
-    if (id(component.function), key) in _checked:
+    if is_checked(component, key):
         return
 
     def trace(rows: int) -> list[Expr]:
@@ -100,12 +114,7 @@ def check_once(
             f"In the {component.kind} {component.name!r}, which must work on NumPy arrays."
         )
         raise
-    if repr(trace(rows)) != repr(roots):
-        raise HookpropError(
-            f"The {component.kind} {component.name!r} gives another formula each time it is "
-            "called, but training compiles only one. Take random numbers and counters out of it; "
-            "add noise in a layer, from net.random, or in a hook, from run.random."
-        )
+    require_steady(component, repr(roots), repr(trace(rows)))
     for sample, reals in results:
         given = {str(i): array for i, array in enumerate(sample)}
         for traced, real in zip(interpret(roots, given | {"rows": rows}), reals, strict=True):

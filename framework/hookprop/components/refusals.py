@@ -6,8 +6,9 @@ from hookprop.errors import HookpropError
 
 # By the words in which the tracer names an operation.
 _INSTEAD = {
-    ("conversion to a real array", "as a Python number"): "a library other than NumPy needs real "
-    "numbers, and so does an array of constants: make one to write into with np.zeros",
+    ("conversion to a real array",): "other libraries cannot be followed; to index an array by the "
+    "data write np.take(array, places), and to write into one make it with np.zeros",
+    ("as a Python number",): "keep it an array, and write only into arrays made with np.zeros",
     ("an array of constants",): "write y = y + x, or make the array with np.zeros",
     ("`partition`", "`argpartition`"): "use np.sort or np.argsort",
     ("`unique`", "`bincount`", "`histogram`"): "compare with np.arange, and sum",

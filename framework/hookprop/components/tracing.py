@@ -11,7 +11,13 @@ import numpy as np
 
 from hookprop.arrays import Array
 from hookprop.components import calling
-from hookprop.components.checking import FEW_ROWS, check_once, real_results
+from hookprop.components.checking import (
+    FEW_ROWS,
+    check_once,
+    is_checked,
+    real_results,
+    require_steady,
+)
 from hookprop.components.nonlinearity import IDENTITY, Learned, Nonlinearity
 from hookprop.components.probing import SUMS, fitting_shape, is_symmetric
 from hookprop.components.records import Activation, Component, Loss, Optimizer
@@ -181,10 +187,10 @@ def _run_in_python(activation: Any, is_slope: bool, sums: Array) -> Array:
         raise
 
 
-def _for_one_element(root: Expr) -> Expr | None:
-    """The graph as a formula of single numbers, if it does the same to every element."""
+def for_one_element(*roots: Expr) -> list[Expr] | None:
+    """Graphs as formulas of single numbers, if they do the same to every element."""
     done: dict[str, Expr] = {}
-    for node in walk(root):
+    for node in walk(*roots):
         args = [done[arg.key] for arg in node.args]
         is_learned = node.op == "read" and str(node.args[0].value).startswith("learned ")
         if node.op == "variable" and node.key != ROW_COUNT.key:
@@ -197,7 +203,7 @@ def _for_one_element(root: Expr) -> Expr | None:
             done[node.key] = apply(node.op, *args)
         else:
             return None
-    return done[root.key]
+    return [done[root.key] for root in roots]
 
 
 def shape_for(component: Activation | Loss) -> Shape:
@@ -219,9 +225,9 @@ def trace_activation(activation: Activation) -> Nonlinearity:
     if root.op == "with_slope" and root.args[0].op == "call":
         functions = [each.function for each in _in_python(activation)]
         return attrs.evolve(IDENTITY, in_python=lambda x: (functions[0](x), functions[1](x)))
-    if (value := _for_one_element(root)) is None:
+    if (formulas := for_one_element(root)) is None:
         return Nonlinearity(root, constant(math.nan), learned, mixes_units=True)
-    return Nonlinearity(value, derivative(value, variable("x")), learned)
+    return Nonlinearity(formulas[0], derivative(formulas[0], variable("x")), learned)
 
 
 def trace_score(score: Loss, shape: Shape, dtype: Any) -> Expr:
@@ -278,23 +284,25 @@ def _update_formulas(optimizer: Optimizer) -> list[Expr]:
             other_way = ", and leave any norm of a whole layer to a post_backprop hook"
             raise cannot_compile(optimizer, error, other_way) from None
 
-    def formulas(shape: Shape) -> list[Expr | None]:
-        given = (Traced(variable(name, shape)) for name in inputs)
-        return [_for_one_element(result.node) for result in on_stand_ins(*given)]
-
-    with tracing(1, float):
-        found = formulas((4, 5))
-        if len(found) != 1 + len(memories):
+    def formulas(shape: Shape) -> list[Expr] | None:
+        results = on_stand_ins(*(Traced(variable(name, shape)) for name in inputs))
+        if len(results) != 1 + len(memories):
             raise HookpropError(
                 f"The optimizer {optimizer.name!r} must return {', '.join(['weight', *memories])}. "
                 "The count of updates is called step. Any other argument is a memory to return if "
                 "it has no default, and a parameter if it has one."
             )
-        shapes = [(4, 5)] * len(inputs)
-        check_once(optimizer, repr(found), shapes, on_stand_ins, functools.partial(call, optimizer))
-        if any(each is None for each in found) or repr(formulas((3,))) != repr(found):
+        return for_one_element(*(result.node for result in results))
+
+    with tracing(1, float):
+        found = formulas((4, 5))
+        key = repr(found)
+        if found is None or not (is_checked(optimizer, key) or repr(formulas((3,))) == key):
+            require_steady(optimizer, key, repr(formulas((4, 5))))
             raise HookpropError(
                 f"The optimizer {optimizer.name!r} sums over weights or looks at their shape, but "
                 "sees one at a time. Do that in a post_backprop hook."
             )
-    return [each for each in found if each is not None]
+        shapes = [(4, 5)] * len(inputs)
+        check_once(optimizer, key, shapes, on_stand_ins, functools.partial(call, optimizer))
+    return found

@@ -1,4 +1,4 @@
-"""Losses, by family. Each is written for one row; a batch's loss is the mean over its rows."""
+"""Losses, by family. Each gives a number for each row; a batch's loss is their mean."""
 
 import hookprop
 from hookprop_plugins.losses import classification, margins, regression

@@ -126,6 +126,10 @@ class Traced(StandIn):
         return call("swapaxes", self, -1, -2)
 
     @property
+    def flat(self) -> Any:
+        return self.ravel()
+
+    @property
     def real(self) -> "Traced":
         return self
 

@@ -116,6 +116,11 @@ def _select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
     return default
 
 
+@implements("choose")
+def _choose(a: Any, choices: Any) -> Any:
+    return _select([as_traced(a) == place for place in range(len(choices))], choices, np.nan)
+
+
 @implements("piecewise")
 def _piecewise(x: Any, condlist: Any, funclist: Any, *args: Any, **options: Any) -> Any:
     """The last condition that holds decides. One function more serves where none does."""
@@ -139,7 +144,7 @@ def _fix(x: Any) -> Any:
 
 @implements("sinc")
 def _sinc(x: Any) -> Traced:
-    return combine(functools.partial(apply, "sinc"), x)
+    return combine(vocabulary.FUNCTIONS["sinc"], x)
 
 
 @implements("nan_to_num")

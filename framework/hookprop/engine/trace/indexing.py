@@ -10,7 +10,7 @@ from hookprop.engine.graph.arrays import Term, add_up, product, read
 from hookprop.engine.graph.expression import ZERO, Untraceable
 from hookprop.engine.graph.views import RowCount, Shape, View, row_axis
 from hookprop.engine.trace.array import Traced, as_traced, common_shape, node_at, plain
-from hookprop.engine.trace.dispatch import ShapeError, implements
+from hookprop.engine.trace.dispatch import ShapeError, holds_stand_in, implements
 from hookprop.engine.trace.elementwise import choose, copyto
 from hookprop.engine.trace.masks import Places, Selection, assign_where
 from hookprop.engine.trace.session import current
@@ -39,10 +39,12 @@ def _items(index: Any) -> list[Any]:
     return [_item(item) for item in (index if isinstance(index, tuple) else [index])]
 
 
-def _mask_in(items: list[Any]) -> Traced | None:
-    """The mask, if the index is no more than one that depends on the data."""
-    is_alone = bool(items) and all(item is ... or _is_all(item) for item in items[1:])
-    return items[0] if is_alone and _is_mask(items[0]) and not items[0].is_known else None
+def _masked(x: Traced, items: list[Any]) -> tuple[Traced, Traced] | None:
+    """A view and its mask, if the index is a mask that depends on the data, and then slices."""
+    mask, *others = items or [None]
+    if not _is_mask(mask) or mask.is_known or holds_stand_in(others):
+        return None
+    return x[(*[ALL] * mask.ndim, *others)], mask
 
 
 def _is_all(item: Any) -> bool:
@@ -52,7 +54,9 @@ def _is_all(item: Any) -> bool:
 def _split(x: Traced, items: list[Any]) -> tuple[Traced, dict[int, Traced], int]:
     """The view that the slices give, the arrays by its axes, and where their result's axes go."""
     if any(map(_is_mask, items)):
-        use = "a mask that depends on the data, beside another index (use np.where)"
+        use = (
+            "a mask that depends on the data, after another index or beside an array (use np.where)"
+        )
         found = [item.real_array(use).nonzero() if _is_mask(item) else [item] for item in items]
         items = [_item(item) for each in found for item in each]
     picks = [place for place, item in enumerate(items) if isinstance(item, int | Traced)]
@@ -145,8 +149,8 @@ def _is_table(x: Traced) -> bool:
 @implements("getitem")
 def _getitem(x: Traced, index: Any) -> Any:
     items = _items(index)
-    if (mask := _mask_in(items)) is not None:
-        return Selection(x.copy(), mask.copy())
+    if masked := _masked(x, items):
+        return Selection(*(each.copy() for each in masked))
     part, arrays, place = _split(x, items)
     if not arrays:
         is_number = not part.ndim and not any(item is ... for item in items)
@@ -170,8 +174,8 @@ def _getitem(x: Traced, index: Any) -> Any:
 @implements("setitem")
 def _setitem(x: Traced, index: Any, value: Any) -> None:
     items = _items(index)
-    if (mask := _mask_in(items)) is not None:
-        return assign_where(x, mask, value)
+    if masked := _masked(x, items):
+        return assign_where(*masked, value)
     part, arrays, place = _split(x, items)
     if not arrays:
         return copyto(part, value)
@@ -231,15 +235,6 @@ def _trace(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
     return _diagonal(a, offset, axis1, axis2).sum(-1)
 
 
-@implements("apply_along_axis")
-def _apply_along_axis(func1d: Any, axis: int, arr: Any, *args: Any, **options: Any) -> Any:
-    """Each line is traced on its own, so the graph grows with their number."""
-
-    def each_line(x: Any) -> Traced:
-        return as_traced([*map(each_line, x)] if x.ndim > 1 else func1d(x, *args, **options))
-
-    x = as_traced(arr)
-    axis = normalize_axis_index(axis, x.ndim)
-    result = each_line(np.moveaxis(x, axis, -1))  # type: ignore[type-var]
-    new = range(x.ndim - 1, result.ndim)
-    return np.moveaxis(result, new, range(axis, axis + len(new)))  # type: ignore[type-var]
+@implements("fill_diagonal")
+def _fill_diagonal(a: Any, val: Any) -> None:
+    a[(np.arange(min(a.shape)),) * a.ndim] = val

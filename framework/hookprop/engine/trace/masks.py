@@ -12,7 +12,7 @@ from hookprop.engine.trace.elementwise import choose, copyto
 
 _ELEMENTWISE = {
     "ufunc", "where", "clip", "astype", "copy", "round", "around", "sinc", "nan_to_num", "isclose",
-    "interp", "polyval", "array", "asarray", "zeros_like", "ones_like", "full_like",
+    "array", "asarray", "zeros_like", "ones_like", "full_like",
 }  # fmt: skip
 _REDUCTIONS = {"sum", "mean", "var", "std", "max", "amax", "min", "amin", "any", "all"}
 _WAY_OUT = "(keep the whole array, and choose with np.where)"
@@ -62,7 +62,8 @@ class Selection(StandIn):
         if name in _ELEMENTWISE:
             named = {key: self.lined_up(value) for key, value in options.items()}
             return Selection(function(*self.lined_up(tuple(args)), **named), self.mask)
-        if name in _REDUCTIONS and len(args) < 3 and options.keys() <= {"axis", "keepdims"}:
+        is_plain = len(args) in (1, 2) and args[0] is self
+        if name in _REDUCTIONS and is_plain and options.keys() <= {"axis", "keepdims"}:
             axis = options.get("axis", args[1] if len(args) > 1 else None)
             if axis is not None and axis % self.ndim:
                 axis = axis % self.ndim - self.ndim

@@ -50,6 +50,10 @@ class Substitution:
             return types.MethodType(
                 self(value.__func__), owner if isinstance(owner, type) else Proxy(owner, self)
             )
+        if type(value) is dict and value and all(map(callable, value.values())):
+            return self.each(value)
+        if type(value) in (list, tuple) and value and all(map(callable, value)):
+            return type(value)(map(self, value))
         if callable(value) and _is_users(type(value).__call__):
             return Proxy(value, self)
         return self.copy(value) if _is_users(value) else value

@@ -3,14 +3,17 @@
 import math
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, cast
 
 import attrs
+import numpy as np
 
 from hookprop.engine.graph.expression import Untraceable
+from hookprop.engine.graph.loops import Scan
 from hookprop.engine.trace.array import Traced, as_traced, plain
 from hookprop.engine.trace.dispatch import ShapeError, implements
 from hookprop.engine.trace.elementwise import choose
+from hookprop.engine.trace.session import current
 from hookprop.errors import HookpropError
 
 MOST_PATHS = 64
@@ -81,3 +84,21 @@ def _join(condition: Traced, a: Any, b: Any) -> Any:
     if a.ndim and b.ndim and a.sizes != b.sizes and math.prod(condition.sizes) == 1:
         raise ShapeError(f"one path gives the shape {plain(a.sizes)}, and another {plain(b.sizes)}")
     return choose(condition, a, b)
+
+
+@implements("apply_along_axis")
+def _apply_along_axis(func1d: Any, axis: int, arr: Any, *args: Any, **options: Any) -> Any:
+    """The function is traced on one line, and then stacked for all, as a loop's body is."""
+
+    def each_line(x: Traced) -> Traced:
+        if x.ndim == 1:
+            return as_traced(on_each_path(lambda: func1d(x.copy(), *args, **options), False))
+        stacker, lookups = Scan(f"lines of {x.array.key}", x.sizes[0]), current().token_limits[:]
+        result = each_line(Traced(stacker.each(x.array), kind=x.kind))
+        current().token_limits[:] = lookups  # The new ones are of one line, and not of the input.
+        return Traced(stacker.stack(result.node), (x.sizes[0], *result.sizes), result.kind)
+
+    lines: Any = np.moveaxis(cast(Any, as_traced(arr)), axis, -1)
+    result: Any = each_line(lines)
+    first, new = axis % lines.ndim, range(lines.ndim - 1, result.ndim)
+    return np.moveaxis(result, new, range(first, first + len(new)))

@@ -22,7 +22,7 @@ from hookprop.engine.trace.shapes import broadcast_arrays, full
 
 _NUMPY_FUNCTIONS = (type(np.sum), types.FunctionType, types.BuiltinFunctionType)
 _FILLED_WITH = {"zeros": 0.0, "empty": 0.0, "ones": 1.0}
-_CASTS = (float, int, np.float32, np.float64, np.int32, np.int64)
+_CASTS = (float, int, np.float32, np.float64, np.uint8, np.int8, np.int32, np.int64)
 
 
 class _Constants(np.ndarray[Any, Any]):
@@ -68,6 +68,11 @@ class _Cast:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._real, name)
+
+
+class _Columns:
+    def __getitem__(self, parts: Any) -> Any:
+        return np.column_stack(parts) if holds_stand_in(parts) else np.c_[parts]
 
 
 def _for_stand_ins(real: Callable[..., Any], traced: Callable[..., Any]) -> Callable[..., Any]:
@@ -144,6 +149,8 @@ def _replace(value: Any) -> Any:
         return Proxy(value, substitute)  # NumPy would not look into np.maximum.reduce([a, b]).
     if isinstance(getattr(value, "__self__", None), np.ufunc) and value.__name__ == "reduce":
         return _for_stand_ins(value, functools.partial(call, "ufunc.reduce", value.__self__))
+    if value is np.c_:
+        return _Columns()
     if any(value is cast for cast in _CASTS):
         return _Cast(value)
     if type(getattr(value, "__self__", None)).__name__ == "RandomState":

@@ -200,7 +200,12 @@ def _polyval(terms: Any, x: Any) -> Any:
 
 
 # The engine's own formulas may use these beside the ufuncs.
-FUNCTIONS: dict[str, Callable[..., Any]] = {"where": _where, "clip": clip, "polyval": _polyval}
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "where": _where,
+    "clip": clip,
+    "sinc": lambda x: apply("sinc", x),
+    "polyval": _polyval,
+}
 
 
 def spell(name: str, args: Sequence[Any], are_truths: bool) -> Expr:
