@@ -103,7 +103,7 @@ def test_refusals(function, message):
 def test_a_graph_without_end_is_refused(monkeypatch):
     monkeypatch.setattr("hookprop.engine.trace.session.MOST_ARRAYS", 2000)
     with pytest.raises(HookpropError, match=r"line .* more than 2,000 operations"):
-        hookprop.train([[0.0]], [[0.5]], hidden=[lambda x, net: endless(x)])
+        graph(endless)
 
 
 def test_an_index_out_of_range_gives_nan_and_an_infinity_stays_in_its_place():

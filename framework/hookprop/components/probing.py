@@ -16,6 +16,11 @@ _SHARES = np.abs(np.sin(7 * SUMS)) * 0.98 + 0.01
 _MIXED = np.arange(SUMS.size) * 23 % SUMS.size  # So that even a few of them differ widely.
 
 
+def _filling(numbers: Array, shape: tuple[int, ...]) -> Array:
+    """With one number more before they repeat, so that no two rows are alike."""
+    return np.resize(np.append(numbers, 0.37), shape)
+
+
 def call(component: Component, *arrays: Array, **named: Array) -> Array:
     """On copies, as floats, and with no warning about the NaNs that a probe may meet."""
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
@@ -38,7 +43,7 @@ def fitting_shape(component: Activation | Loss, width: int = SUMS.size) -> tuple
     working = []
     errors: list[Exception] = []
     for shape in shapes:
-        shares = np.resize(_SHARES[0, _MIXED], shape)
+        shares = _filling(_SHARES[0, _MIXED], shape)
         arrays = [shares, np.flip(shares)] if isinstance(component, Loss) else [shares]
         try:
             if np.isfinite(call(component, *arrays)).all():
@@ -58,7 +63,7 @@ def fitting_shape(component: Activation | Loss, width: int = SUMS.size) -> tuple
 def sums_for(component: Activation | Loss) -> Array:
     """All of `SUMS`, in a shape that it works on."""
     rows, *others = fitting_shape(component)
-    return np.resize(SUMS, (max(rows, math.ceil(SUMS.size / math.prod(others))), *others))
+    return _filling(SUMS, (max(rows, math.ceil(SUMS.size / math.prod(others))), *others))
 
 
 def sample_values(component: Activation | Loss | Optimizer) -> Array:
@@ -67,7 +72,7 @@ def sample_values(component: Activation | Loss | Optimizer) -> Array:
         return call(component, sums_for(component)).ravel()
     if isinstance(component, Loss):
         sums = sums_for(component)
-        shares = np.resize(_SHARES, sums.shape)
+        shares = _filling(_SHARES, sums.shape)
         pairs = [(outputs, np.flip(shares)) for outputs in (shares, sums)]
         return np.concatenate([call(component, *pair).ravel() for pair in pairs])
     inputs = {name: np.roll(_SHARES, place) for place, name in enumerate(component.inputs)}
@@ -89,7 +94,7 @@ def acts_like(activation: Activation, other: Activation) -> bool:
 def is_symmetric(loss: Loss, row_shape: tuple[int, ...]) -> bool:
     """Whether outputs and targets can change places."""
     shape = max(4, SUMS.size // math.prod(row_shape)), *row_shape
-    shares, sums = (np.resize(each[0, _MIXED], shape) for each in (_SHARES, SUMS))
+    shares, sums = (_filling(each[0, _MIXED], shape) for each in (_SHARES, SUMS))
     pairs = [(shares, np.flip(shares)), (sums, np.flip(sums) / 2), (shares, 1.0 * (sums > 1))]
     try:
         return all(agree(call(loss, a, b), call(loss, b, a)) for a, b in pairs)

@@ -165,11 +165,11 @@ def _require_python_to_serve(activation: Activation, x: Traced, error: Untraceab
     given_slope = activation.given_slope
     if activation.learn:
         raise cannot_compile(activation, error, ", as learned parameters require") from None
-    if any(_error_on_arrays(each, x) for each in (activation, given_slope) if each):
-        raise cannot_compile(activation, error, ", for a whole array at once") from None
     if not given_slope:
         other_way = ", or give its slope with derivative= to have it run in Python"
         raise cannot_compile(activation, error, other_way) from None
+    if any(_error_on_arrays(each, x) for each in (activation, given_slope)):
+        raise cannot_compile(activation, error, ", or make it work on real arrays") from None
 
 
 @functools.lru_cache(256)  # A graph knows these by their addresses, which must not change.

@@ -41,9 +41,10 @@ def _in_order_of(x: Traced, values: Any) -> Traced:
     """An element's rank is the number of those that come before it."""
     if x.sizes[-1] > LONGEST_SORT:
         raise Untraceable(f"a sort of {int(x.sizes[-1]):,} numbers (the limit is {LONGEST_SORT:,})")
-    key, places = choose(np.isnan(x), np.inf, x), _places(x)
+    key, places = choose(x != x, np.inf, x), _places(x)
+    turn = choose(x != x, places + int(x.sizes[-1]), places)  # Among equals. NaN comes last.
     own, other = key[..., None], key[..., None, :]
-    ranks = total((other < own) | ((other == own) & (places < places[:, None])), -1)
+    ranks = total((other < own) | ((other == own) & (turn[..., None, :] < turn[..., None])), -1)
     return total(choose(ranks[..., None, :] == places[:, None], values[..., None, :], False), -1)
 
 
