@@ -1,77 +1,106 @@
 """The kernels that bring a batch in, and carry its scores and outputs out."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from hookprop.engine.codegen.cursors import Cursor
+from hookprop.engine.codegen.kernel import Access
 from hookprop.engine.codegen.llvm import Index, Pointer
-from hookprop.engine.codegen.structs import ROWS
-from hookprop.engine.codegen.writer import Fields, KernelWriter
+from hookprop.engine.codegen.structs import DATA, ROWS
+from hookprop.engine.codegen.writer import CallWriter, Fields
+from hookprop.engine.graph.views import Shape
 
 LONGEST_UNROLLED_COPY = 16
 
 
-def _source_rows(
-    code: KernelWriter, rows: tuple[Index, Index]
-) -> Iterator[tuple[Index, Index, Index]]:
-    """Loop over the lanes and the rows of a batch, and say which row of the data each is."""
+class Batched(NamedTuple):
+    """An array of the workspace whose first axis is the rows. `shape` is that of one row."""
+
+    shape: Shape
+    strides: tuple[int, ...]
+
+
+def _source_rows(code: CallWriter, rows: tuple[Index, Index]) -> Iterator[tuple[Index, Index, Index]]:
+    """Loop over the seeds of a group and the rows of a batch, and say which row of the data each is."""
     frame = code.frame
     order, order_pitch = code.pointer(frame.order, np.int32), frame.order_pitch
-    for lane in code.range(0, frame.seeds if code.layout.seeds_in_lanes else 1):
+    for lane in code.range(0, frame.seeds if code.layout.in_lanes == "seeds" else 1):
         for row in code.range(*rows):
             yield lane, row, (order + lane * order_pitch + row).load_int()
 
 
-def _copy(
-    code: KernelWriter,
-    target: Pointer,
-    target_step: Index,
-    source: Pointer,
-    source_step: Index,
-    count: int,
-) -> None:
-    for i in code.range(0, count, unroll=LONGEST_UNROLLED_COPY):
-        (target + i * target_step).store((source + i * source_step).load_one())
+def _cursors(code: CallWriter, arrays: Sequence[Batched]) -> list[Cursor]:
+    return [code.cursor(index, Access("work", each.strides)) for index, each in enumerate(arrays)]
 
 
-def load(code: KernelWriter, inputs: int, outputs: int) -> None:
+def _at_row(code: CallWriter, cursor: Cursor, row: Index, lane: Index = 0) -> Cursor:
+    """At one row's first number, for the seed in a lane."""
+    if code.layout.in_lanes == "rows":
+        first = row // code.lanes * code.lanes
+        row, lane = first, row - first
+    cursor = cursor.moved(0, row)
+    return cursor._replace(start=cursor.start + lane)
+
+
+def _numbers(
+    code: CallWriter, cursor: Cursor, flat: Pointer, shape: Shape, axis: int = 1
+) -> Iterator[tuple[Pointer, Pointer]]:
+    """Loop over the numbers of a row: each one's address in the workspace, and in a flat row."""
+    if axis > len(shape):
+        yield cursor.address, flat
+        return
+    unroll = LONGEST_UNROLLED_COPY if axis == len(shape) else 1
+    for i in code.range(0, shape[axis - 1], unroll=unroll):
+        further = flat + i * math.prod(shape[axis:])
+        yield from _numbers(code, cursor.moved(axis, i), further, shape, axis + 1)
+
+
+def load(code: CallWriter, arrays: Sequence[Batched]) -> None:
     rows, first_seed = Fields(code.pointer(code.frame.rows, np.int64), ROWS), code.frame.first_seed
-    sides = [
-        (code.work("inputs", inputs), code.pointer(rows.x), rows.x_seed_stride, rows.x_row_stride),
-        (
-            code.work("targets", outputs),
-            code.pointer(rows.y),
-            rows.y_seed_stride,
-            rows.y_row_stride,
-        ),
+    sources = [
+        [getattr(rows, name + part) for part in ("", "_seed_stride", "_row_stride")]
+        for name in DATA[: len(arrays)]
     ]
+    cursors = _cursors(code, arrays)
     for lane, row, source_row in _source_rows(code, code.own_rows):
-        for (batch, data, per_seed, per_row), width in zip(sides, (inputs, outputs), strict=True):
-            source = data + (first_seed + lane) * per_seed + source_row * per_row
-            if code.layout.seeds_in_lanes:
-                _copy(code, batch.at(row, 0) + lane, batch.column_stride, source, 1, width)
+        for array, cursor, (data, per_seed, per_row) in zip(arrays, cursors, sources, strict=True):
+            source = code.pointer(data) + (first_seed + lane) * per_seed + source_row * per_row
+            target = _at_row(code, cursor, row, lane)
+            if code.layout.in_lanes == "units":
+                target.address.copy_from(source, array.shape[0])
             else:
-                batch.at(row, 0).copy_from(source, width)
+                for number, given in _numbers(code, target, source, array.shape):
+                    number.store(given.load_one())
 
 
-def tally(code: KernelWriter, outputs: int, score_count: int) -> None:
-    """Add the scores to the epoch's totals, row by row, and keep what a listener asked for."""
+def tally(code: CallWriter, arrays: Sequence[Batched]) -> None:
+    """Add the scores to the epoch's totals, row by row, and keep what a listener asked for.
+
+    The arrays are the outputs, the logits, and then each score.
+    """
     frame, layout = code.frame, code.layout
-    scores, totals = code.work("scores", score_count), code.pointer(frame.totals, np.float64)
+    cursors, totals = _cursors(code, arrays), code.pointer(frame.totals, np.float64)
     for row in code.range(0, code.row_count):
-        for index in range(score_count):
-            score = (
-                scores[row, index] if layout.seeds_in_lanes else scores.at(row, index).load_one()
-            )
+        for index, cursor in enumerate(cursors[2:]):
+            address = _at_row(code, cursor, row).address
+            score = address.load() if layout.in_lanes == "seeds" else address.load_one()
             code.add_to_total(totals + index * layout.group, score)
 
-    rows = Fields(code.pointer(frame.rows, np.int64), ROWS)
-    for address, matrix, width in (
-        (rows.kept_outputs, code.work("outputs", outputs), outputs),
-        (rows.kept_scores, scores, score_count),
+    rows, pairs = Fields(code.pointer(frame.rows, np.int64), ROWS), list(zip(arrays, cursors, strict=True))
+    for kept, group in (
+        (rows.kept_outputs, pairs[:1]),
+        (rows.kept_logits, pairs[1:2]),
+        (rows.kept_scores, pairs[2:]),
     ):
-        with code.when(address, "!=", 0):
+        width = sum(math.prod(array.shape) for array, _ in group)
+        with code.when(kept, "!=", 0):
             first_seed, count = frame.first_seed, rows.count
             for lane, row, source_row in _source_rows(code, (0, code.row_count)):
-                target = code.pointer(address) + ((first_seed + lane) * count + source_row) * width
-                _copy(code, target, 1, matrix.at(row, 0) + lane, matrix.column_stride, width)
+                flat = code.pointer(kept) + ((first_seed + lane) * count + source_row) * width
+                for place, (array, cursor) in enumerate(group):
+                    at = _at_row(code, cursor, row, lane)
+                    for number, target in _numbers(code, at, flat + place, array.shape):
+                        target.store(number.load_one())

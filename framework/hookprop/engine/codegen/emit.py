@@ -7,7 +7,7 @@ import numpy as np
 
 from hookprop.engine.codegen.elementary import expand
 from hookprop.engine.codegen.llvm import PRIMITIVES, Code, Vector
-from hookprop.engine.graph.expression import REDUCTIONS, Expr, apply, rewrite, variables, walk
+from hookprop.engine.graph.expression import Expr, apply, rewrite, variables, walk
 
 _lowered: dict[tuple[str, Any], Expr] = {}
 
@@ -16,7 +16,7 @@ def lower(formula: Expr, dtype: np.dtype[Any]) -> Expr:
     """The same formula in the operations that a processor has."""
 
     def to_primitives(node: Expr) -> Expr:
-        if not node.args or node.op in PRIMITIVES or node.op in REDUCTIONS:
+        if not node.args or node.op in PRIMITIVES:
             return node
         return rewrite(expand(node, dtype), to_primitives)
 
@@ -44,7 +44,7 @@ def fuse_multiply_adds(formula: Expr) -> Expr:
 class Evaluator:
     """Writes formulas for one vector of inputs, computing what they share only once.
 
-    `read` supplies the vector of each variable and of each row reduction.
+    `read` supplies the vector of each variable.
     """
 
     def __init__(self, code: Code, read: Callable[[Expr], Vector]) -> None:
@@ -66,7 +66,7 @@ class Evaluator:
     def __call__(self, formula: Expr) -> Vector:
         code, values = self._code, self._values
         formula = lower(formula, code.dtype)
-        for node in walk(formula, stop_at=REDUCTIONS):
+        for node in walk(formula):
             if node.key in values:
                 continue
             if node.op == "constant":

@@ -1,19 +1,23 @@
-"""Where each number lives, and which numbers share a vector.
+"""Which numbers share a vector: neighbouring units, rows of the batch, or seeds.
 
-Usually a vector holds neighbouring units of one network. A narrow network would leave most
-lanes empty, so there a vector holds the same unit of neighbouring seeds instead. For narrow
-networks both layouts add in the same order, so a seed's result does not depend on the choice.
+Units are the usual choice. With rows or seeds in the lanes, a kernel is scalar code on vectors, and
+no width needs padding. Rows serve networks whose last axes are short, such as convolutions of a few
+channels. Seeds serve narrow networks. For those, units and seeds add in the same order, so a seed's
+result does not depend on how many others there are.
 """
 
 import math
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal
 
 import attrs
 import numpy as np
 
-from hookprop.arrays import Array
 from hookprop.engine.codegen import machine
-from hookprop.engine.graph.architecture import Architecture, Key
+from hookprop.engine.graph.arrays import REDUCTIONS, SOURCES, shape_of
+from hookprop.engine.graph.expression import Expr
+from hookprop.engine.graph.network import Key, Task
+from hookprop.engine.graph.views import RowCount, Shape, row_axis
 
 NARROW_UNITS, NARROW_PARAMETERS = 16, 1024  # The most in a narrow network's layer, and in all.
 TINY_PARAMETERS = 32
@@ -22,9 +26,86 @@ LARGE_BATCH = 192  # Beyond it, the best shape of a tile no longer depends on th
 CACHE_LINE, NEAR_CACHE = 64, 32 * 1024  # In bytes.
 APART = 128  # Bytes between what different threads write, so that they share no cache line.
 
+InLanes = Literal["units", "rows", "seeds"]
+
 
 def round_up(count: int, multiple: int) -> int:
     return -(-count // multiple) * multiple
+
+
+@attrs.frozen(repr=False)
+class Layout(Key):
+    dtype: np.dtype[Any]
+    register_lanes: int
+    registers: int  # How many of the processor's registers make up one vector.
+    in_lanes: InLanes
+    is_narrow: bool
+    usual_rows: int = 0  # The batch size that tiles are shaped for. Any other is computed too.
+    fixed_rows: int | None = None  # If set, the code serves this batch size alone.
+    is_shared: bool = False  # Whether a team of threads works on one network.
+
+    @classmethod
+    def for_population(cls, tasks: Sequence[Task], dtype: np.dtype[Any], seeds: int) -> "Layout":
+        """What all of an engine's programs share, because it decides where parameters lie."""
+        lanes = machine.vector_registers()[1] // dtype.itemsize
+        is_narrow = all(map(_is_narrow, tasks))
+        registers = _registers_for(seeds, lanes, parameter_count(tasks[0]))
+        if is_narrow and _seeds_fill_more(tasks[0], lanes, seeds / round_up(seeds, lanes * registers)):
+            return cls(dtype, lanes, registers, "seeds", is_narrow)
+        return cls(dtype, lanes, 1, "units", is_narrow)
+
+    def for_batch(self, task: Task, usual_rows: int, fixed_rows: int | None) -> "Layout":
+        """The choice of rows is never made by the count of seeds or threads: it changes sums."""
+        can_hold_rows = not (fixed_rows or self.is_narrow or uses(task, "call"))
+        holds_rows = can_hold_rows and _rows_cost_less(task, self.lanes, usual_rows)
+        return attrs.evolve(
+            self,
+            in_lanes="rows" if holds_rows else self.in_lanes,
+            usual_rows=min(usual_rows, LARGE_BATCH),
+            fixed_rows=fixed_rows,
+        )
+
+    @property
+    def lanes(self) -> int:
+        return self.register_lanes * self.registers
+
+    @property
+    def group(self) -> int:
+        """How many seeds one call of a kernel serves."""
+        return self.lanes if self.in_lanes == "seeds" else 1
+
+    def shape(self, shape: Shape) -> Shape:
+        """In code for one batch size, the rows are an axis like any other."""
+        return tuple(map(int, shape)) if self.fixed_rows else shape
+
+
+def uses(task: Task, op: str) -> bool:
+    return any(node.op == op for node in task.nodes)
+
+
+def parameter_count(task: Task) -> int:
+    return sum(math.prod(shape_of(each)) for each in task.network.parameters.values())
+
+
+def _of_one_row(node: Expr) -> list[int]:
+    return [size for size in shape_of(node) if not isinstance(size, RowCount)]
+
+
+def _computed(task: Task) -> list[Expr]:
+    """The arrays that a task may have to store."""
+    others = SOURCES | {"read", "product"}
+    return [node for node in task.nodes if node.shape is not None and node.op not in others]
+
+
+def _is_narrow(task: Task) -> bool:
+    reads = [node.value for node in task.nodes if node.op == "read"]
+    shapes = list(map(_of_one_row, _computed(task)))
+    return (
+        parameter_count(task) <= NARROW_PARAMETERS
+        and all(len(shape) <= 1 and math.prod(shape) <= NARROW_UNITS for shape in shapes)
+        and not any(view.overlaps for view in reads)
+        and not (uses(task, "call") or uses(task, "random"))
+    )
 
 
 def _registers_for(seeds: int, lanes: int, parameters: int) -> int:
@@ -35,119 +116,21 @@ def _registers_for(seeds: int, lanes: int, parameters: int) -> int:
     return CACHE_LINE // machine.vector_registers()[1] if seeds > lanes else 1
 
 
-@attrs.frozen(repr=False)
-class Layout(Key):
-    dtype: np.dtype[Any]
-    register_lanes: int
-    registers: int  # How many of the processor's registers make up one vector.
-    seeds_in_lanes: bool
-    is_narrow: bool
-    is_online: bool  # Every batch is exactly one row.
-    usual_rows: int  # The batch size that tiles are shaped for. Any other is computed too.
-
-    @classmethod
-    def choose(
-        cls, network: Architecture, seeds: int, batch_size: int | None, rows: int
-    ) -> "Layout":
-        lanes = machine.vector_registers()[1] // network.dtype.itemsize
-        is_narrow = network.parameter_count <= NARROW_PARAMETERS and all(
-            layer.outputs <= NARROW_UNITS and not layer.nonlinearity.in_python
-            for layer in network.layers
-        )
-        units = sum(layer.outputs for layer in network.layers)
-        filled_by_units = units / sum(round_up(layer.outputs, lanes) for layer in network.layers)
-        registers = _registers_for(seeds, lanes, network.parameter_count)
-        filled_by_seeds = seeds / round_up(seeds, lanes * registers)
-        seeds_in_lanes = is_narrow and filled_by_seeds > filled_by_units
-        registers = registers if seeds_in_lanes else 1
-        usual_rows = min(batch_size or rows, rows, LARGE_BATCH)
-        is_online = batch_size == 1
-        return cls(
-            network.dtype, lanes, registers, seeds_in_lanes, is_narrow, is_online, usual_rows
-        )
-
-    @property
-    def lanes(self) -> int:
-        return self.register_lanes * self.registers
-
-    @property
-    def group(self) -> int:
-        """How many seeds one call of a kernel serves."""
-        return self.lanes if self.seeds_in_lanes else 1
-
-    @property
-    def span(self) -> int:
-        """How many columns one vector covers."""
-        return 1 if self.seeds_in_lanes else self.lanes
-
-    def stride(self, columns: int) -> int:
-        """The distance between rows. What lies in the padding never reaches a real column."""
-        stride = round_up(columns, self.span)
-        # Rows a power of two apart would compete for the same few lines of the cache.
-        crowded = not self.seeds_in_lanes and stride * self.dtype.itemsize % 512 == 0
-        return stride + CACHE_LINE // self.dtype.itemsize * crowded
+def _seeds_fill_more(task: Task, lanes: int, filled_by_seeds: float) -> bool:
+    widths = [shape_of(signal.after)[-1] for signal in task.network.signals]
+    return filled_by_seeds > sum(widths) / sum(round_up(width, lanes) for width in widths)
 
 
-@attrs.frozen
-class Region:
-    """The place of one matrix in each seed's share of an arena."""
-
-    offset: int
-    rows: int
-    columns: int
-    stride: int
-
-
-@attrs.define
-class Plan:
-    """Hands out regions, one after another."""
-
-    layout: Layout
-    size: int = 0
-    widest: int = 0
-
-    def add(self, rows: int, columns: int) -> Region:
-        region = Region(self.size, rows, columns, self.layout.stride(columns))
-        self.size += rows * region.stride
-        self.widest = max(self.widest, region.stride)
-        return region
-
-
-def aligned_zeros(count: int, dtype: Any) -> Array:
-    itemsize = np.dtype(dtype).itemsize
-    memory = np.zeros(count + CACHE_LINE // itemsize, dtype)
-    return memory[-memory.ctypes.data % CACHE_LINE // itemsize :][:count]
-
-
-class Arena:
-    """Memory for the regions of a plan, once for each group of seeds."""
-
-    # A transposition may read, but never write, this many rows past the end of its matrix.
-    OVERRUN_ROWS = 16
-
-    def __init__(self, plan: Plan, groups: int, is_viewed: bool = True) -> None:
-        """`pitch` is the distance between two neighbouring numbers of one seed."""
-        layout = plan.layout
-        seeds, overrun = groups * layout.group, self.OVERRUN_ROWS * plan.widest
-        if layout.seeds_in_lanes and is_viewed:
-            # A NumPy view needs equal steps between all seeds, so the groups alternate. With an
-            # odd number of them, a seed's numbers spread over the whole cache.
-            self.pitch, step = (groups | 1) * layout.lanes, layout.lanes
-            memory = aligned_zeros((plan.size + overrun) * self.pitch, layout.dtype)
-            self.by_seed = memory.reshape(-1, self.pitch)[: plan.size, :seeds].T
-        else:
-            self.pitch = layout.group
-            step = round_up(plan.size * layout.group, APART // layout.dtype.itemsize)
-            memory = aligned_zeros(groups * step + overrun * layout.group, layout.dtype)
-            self.by_seed = memory[: groups * step].reshape(groups, step)
-        self.address: int = memory.ctypes.data
-        self.group_bytes = step * layout.dtype.itemsize
-
-    def view(self, region: Region, seeds: int) -> Array:
-        """The region as a writable array of shape (seeds, rows, columns)."""
-        flat = self.by_seed[:seeds, region.offset : region.offset + region.rows * region.stride]
-        return flat.reshape(seeds, region.rows, region.stride, copy=False)[:, :, : region.columns]
-
-
-def bytes_of(plan: Plan, groups: int) -> int:
-    return math.prod((plan.size, groups, plan.layout.group, plan.layout.dtype.itemsize))
+def _rows_cost_less(task: Task, lanes: int, rows: int) -> bool:
+    """By a rough count of vector instructions for one row."""
+    arrays = [node for node in _computed(task) if row_axis(shape_of(node)) is not None]
+    if all(len(_of_one_row(node)) <= 1 for node in arrays):
+        return False
+    by_units = by_rows = 0.0
+    for node in arrays:
+        *positions, width = _of_one_row(node) or [1]
+        terms = sum(math.prod(view.shape) for view in node.value) if node.op in REDUCTIONS else 0
+        work = math.prod(positions) * (2 + terms / math.prod(shape_of(node)))
+        by_units += work * round_up(width, lanes) / lanes
+        by_rows += work * width * round_up(rows, lanes) / rows / lanes
+    return by_rows < by_units

@@ -43,6 +43,11 @@ class Int:
     def __floordiv__(self, other: "Index") -> "Int":
         return self._with("udiv", other)
 
+    def at_most(self, limit: "Index") -> "Int":
+        builder = self.code.builder
+        is_less = builder.icmp_signed("<", self.raw, _raw(limit))
+        return Int(self.code, builder.select(is_less, self.raw, _raw(limit)))
+
     __radd__, __rmul__ = __add__, __mul__
 
 
@@ -76,6 +81,18 @@ class Pointer:
 
     def store(self, value: Any) -> None:
         self.code.builder.store(value, self.raw, align=self.dtype.itemsize)
+
+    def store_first(self, value: Vector, count: int) -> None:
+        code = self.code
+        self.store(code.first_lane(value) if count == 1 else code.shuffle(value, value, range(count)))
+
+    def gather(self, stride: int, count: int) -> Vector:
+        """Numbers that lie apart, one by one. The lanes after them are zero."""
+        vector = self.code.constant(0)
+        for lane in range(count):
+            number = (self + lane * stride).load_one()
+            vector = self.code.builder.insert_element(vector, number, INT32(lane))
+        return vector
 
     def load_one(self) -> Any:
         return self.code.builder.load(self.raw, typ=self.type)
@@ -210,8 +227,12 @@ class Code:
         mask = ir.VectorType(INT32, len(picks))(list(picks) if any(picks) else None)
         return self.builder.shuffle_vector(a, b, mask)
 
-    def first_lanes(self, count: int, a: Vector, rest: Vector) -> Vector:
-        return self.shuffle(a, rest, [i + self.lanes * (i >= count) for i in range(self.lanes)])
+    def first_lanes(self, count: Index, a: Vector, rest: Vector) -> Vector:
+        if isinstance(count, Int):
+            numbers = self.vector_type([float(lane) for lane in range(self.lanes)])
+            return self.apply("where", self.apply("less", numbers, self.to_float(count)), a, rest)
+        picks = [lane + self.lanes * (lane >= count) for lane in range(self.lanes)]
+        return a if count == self.lanes else self.shuffle(a, rest, picks)
 
     def first_lane(self, a: Vector) -> Any:
         return self.builder.extract_element(a, INT32(0))

@@ -1,148 +1,149 @@
-"""The matrix product that serves the forward pass, the backward pass and the gradients."""
+"""The kernel for every product: dense layers, convolutions, attention, and all their gradients.
+
+It keeps a tile of sums in registers while it runs along the summed axes.
+"""
 
 import functools
-from collections.abc import Callable
+import math
+from collections.abc import Iterator
 
-from hookprop.engine.codegen import machine
+from hookprop.engine.codegen.cursors import Position
 from hookprop.engine.codegen.layout import NEAR_CACHE
-from hookprop.engine.codegen.llvm import Index, Pointer, Vector
-from hookprop.engine.codegen.writer import KernelWriter, Matrix, even_parts
+from hookprop.engine.codegen.llvm import Pointer, Vector
+from hookprop.engine.codegen.tiles import Tiling, choose_tiling, varying
+from hookprop.engine.codegen.transpose import crosswise_factor, sum_each, transposed
+from hookprop.engine.codegen.writer import KernelWriter
 
-# Receives each vector of the result, with its row and column, while it is still at hand.
-Finish = Callable[[Index, Index, Vector], None]
-
-SUMS_IN_FLIGHT = 8  # Two multiply-add units, each with a latency of four cycles.
-TALLEST_TILE = 12
 WRITTEN_OUT = 128  # Multiply-adds of a single row that need no loop.
 
+Cells = dict[tuple[int, int], Pointer]
 
-@functools.cache
-def tile_shape(rows: int, vectors: int, room: int, in_flight: int, fetch: float) -> tuple[int, int]:
-    """The rows and vectors of sums to keep in registers, for the fewest cycles in all.
 
-    The registers have `room` for so many vectors, and `in_flight` sums keep the processor busy.
-    `fetch` is what it costs to load a vector of the right operand.
-    """
+def write_product(code: KernelWriter) -> None:
+    kernel, tiling = code.kernel, choose_tiling(code)
+    others = [axis for axis in kernel.kept if axis not in (tiling.down, tiling.across)]
+    separate = [axis for axis in others if all(varying(code, axis))]  # Products of their own.
+    crosswise = crosswise_factor(kernel, code.layout)
+    for at in code.nest(code.origin, separate):
+        if crosswise and not all(varying(code, tiling.down)):
+            index, axes = crosswise
+            at = at.with_cursor(index, transposed(code, at.cursors[index], axes))
+        for corner, height, width in _tiles(code, at, tiling, [a for a in others if a not in separate]):
+            _prefetch_result(code, corner, tiling, height, width)
+            sums = _multiply_tile(code, corner, tiling, height, width)
+            code.fence()
+            finish = _finish_folded if kernel.folds else _finish
+            finish(code, corner, tiling, sums, width)
 
-    def cost_of_turn(height: int, width: int) -> float:
-        # The slowest of multiplying, loading and waiting on the sums, plus the loop's overheads.
-        return max(height * width, height + width, in_flight) + 0.4 * height + fetch * width + 1
 
-    def cycles(shape: tuple[int, int]) -> float:
-        heights = {shape[0]: rows // shape[0], rows % shape[0]: rows % shape[0] > 0}
-        return sum(
-            down * across * cost_of_turn(height, width)
-            for height, down in heights.items()
-            for width, across in even_parts(vectors, shape[1]).items()
-        )
+def _tiles(
+    code: KernelWriter, at: Position, tiling: Tiling, others: list[int]
+) -> Iterator[tuple[Position, int, int]]:
+    """The smaller factor is read again and again, since it is the likelier to stay in the cache."""
+    down, across = tiling.down, tiling.across
+    beside = [axis for axis in others if varying(code, axis) == varying(code, across)]
+    below = [axis for axis in others if axis not in beside]
 
-    shapes = [
-        (height, width)
-        for width in range(1, min(vectors, SUMS_IN_FLIGHT) + 1)
-        for height in range(1, min(rows, TALLEST_TILE) + 1)
-        if height * width + min(height, width) + (min(height, width) > 1) <= room
-    ]
-    return min(shapes, key=cycles)
+    def strips(at: Position) -> Iterator[tuple[Position, int]]:
+        for outer in code.nest(at, below):
+            yield from code.strips(outer, down, tiling.height)
+
+    def panels(at: Position) -> Iterator[tuple[Position, int]]:
+        for outer in code.nest(at, beside):
+            yield from code.strips(outer, across, tiling.width)
+
+    def extent(axes: list[int | None]) -> int:
+        return math.prod(code.steps(axis) * code.span(axis) for axis in axes)
+
+    if extent([down, *below]) > extent([across, *beside]):
+        for strip, height in strips(at):
+            yield from ((corner, height, width) for corner, width in panels(strip))
+    else:
+        for panel, width in panels(at):
+            yield from ((corner, height, width) for corner, height in strips(panel))
+
+
+def _cell(code: KernelWriter, corner: Position, tiling: Tiling, i: int, j: int) -> Position:
+    down, across = tiling.down, tiling.across
+    return corner.moved({down: i * code.span(down)}).moved({across: j * code.span(across)})
+
+
+def _prefetch_result(
+    code: KernelWriter, corner: Position, tiling: Tiling, height: int, width: int
+) -> None:
+    """A large layer's weights and the optimizer's state arrive while the tile is multiplied."""
+    kernel = code.kernel
+    if code.rows not in kernel.reduced or kernel.folds or tiling.down is None:
+        return
+    if math.prod(kernel.sizes[axis] for axis in kernel.kept) * code.dtype.itemsize > NEAR_CACHE:
+        for i in code.range(0, height):
+            row = corner.moved({tiling.down: i})
+            for j in range(width):
+                for cursor in _cell(code, row, tiling, 0, j).cursors[len(kernel.reads) :]:
+                    cursor.address.prefetch()
 
 
 def _multiply_tile(
-    code: KernelWriter,
-    left: Matrix,
-    right: Matrix,
-    depth: Index,
-    height: int,
-    width: int,
-    sets: int,
+    code: KernelWriter, corner: Position, tiling: Tiling, height: int, width: int
 ) -> dict[tuple[int, int], Vector]:
-    """One tile's sums, by row and column. The `sets` of partial sums take turns along the depth."""
-    places = [(i, j * code.layout.span) for i in range(height) for j in range(width)]
-    sums = [{place: code.local() for place in places} for _ in range(sets)]
-    for cells in sums:
+    """One tile's sums, by their places in it."""
+    kernel = code.kernel
+    places = [(i, j) for i in range(height) for j in range(width)]
+    sets = [{place: code.local() for place in places} for _ in range(tiling.sets)]
+    for cells in sets:
         for cell in cells.values():
             cell.store(code.constant(-0.0))  # The one number that changes no sum.
+    changes = list(zip(varying(code, tiling.down), varying(code, tiling.across), strict=True))
 
-    def accumulate(k: Index, cells: dict[tuple[int, int], Pointer]) -> None:
-        numbers, vectors = left.corner(0, k), right.corner(k, 0)
-        number = functools.cache(lambda i: numbers.number(i, 0))
-        vector = functools.cache(lambda j: vectors[0, j])
+    def accumulate(at: Position, cells: Cells) -> None:
+        @functools.cache
+        def factor(which: int, i: int, j: int) -> Vector:
+            loaded = code.load(_cell(code, at, tiling, i, j), int(kernel.terms[which].value))
+            return code.first_lanes(at.count, loaded, code.constant(0)) if kernel.folds else loaded
+
         # Hold the shorter side in registers and stream the longer one past it.
         for i, j in places if height >= width else sorted(places, key=lambda place: place[1]):
-            cells[i, j].store(code.accumulate(number(i), vector(j), cells[i, j].load()))
+            a, b = (factor(which, i * down, j * across) for which, (down, across) in enumerate(changes))
+            cells[i, j].store(code.accumulate(a, b, cells[i, j].load()))
 
-    whole_sets = depth // sets * sets
-    unroll = WRITTEN_OUT // (sets * width * code.layout.registers) if code.layout.is_online else 2
-    for k in code.range(0, whole_sets, sets, unroll):
-        for index, cells in enumerate(sums):
-            accumulate(k + index, cells)
-    if isinstance(depth, int):
-        for k in range(depth - depth % sets, depth):
-            accumulate(k, sums[k % sets])
+    is_online = code.layout.fixed_rows == 1
+    unroll = WRITTEN_OUT // (tiling.sets * width * code.layout.registers) if is_online else 2
+    axes = sorted(kernel.reduced, key=lambda axis: axis != code.rows)
+    if tiling.sets == 1:
+        for at in code.nest(corner, axes, unroll):
+            accumulate(at, sets[0])
+    else:  # The sets take turns along the last axis.
+        last, depth = axes[-1], kernel.sizes[axes[-1]]
+        for at in code.nest(corner, axes[:-1]):
+            for k in code.range(0, depth - depth % tiling.sets, tiling.sets, unroll):
+                first = at.moved({last: k})
+                for turn, cells in enumerate(sets):
+                    accumulate(first.moved({last: turn}), cells)
+            for k in range(depth - depth % tiling.sets, depth):
+                accumulate(at.moved({last: k}), sets[k % tiling.sets])
     add = functools.partial(code.apply, "add")
-    return {place: functools.reduce(add, (s[place].load() for s in sums)) for place in places}
+    return {place: functools.reduce(add, (s[place].load() for s in sets)) for place in places}
 
 
-def product(
-    code: KernelWriter,
-    left: Matrix,
-    right: Matrix,
-    finish: Finish,
-    *,
-    rows: tuple[Index, Index],
-    usual_rows: int,
-    depth: Index,
-    columns: int,
-    soon_needed: tuple[Matrix, ...] = (),
+def _finish(
+    code: KernelWriter, corner: Position, tiling: Tiling, sums: dict[tuple[int, int], Vector], width: int
 ) -> None:
-    """Compute `left @ right` for a range of rows, a tile at a time.
-
-    `soon_needed` are matrices that `finish` will read, fetched while the tile is multiplied.
-    """
-    layout, span = code.layout, code.layout.span
-    vectors = -(-columns // span)
-    usual_depth = depth if isinstance(depth, int) else layout.usual_rows
-    outgrows_cache = usual_depth * columns * code.dtype.itemsize > 2 * NEAR_CACHE
-    room, in_flight = (
-        n // layout.registers for n in (machine.vector_registers()[0], SUMS_IN_FLIGHT)
-    )
-    fetch = 2 if outgrows_cache else 0.4
-    tallest, widest = tile_shape(usual_rows, vectors, room, in_flight, fetch)
-    heights = {tallest, usual_rows % tallest}
-    # A small tile would wait on its own sums, so it keeps several interleaved sets of them. Their
-    # number is the same for all, since a row's sums must not depend on which thread gets it.
-    can_split = isinstance(depth, int) and depth >= SUMS_IN_FLIGHT and not layout.is_narrow
-    sets = min(4, max(1, SUMS_IN_FLIGHT // (tallest * widest))) if can_split else 1
-
-    def tile(top: Index, height: int, column: Index, width: int) -> None:
-        for i in code.range(0, height if soon_needed else 0):
-            for matrix in soon_needed:
-                for j in range(width):
-                    matrix.at(top + i, column + j * span).prefetch()
-        operands = left.corner(top, 0), right.corner(0, column)
-        sums = list(_multiply_tile(code, *operands, depth, height, width, sets).items())
-        code.fence()
-        for first in range(0, len(sums), code.in_flight):
-            for (i, j), total in code.weave(sums[first : first + code.in_flight]):
-                finish(top + i, column + j, total)
-
-    # The smaller operand is read again and again, since it is the likelier to stay in the cache.
-    if usual_rows > columns:
-        for strip in code.strips(rows, heights):
-            for panel in code.panels(columns, widest):
-                tile(*strip, *panel)
-    else:
-        for panel in code.panels(columns, widest):
-            for strip in code.strips(rows, heights):
-                tile(*strip, *panel)
+    items, together = list(sums.items()), 1 if code.kernel.overlaps else code.in_flight
+    for first in range(0, len(items), together):
+        for (i, j), total in code.weave(items[first : first + together]):
+            code.store_results(_cell(code, corner, tiling, i, j), total)
 
 
-def outer_product(
-    code: KernelWriter, left: Matrix, right: Matrix, finish: Finish, *, rows: int, columns: int
+def _finish_folded(
+    code: KernelWriter, corner: Position, tiling: Tiling, sums: dict[tuple[int, int], Vector], width: int
 ) -> None:
-    """Compute `left @ right` for a column and a row, which stays in registers."""
-    span = code.layout.span
-    for first, width in code.panels(columns, code.in_flight):
-        factors = {j: right[0, first + j] for j in range(0, width * span, span)}
-        for row in code.range(0, rows, unroll=4):
-            number = left.number(row, 0)
-            for j, factor in code.weave(list(factors.items())):
-                finish(row, first + j, code.apply("multiply", number, factor))
+    """Each sum is still spread over its lanes. Several rows of the tile are folded at once."""
+    vectors, lanes = list(sums.values()), code.lanes
+    at_once = lanes // width * width
+    corner = corner._replace(axis=tiling.across, count=width)
+    for first in range(0, len(vectors), at_once):
+        some = vectors[first : first + at_once]
+        folded = sum_each(code, some)
+        for start in range(0, len(some), width):
+            row = code.shuffle(folded, folded, [(start + lane) % lanes for lane in range(lanes)])
+            code.store_results(_cell(code, corner, tiling, (first + start) // width, 0), row)

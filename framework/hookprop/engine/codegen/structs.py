@@ -7,6 +7,7 @@ import numpy as np
 # The parts of a step. The engine can pause between any two, for a listener.
 LOAD, FORWARD, BACKWARD, UPDATE, FINISH = 1, 2, 4, 8, 16
 WHOLE_STEP = LOAD | FORWARD | BACKWARD | UPDATE | FINISH
+DELTAS = 32  # Those that the backward pass can do without, for a listener who wants them all.
 FORWARD_ONLY = LOAD | FORWARD | FINISH
 
 
@@ -15,33 +16,30 @@ def _record(*names: str) -> np.dtype[Any]:
 
 
 # fmt: off
-# Rows of inputs and targets, and where to keep what was computed for each (0: nowhere).
+# One pass over some rows: its programs, its data, and where to keep each row's results (0: nowhere).
+DATA, KEPT = ("x", "y", "weights"), ("outputs", "logits", "scores")
 ROWS = _record(
-    "count", "in_order",
-    "x", "x_seed_stride", "x_row_stride",
-    "y", "y_seed_stride", "y_row_stride",
-    "kept_outputs", "kept_scores",
+    "count", "in_order", "batch_size", "program", "last_program",
+    *(f"{name}{part}" for name in DATA for part in ("", "_seed_stride", "_row_stride")),
+    *(f"kept_{name}" for name in KEPT),
 )
 
-# A layer's kernels, and the offsets of its matrices.
-LAYER = _record(
-    "forward", "activate", "backward", "learn", "find_gradients", "apply_gradients",
-    "parameters",
-    "inputs", "sums", "outputs", "slopes", "upstream",
-    "slopes_below", "upstream_below",
-    "targets", "scores",
-    "weights", "weights_per_seed", "weights_per_row", "biases", "biases_per_seed",  # If in place.
-)
+# The first call of each chain. "learn" does what "gradients" and "update" do, storing no gradient.
+CHAINS = ("load", "forward", "backward", "deltas", "gradients", "update", "learn", "tally")
+PROGRAM = _record(*CHAINS, "rows_together")
+
+# One call of a kernel. It is the kernel's second argument, and the offsets of its arrays follow it.
+# The last call of a loop has its `turns`, and leads `back` to the first.
+CALL = _record("kernel", "next", "waits", "turns", "back")
 
 # What one call of the schedule is to do. Threads share it. `Engine.perform` writes the first five
 # fields and "claimed" by position, so they must keep their places.
 JOB = _record(
     "phases", "steps", "epoch", "position", "step",
-    "training", "validation", "batch_size", "shuffle",
-    "layers", "depth", "load", "head", "tally",
+    "training", "validation", "shuffle",
     "seed_count", "seeds", "active", "diverged", "epochs_run",
     "groups", "group_size", "teams", "claim_size",
-    "parameters", "parameter_bytes", "gradients", "state", "state_bytes",
+    "parameters", "parameter_bytes", "state", "state_bytes",
     "work", "work_bytes", "work_per_group", "orders", "order_bytes", "order_per_group",
     "totals", "totals_bytes", "score_count", "history", "history_columns",
     "relax", "claimed", "cancelled",
@@ -50,8 +48,9 @@ JOB = _record(
 # What one thread is working on. It is the first argument of every kernel.
 FRAME = _record(
     "job", "team", "member", "members", "barrier", "barriers_passed", "scratch",
-    "pitch", "work_pitch", "state_size", "rates", "active",
-    "first_seed", "seeds", "parameters", "gradients", "state", "work", "totals",
-    "rows", "order", "order_pitch", "step", "row_count", "first_row", "last_row",
+    "pitch", "work_pitch", "rates", "active", "given",
+    "first_seed", "seeds", "parameters", "state", "work", "totals",
+    "rows", "order", "order_pitch", "step", "noise", "turn",
+    "row_count", "first_row", "last_row",
 )
 # fmt: on

@@ -1,37 +1,101 @@
-"""Two ways to multiply by the transpose of the weights, whose vectors run the wrong way."""
+"""For a factor whose vectors run the wrong way: transposing it, or summing lanes afterwards."""
 
-from hookprop.engine.codegen.llvm import Index, Vector
-from hookprop.engine.codegen.product import Finish
-from hookprop.engine.codegen.writer import KernelWriter, Matrix
+import math
+from collections.abc import Iterator, Sequence
+
+from hookprop.engine.codegen.cursors import Cursor
+from hookprop.engine.codegen.kernel import Kernel
+from hookprop.engine.codegen.layout import Layout, round_up
+from hookprop.engine.codegen.llvm import Index, Int, Vector
+from hookprop.engine.codegen.writer import KernelWriter
+from hookprop.engine.graph.views import row_axis
 
 
 def _halving(lanes: int) -> list[int]:
     return [lanes >> level for level in range(1, lanes.bit_length())]
 
 
-def transpose_into(
-    code: KernelWriter, target: Matrix, source: Matrix, rows: int, columns: int
+def crosswise_factor(kernel: Kernel, layout: Layout) -> tuple[int, list[int]] | None:
+    """A factor to transpose before use, and the axes of the part that is transposed at a time."""
+    lane_axis, rows = kernel.lane_axis, row_axis(kernel.sizes)
+    if kernel.combine != "product" or lane_axis in (None, rows) or layout.in_lanes == "seeds":
+        return None
+    factors = [int(term.value) for term in kernel.terms]
+    for index, other in (factors, factors[::-1]):
+        own, others = kernel.reads[index].strides, kernel.reads[other].strides
+        axes = [a for a, stride in enumerate(own) if stride and (a in kernel.reduced or not others[a])]
+        is_stored = kernel.reads[index].arena != "random" and rows not in axes
+        if is_stored and lane_axis in axes and own[lane_axis] != 1:
+            return index, [*(axis for axis in axes if axis != lane_axis), lane_axis]
+    return None
+
+
+def scratch_size(kernel: Kernel, layout: Layout) -> int:
+    """How many numbers a thread needs room for."""
+    _, axes = crosswise_factor(kernel, layout) or (0, [])
+    return math.prod(_padded_sizes(kernel, layout, axes)) if axes else 0
+
+
+def _padded_sizes(kernel: Kernel, layout: Layout, axes: Sequence[int]) -> list[int]:
+    *sizes, columns = (kernel.sizes[axis] for axis in axes)
+    columns = round_up(columns, layout.lanes)
+    return [*sizes, columns + layout.lanes * (columns * layout.dtype.itemsize % 512 == 0)]
+
+
+def transposed(code: KernelWriter, source: Cursor, axes: Sequence[int]) -> Cursor:
+    """Copy into the thread's scratch memory, so that neighbours along the last axis lie together."""
+    sizes, strides = _padded_sizes(code.kernel, code.layout, axes), [0] * len(source.strides)
+    for place, axis in enumerate(axes):
+        strides[axis] = math.prod(sizes[place + 1 :])
+    target = Cursor(code.pointer(code.frame.scratch), tuple(strides))
+    along = next((axis for axis in axes if source.strides[axis] == 1), None)
+    _copy(code, target, source, [axis for axis in axes[:-1] if axis != along], axes[-1], along)
+    return target
+
+
+def _copy(
+    code: KernelWriter, target: Cursor, source: Cursor, outer: list[int], down: int, along: int | None
 ) -> None:
-    """Transpose square blocks in registers. Worth it when a batch reuses the result."""
+    """Square blocks are loaded `along` one axis, turned in registers, and stored along `down`."""
+    sizes, lanes = code.kernel.sizes, code.lanes
+    if outer:
+        for i in code.range(0, sizes[outer[0]]):
+            _copy(code, target.moved(outer[0], i), source.moved(outer[0], i), outer[1:], down, along)
+    elif along is None:
+        for i in code.range(0, sizes[down]):
+            target.moved(down, i).address.store(source.moved(down, i).address.load_one())
+    else:
+        for top in _block_starts(code, sizes[down]):
+            for left in _block_starts(code, sizes[along]):
+                corner = source.moved(down, top).moved(along, left)
+                rows = [corner.moved(down, i).address.load() for i in range(min(lanes, sizes[down]))]
+                corner = target.moved(down, top).moved(along, left)
+                for j, column in enumerate(_turned(code, rows)[: sizes[along]]):
+                    corner.moved(along, j).address.store(column)
+
+
+def _block_starts(code: KernelWriter, size: int) -> Iterator[Index]:
+    """The last block steps back, to end with the axis."""
+    for first in code.range(0, size, code.lanes):
+        yield first.at_most(size - code.lanes) if isinstance(first, Int) else first
+
+
+def _turned(code: KernelWriter, rows: list[Vector]) -> list[Vector]:
     lanes = code.lanes
-    for top in code.range(0, rows, lanes):
-        for left in code.range(0, columns, lanes):
-            corner = source.corner(top, left)
-            block = [corner[min(i, rows - 1), 0] for i in range(lanes)]
-            for gap in _halving(lanes):
-                low = [j - gap + lanes if j & gap else j for j in range(lanes)]
-                high = [j + lanes if j & gap else j + gap for j in range(lanes)]
-                for i in (i for i in range(lanes) if not i & gap):
-                    a, b = block[i], block[i + gap]
-                    block[i], block[i + gap] = code.shuffle(a, b, low), code.shuffle(a, b, high)
-            corner = target.corner(left, top)
-            for j in range(min(lanes, columns)):
-                corner[j, 0] = block[j]
+    block = rows + rows[-1:] * (lanes - len(rows))
+    for gap in _halving(lanes):
+        low = [j - gap + lanes if j & gap else j for j in range(lanes)]
+        high = [j + lanes if j & gap else j + gap for j in range(lanes)]
+        for i in (i for i in range(lanes) if not i & gap):
+            a, b = block[i], block[i + gap]
+            block[i], block[i + gap] = code.shuffle(a, b, low), code.shuffle(a, b, high)
+    return block
 
 
-def _sum_each(code: KernelWriter, vectors: list[Vector]) -> Vector:
+def sum_each(code: KernelWriter, vectors: list[Vector]) -> Vector:
     """A vector whose lane i is the sum of the lanes of `vectors[i]`."""
     lanes = code.lanes
+    vectors = vectors + vectors[-1:] * (lanes - len(vectors))
     for gap in _halving(lanes):
         stay = [j + lanes if j & gap else j for j in range(lanes)]
         cross = [j - gap + lanes if j & gap else j + gap for j in range(lanes)]
@@ -40,29 +104,3 @@ def _sum_each(code: KernelWriter, vectors: list[Vector]) -> Vector:
             for a, b in zip(vectors[:gap], vectors[gap:], strict=True)
         ]
     return vectors[0]
-
-
-def product_with_rows(
-    code: KernelWriter, left: Matrix, right: Matrix, finish: Finish, *, depth: int, columns: int
-) -> None:
-    """Compute `left @ right.T` as dot products. For a few rows it is cheaper than transposing."""
-    lanes = code.lanes
-    in_whole_vectors, whole_blocks = depth - depth % lanes, columns - columns % lanes
-
-    def block(top: Index, height: int) -> None:
-        for row in code.range(*code.own_rows):
-            sums = [code.local() for _ in range(lanes)]
-            for cell in sums:
-                cell.store(code.constant(-0.0))
-            for first, last in ((0, in_whole_vectors), (in_whole_vectors, depth)):
-                for k in code.range(first, last, lanes, unroll=4):
-                    factor, strip = left[row, k], right.corner(top, k)
-                    for i, cell in enumerate(sums[:height]):
-                        total = code.accumulate(factor, strip[i, 0], cell.load())
-                        cell.store(code.first_lanes(last - first, total, cell.load()))
-            finish(row, top, _sum_each(code, [cell.load() for cell in sums]))
-
-    for top in code.range(0, whole_blocks, lanes):
-        block(top, lanes)
-    if columns % lanes:
-        block(whole_blocks, columns % lanes)

@@ -1,14 +1,19 @@
-"""What every kernel starts from: its two arguments, and matrices in the chosen layout."""
+"""What every kernel is written with: its arguments, its loops, and its loads and stores."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-import attrs
 import numpy as np
 
-from hookprop.engine.codegen.layout import Layout
+from hookprop.engine.codegen import noise
+from hookprop.engine.codegen.cursors import Cursor, Position
+from hookprop.engine.codegen.emit import Evaluator
+from hookprop.engine.codegen.kernel import Access, Kernel
+from hookprop.engine.codegen.layout import Layout, round_up
 from hookprop.engine.codegen.llvm import Code, Index, Int, Pointer, Vector
-from hookprop.engine.codegen.structs import FRAME, LAYER
+from hookprop.engine.codegen.structs import CALL, FRAME
+from hookprop.engine.graph.expression import Expr, variables
+from hookprop.engine.graph.views import row_axis
 
 IN_FLIGHT = 4  # Registers' worth of independent work that hides the latency of a formula.
 
@@ -30,94 +35,179 @@ class Fields:
         return (self._pointer + self._names.index(name)).load_int()
 
 
-@attrs.frozen
-class Matrix:
-    """One group's matrix. Kernels written with it serve both layouts."""
-
-    layout: Layout
-    start: Pointer
-    row_stride: Index
-    column_stride: Index
-
-    def at(self, row: Index, column: Index) -> Pointer:
-        return self.start + row * self.row_stride + column * self.column_stride
-
-    def __getitem__(self, place: tuple[Index, Index]) -> Vector:
-        """The vector that starts at a row and a column."""
-        return self.at(*place).load()
-
-    def __setitem__(self, place: tuple[Index, Index], value: Vector) -> None:
-        self.at(*place).store(value)
-
-    def number(self, row: Index, column: Index) -> Vector:
-        """A single entry, in every lane that belongs to its seed."""
-        entry = self.at(row, column)
-        return entry.load() if self.layout.seeds_in_lanes else entry.broadcast()
-
-    def corner(self, row: Index, column: Index) -> "Matrix":
-        return attrs.evolve(self, start=self.at(row, column))
-
-    def transposed(self) -> "Matrix":
-        return Matrix(self.layout, self.start, self.column_stride, self.row_stride)
-
-
-class KernelWriter(Code):
-    """A function of a frame and a layer record, being written."""
+class CallWriter(Code):
+    """A function of a frame and a call record, being written."""
 
     def __init__(self, layout: Layout) -> None:
         super().__init__(layout.dtype, layout.lanes, arguments=2)
-        self.layout, self.in_flight = layout, max(1, IN_FLIGHT // layout.registers)
-        self.frame, self.layer = Fields(self.arguments[0], FRAME), Fields(self.arguments[1], LAYER)
-        # Constant bounds let an online step compile to straight-line code.
-        self.row_count: Index = 1 if layout.is_online else self.frame.row_count
-        self.own_rows: tuple[Index, Index] = (
-            (0, 1) if layout.is_online else (self.frame.first_row, self.frame.last_row)
-        )
+        self.layout, self.frame = layout, Fields(self.arguments[0], FRAME)
+        self.row_count: Index = layout.fixed_rows or self.frame.row_count
+        self.own_rows: tuple[Index, Index] = (0, self.row_count)
+        if layout.is_shared and not layout.fixed_rows:
+            self.own_rows = self.frame.first_row, self.frame.last_row
 
-    def matrix(self, address: Int, offset: Index, columns: int, pitch: Index = 1) -> Matrix:
-        pitch = pitch if self.layout.seeds_in_lanes else 1
-        start = self.pointer(address) + offset * pitch
-        return Matrix(self.layout, start, self.layout.stride(columns) * pitch, pitch)
+    def cursor(self, index: int, access: Access) -> Cursor:
+        """At the first element of the call's array of this number."""
+        frame, holds_seeds = self.frame, self.layout.in_lanes == "seeds"
+        offset = (self.arguments[1] + (len(CALL) + index)).load_int()
+        pitch: Index = self.layout.group
+        match access.arena:
+            case "constants":
+                start = self.pointer(offset)
+            case "random":
+                start = self.pointer(offset, np.uint8)
+            case "given":  # Its offset also says which pair of address and stride is its own.
+                number = offset // 2**noise.ELEMENT_BITS
+                pair = self.pointer(frame.given, np.int64) + 2 * number
+                start = self.pointer(pair.load_int()) + (pair + 1).load_int() * frame.first_seed
+                start += offset - number * 2**noise.ELEMENT_BITS
+            case arena:
+                if holds_seeds:
+                    pitch = frame.work_pitch if arena == "work" else frame.pitch
+                start = self.pointer(getattr(frame, arena)) + offset * pitch
+        if access.per_turn:
+            start += frame.turn * access.per_turn * pitch
+        return Cursor(start, access.strides, pitch)
 
-    def work(self, name: str, columns: int) -> Matrix:
-        """One of the layer's matrices that hold a row for each row of the batch."""
-        offset = getattr(self.layer, name)
-        return self.matrix(self.frame.work, offset, columns, self.frame.work_pitch)
 
-    def like_parameters(self, arena: str, columns: int, skip: Index = 0) -> Matrix:
-        """The layer's parameters, or their gradients, or a part of the optimizer's state."""
-        address = getattr(self.frame, arena)
-        return self.matrix(address, self.layer.parameters + skip, columns, self.frame.pitch)
+class KernelWriter(CallWriter):
+    """Writes the loops of one nest. `origin` is the position before any of them."""
 
-    def columns(self, count: int, unroll: int = 2) -> Iterator[Index]:
-        """Loop over the vectors of a row."""
-        return self.range(0, count, self.layout.span, unroll)
+    def __init__(self, layout: Layout, kernel: Kernel) -> None:
+        super().__init__(layout)
+        self.kernel, self.rows = kernel, row_axis(kernel.sizes)
+        self.in_flight = max(1, IN_FLIGHT // layout.registers)
+        self.lane_axis = None if layout.in_lanes == "seeds" else kernel.lane_axis
+        cursors = (self.cursor(*pair) for pair in enumerate((*kernel.reads, *kernel.writes)))
+        self.origin = Position(tuple(cursors), self.lane_axis, self.lanes)
+        formulas = (*kernel.terms, *kernel.formulas)
+        self._scalars = {name: self._scalar(name) for name in sorted(variables(*formulas) & _SCALARS)}
+        self._shared = Evaluator(self, lambda node: self._scalars[node.value])
+        for formula in formulas if self._scalars else ():
+            self._shared.evaluate_parts(formula, set(self._scalars))
 
-    def panels(self, columns: int, widest: int) -> Iterator[tuple[Index, int]]:
-        """Loop over a row in parts: the first column of each, and its width in vectors."""
-        start, span = 0, self.layout.span
-        for width, count in even_parts(-(-columns // span), widest).items():
-            stop = start + count * width * span
-            yield from ((column, width) for column in self.range(start, stop, width * span))
-            start = stop
+    def _scalar(self, name: str) -> Vector:
+        frame, holds_seeds = self.frame, self.layout.in_lanes == "seeds"
+        if name == "lr":
+            rates = self.pointer(frame.rates, np.float64) + frame.first_seed
+            return self.convert(rates.load() if holds_seeds else rates.broadcast())
+        if name == "active":
+            return self.convert((self.pointer(frame.active, np.uint8) + frame.first_seed).load())
+        return self.to_float(frame.step if name == "step" else self.row_count)
 
-    def strips(self, rows: tuple[Index, Index], heights: set[int]) -> Iterator[tuple[Index, int]]:
-        """Loop over the first row and the height of each strip: as many of the tallest as fit,
-        then of the next, and single rows for the rest."""
-        start, stop = rows
-        for height in sorted({*heights, 1} - {0}, reverse=True):
-            end = start + (stop - start) // height * height
-            yield from ((top, height) for top in self.range(start, end, height))
+    # Loops
+
+    def span(self, axis: int | None) -> int:
+        """How many places along an axis one vector covers."""
+        return self.lanes if axis is not None and axis == self.lane_axis else 1
+
+    def steps(self, axis: int | None) -> int:
+        """How many vectors there usually are along an axis."""
+        if axis is None:
+            return 1
+        size = self.layout.usual_rows if axis == self.rows else self.kernel.sizes[axis]
+        return round_up(size, self.span(axis)) // self.span(axis)
+
+    @property
+    def shared_axis(self) -> int | None:
+        """The axis that a team divides. Without one, the first member does all the work."""
+        kernel = self.kernel
+        if kernel.is_by_row:
+            return self.rows
+        axes = (axis for axis in kernel.kept if axis not in (kernel.lane_axis, kernel.result_axis))
+        return None if kernel.overlaps else next(axes, None)
+
+    def _bounds(self, axis: int) -> tuple[Index, Index]:
+        size = self.kernel.sizes[axis]
+        if axis == self.rows:
+            return self.own_rows if self.kernel.is_by_row else (0, self.row_count)
+        if self.layout.is_shared and axis == self.shared_axis:
+            member, members = self.frame.member, self.frame.members
+            return member * size // members, (member + 1) * size // members
+        return 0, size
+
+    def strips(
+        self, at: Position, axis: int | None, most: int, unroll: int = 1
+    ) -> Iterator[tuple[Position, int]]:
+        """Loop along an axis: where each strip starts, and how many vectors it has."""
+        if axis is None:
+            yield at, 1
+            return
+        (start, stop), span = self._bounds(axis), self.span(axis)
+        is_exact = span > 1 and not self._may_overrun(at, axis)
+        vectors = (stop - start + (0 if is_exact else span - 1)) // span
+        if isinstance(vectors, int):
+            plan: list[tuple[int, Index]] = [*even_parts(vectors, most).items()] if vectors else []
+        else:  # As many of the longest as fit, then what is usually left, then single ones.
+            plan = []
+            for length in sorted({most, self.steps(axis) % most, 1} - {0}, reverse=True):
+                plan.append((length, vectors // length))
+                vectors = vectors - plan[-1][1] * length
+        for length, count in plan:
+            end = start + count * (length * span)
+            for first in self.range(start, end, length * span, unroll):
+                yield at.moved({axis: first}), length
             start = end
+        if is_exact and (rest := stop - start) != 0:
+            with self.when(rest, ">", 0):
+                yield at.moved({axis: start})._replace(count=rest), 1
 
-    def rows(self, rows: tuple[Index, Index], vectors: int) -> Iterator[Index]:
-        """Loop over independent rows of this many vectors, enough at once to fill the pipelines."""
-        for top, height in self.strips(rows, {self.in_flight // vectors}):
-            yield from self.weave([top + turn for turn in range(height)])
+    def _may_overrun(self, at: Position, axis: int) -> bool:
+        """Whether the last vector can be treated as a whole one."""
+        kernel = self.kernel
+        is_scattered = not all(self._lies_together(cursor, axis) for cursor in at.cursors)
+        return not (kernel.folds or is_scattered) and all(each.has_room for each in kernel.writes)
 
-    def places(self, rows: tuple[Index, Index], columns: int) -> Iterator[tuple[Index, Index]]:
-        """Loop over the row and column of each vector, for work that treats each on its own."""
-        span = self.layout.span
-        for row in self.rows(rows, -(-columns // span)):
-            for first, width in self.panels(columns, self.in_flight):
-                yield from self.weave([(row, first + j * span) for j in range(width)])
+    def nest(self, at: Position, axes: Sequence[int], unroll: int = 1) -> Iterator[Position]:
+        """Loop over every vector along some axes."""
+        if not axes:
+            yield at
+            return
+        for inner, _ in self.strips(at, axes[0], 1, unroll if len(axes) == 1 else 1):
+            yield from self.nest(inner, axes[1:], unroll)
+
+    # Values
+
+    def _lies_together(self, cursor: Cursor, axis: int) -> bool:
+        return cursor.strides[axis] in (0, 1) or axis == self.rows
+
+    def load(self, at: Position, index: int) -> Vector:
+        cursor = at.cursors[index]
+        stride = 0 if at.axis is None else cursor.strides[at.axis]
+        if self.kernel.reads[index].arena == "random":
+            return noise.uniform(self, self.frame.noise, cursor.address, stride)
+        if self.layout.in_lanes == "seeds":
+            return cursor.address.load()
+        if at.axis is None or not stride:
+            return cursor.address.broadcast()
+        if self._lies_together(cursor, at.axis):
+            return cursor.address.load()
+        return cursor.address.gather(stride, _known(at.count))
+
+    def evaluator(self, at: Position, total: Vector = None) -> Evaluator:
+        def read(node: Expr) -> Vector:
+            if node.value in self._scalars:
+                return self._scalars[node.value]
+            return total if node.value == "total" else self.load(at, int(node.value))
+
+        return self._shared.extended(read)
+
+    def store_results(self, at: Position, total: Vector = None) -> None:
+        """Compute the kernel's formulas at one position, and store them."""
+        values = list(map(self.evaluator(at, total), self.kernel.formulas))
+        if "active" in self._scalars:
+            self.fence()  # Else keeping the old value becomes a masked store, which AMD does slowly.
+        for cursor, value in zip(at.cursors[len(self.kernel.reads) :], values, strict=True):
+            if self.layout.in_lanes == "seeds" or (at.axis is not None and at.count == self.lanes):
+                cursor.address.store(value)
+            else:
+                cursor.address.store_first(value, 1 if at.axis is None else _known(at.count))
+
+
+_SCALARS = frozenset({"rows", "lr", "step", "active"})
+
+
+def _known(count: Index) -> int:
+    if not isinstance(count, int):
+        raise AssertionError("Only whole vectors of rows are stored.")
+    return count

@@ -54,6 +54,23 @@ def all_nodes(*roots: Expr) -> list[Expr]:
     return list(nodes.values())
 
 
+def cycles(nodes: Sequence[Expr]) -> dict[Loop, list[Expr]]:
+    """For each loop, its carries and the nodes that lead from them to their next values."""
+    place = {node.key: index for index, node in enumerate(nodes)}
+    found: dict[Loop, list[Expr]] = {}
+    for node in nodes:
+        if node.op == "carry":
+            found.setdefault(node.value.loop, []).append(node)
+    for cycle in found.values():
+        first, keys = place[cycle[0].key], {carry.key for carry in cycle}
+        followings = [carry.value.following for carry in cycle]
+        for node in walk(*followings, operands=lambda n: n.args if place[n.key] > first else ()):  # noqa: B023
+            if node.key not in keys and any(arg.key in keys for arg in node.args):
+                keys.add(node.key)
+                cycle.append(node)
+    return found
+
+
 class Scan:
     """Builds a loop from a body that is traced once, on stand-ins for one turn's arrays."""
 

@@ -85,6 +85,32 @@ class Network(Key):
 
 
 @attrs.frozen(eq=False, repr=False)
+class Task(Key):
+    """A network on one batch, with the `scores` of each row, and the `loss` if it is to learn.
+
+    `data` are the variables that a batch fills, each (rows, columns): the inputs, then any
+    targets and row weights. A loss with a row axis is averaged, and one without is the batch's.
+    """
+
+    network: Network = attrs.field(repr=False)
+    data: tuple[Expr, ...]
+    scores: Mapping[str, Expr] = attrs.Factory(dict)
+    loss: Expr | None = None
+
+    @functools.cached_property
+    def key(self) -> str:
+        return f"{self.network.key} {self!r}"
+
+    @functools.cached_property
+    def nodes(self) -> list[Expr]:
+        return all_nodes(*self.network.roots, *self.scores.values())
+
+    @functools.cached_property
+    def is_regular(self) -> bool:
+        return is_regular(self.nodes)
+
+
+@attrs.frozen(eq=False, repr=False)
 class UpdateRule(Key):
     """The next `weight`, and the next value of each variable that the optimizer remembers."""
 

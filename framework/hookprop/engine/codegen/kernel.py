@@ -1,0 +1,167 @@
+"""All that decides one kernel's machine code: a nest of loops, its strides and its vector axis.
+
+Where the arrays lie is no part of it. That comes with each call, so equal layers share their code.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import attrs
+
+from hookprop.engine.codegen.layout import Layout, round_up
+from hookprop.engine.codegen.places import ArenaName, Place, inner_axis
+from hookprop.engine.graph.expression import Expr, constant, substitute, variables
+from hookprop.engine.graph.nests import Combine, Nest, Operand
+from hookprop.engine.graph.network import Key
+from hookprop.engine.graph.views import RowCount, Shape, row_axis
+
+SHORTEST_GATHER = 4  # Along a shorter axis, single numbers beat collecting them into a vector.
+
+
+class Access(NamedTuple):
+    """How a kernel moves through an array. With `has_room`, it may store past the last unit."""
+
+    arena: ArenaName
+    strides: tuple[int, ...]
+    per_turn: int = 0
+    has_room: bool = False
+
+
+@attrs.frozen(eq=False, repr=False)
+class Kernel(Key):
+    """The terms are computed with `lane_axis` in the lanes, and the formulas with `result_axis`.
+
+    The two differ if the lanes are summed over, which is called folding them.
+    """
+
+    sizes: Shape
+    reads: tuple[Access, ...]
+    writes: tuple[Access, ...]
+    formulas: tuple[Expr, ...]
+    combine: Combine | None
+    terms: tuple[Expr, ...]
+    lane_axis: int | None
+    result_axis: int | None
+    overlaps: bool
+    skips_first_turn: bool
+
+    @property
+    def reduced(self) -> list[int]:
+        return [axis for axis, stride in enumerate(self.writes[0].strides) if not stride]
+
+    @property
+    def kept(self) -> list[int]:
+        """From the outermost in memory to the innermost."""
+        strides = self.writes[0].strides
+        axes = [axis for axis, stride in enumerate(strides) if stride]
+        return sorted(axes, key=lambda axis: (axis != row_axis(self.sizes), -abs(strides[axis])))
+
+    @property
+    def folds(self) -> bool:
+        return self.lane_axis in self.reduced
+
+    @property
+    def is_by_row(self) -> bool:
+        """Whether each row of its result comes from that row alone."""
+        return row_axis(self.sizes) in self.kept
+
+
+def describe(nest: Nest, places: Sequence[Place], layout: Layout) -> tuple[Kernel, list[int]]:
+    """A nest's kernel, and the offset of each operand. `places` are its reads', then its writes'."""
+    in_loop = nest.loop is not None
+    operands = [*nest.reads, *nest.writes]
+    sizes = layout.shape(nest.sizes[in_loop:])
+    steps = [_unit_steps(*pair, in_loop) for pair in zip(operands, places, strict=True)]
+    in_terms = [steps[int(name)] for name in sorted(variables(*nest.terms)) if name.isdigit()]
+    lane_axis, result_axis = _vector_axes(
+        nest.combine, sizes, in_terms if nest.combine else steps[: len(nest.reads)], steps[-1], layout
+    )
+    accesses, offsets = [], []
+    for operand, place in zip(operands, places, strict=True):
+        strides = [
+            0 if part.axis is None else part.step * place.strides[part.axis]
+            for part in operand.view.parts
+        ]
+        offset = sum(
+            first * stride for first, stride in zip(operand.view.start, place.strides, strict=True)
+        )
+        per_turn = strides.pop(0) if in_loop else 0
+        if nest.loop and nest.loop.is_backward:
+            offset, per_turn = offset + per_turn * (nest.loop.turns - 1), -per_turn
+        has_room = result_axis is not None and _has_room(operand, place, result_axis + in_loop, layout)
+        accesses.append(Access(place.arena, tuple(strides), per_turn, has_room))
+        offsets.append(offset)
+
+    rows = {"rows": constant(layout.fixed_rows)} if layout.fixed_rows else {}
+    formulas, terms = (
+        tuple(substitute(each, rows) if rows else each for each in group)
+        for group in (nest.formulas, nest.terms)
+    )
+    reads, writes = tuple(accesses[: len(nest.reads)]), tuple(accesses[len(nest.reads) :])
+    overlaps = nest.writes[0].view.overlaps
+    kernel = Kernel(
+        sizes, reads, writes, formulas, nest.combine, terms, lane_axis, result_axis, overlaps,
+        nest.skips_first_turn,
+    )  # fmt: skip
+    return kernel, offsets
+
+
+# Along each loop, an array stays where it is (0), goes on to the next unit (1), or jumps (2).
+STAYS, NEXT, JUMPS = 0, 1, 2
+
+
+def _unit_steps(operand: Operand, place: Place, in_loop: bool) -> list[int]:
+    """Told from the view and not from the strides, so that all layouts get the same answer."""
+    inner = inner_axis(place.shape)
+    return [
+        STAYS if part.axis is None else NEXT if (part.axis, part.step) == (inner, 1) else JUMPS
+        for part in operand.view.parts[in_loop:]
+    ]
+
+
+def _vector_axes(
+    combine: Combine | None, sizes: Shape, reads: list[list[int]], result: list[int], layout: Layout
+) -> tuple[int | None, int | None]:
+    """The axis to put in the lanes while reading, and the one while storing."""
+
+    def longest(axes: list[int]) -> int | None:
+        return max(axes, key=lambda axis: sizes[axis], default=None)
+
+    axes, rows = range(len(sizes)), row_axis(sizes)
+    units = longest([axis for axis in axes if result[axis] == NEXT])
+    reduced = [axis for axis in axes if result[axis] == STAYS]
+    if layout.in_lanes == "rows" and rows is not None:
+        return rows, rows if rows not in reduced else units if combine == "product" else None
+    if units is not None and all(read[units] != JUMPS for read in reads):
+        return units, units
+    if combine == "product":
+        depth = longest([axis for axis in reduced if all(read[axis] == NEXT for read in reads)])
+        if depth is not None and _prefers_dots(sizes, reads, result, units, depth, layout):
+            return depth, units
+        return units, units
+    steps = {axis: {read[axis] for read in reads} for axis in reduced}
+    along = longest([axis for axis in reduced if NEXT in steps[axis] and JUMPS not in steps[axis]])
+    if along is not None:
+        return along, None
+    return (units, units) if units is not None and sizes[units] >= SHORTEST_GATHER else (None, None)
+
+
+def _prefers_dots(
+    sizes: Shape, reads: list[list[int]], result: list[int], units: int | None, depth: int,
+    layout: Layout,
+) -> bool:  # fmt: skip
+    """Dot products spare transposing an operand, which only pays if many others reuse it."""
+    across = next((read for read in reads if units is not None and read[units] == JUMPS), reads[-1])
+    reusing = [size for size, own, out in zip(sizes, across, result, strict=True) if out and not own]
+    reuses = math.prod(layout.usual_rows if isinstance(n, RowCount) else n for n in reusing)
+    return reuses * layout.lanes <= 2 * sizes[depth] and not layout.is_narrow
+
+
+def _has_room(operand: Operand, place: Place, axis: int, layout: Layout) -> bool:
+    part = operand.view.parts[axis]
+    if part.axis is None or part.axis != inner_axis(place.shape):
+        return part.axis == row_axis(place.shape)
+    first = operand.view.start[part.axis]
+    ends_axis = part.step == 1 and first + part.size == place.shape[part.axis]
+    return ends_axis and first + round_up(part.size, layout.lanes) <= place.room

@@ -1,0 +1,123 @@
+"""Where each array lies in memory.
+
+An array's rows come first, and its other axes keep their order. With units in the lanes, the last
+of those is padded to whole vectors. With rows in the lanes, a vector's worth of rows lies together.
+What is in the padding never reaches a real element.
+"""
+
+import math
+from collections import defaultdict
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from hookprop.arrays import Array
+from hookprop.engine.codegen.layout import APART, CACHE_LINE, Layout, round_up
+from hookprop.engine.graph.views import Shape, row_axis
+
+# A "given" array is read where its owner keeps it, and a "random" one is computed when it is read.
+ArenaName = Literal["work", "parameters", "state", "constants", "given", "random"]
+
+
+class Place(NamedTuple):
+    """Offsets and strides count the numbers of one seed. `room` is the padded last axis."""
+
+    arena: ArenaName
+    offset: int
+    shape: Shape
+    strides: tuple[int, ...]
+    room: int = 0
+    size: int = 0
+
+
+def inner_axis(shape: Shape) -> int | None:
+    """The axis along which neighbours lie together, if units are in the lanes."""
+    return max((axis for axis in range(len(shape)) if axis != row_axis(shape)), default=None)
+
+
+def dense_strides(shape: Shape, room: int, unit: int = 1) -> tuple[list[int], int]:
+    """The strides of all axes but the rows', and the size of one row."""
+    strides, size = [0] * len(shape), unit
+    for axis in reversed(range(len(shape))):
+        if axis != row_axis(shape):
+            strides[axis], size = size, size * (room if axis == inner_axis(shape) else shape[axis])
+    return strides, size
+
+
+class Plan:
+    """Hands out the places in an arena, for batches of at most `rows`."""
+
+    def __init__(self, arena: ArenaName, layout: Layout, rows: int = 0) -> None:
+        self.arena, self.layout, self._rows, self.size = arena, layout, rows, 0
+        self._free: defaultdict[int, list[int]] = defaultdict(list)
+
+    def add(self, shape: Shape) -> Place:
+        layout, shape = self.layout, self.layout.shape(shape)
+        rows, inner = row_axis(shape), inner_axis(shape)
+        width = 1 if inner is None else shape[inner]
+        if rows is not None and layout.in_lanes == "rows":
+            strides, block = dense_strides(shape, room := width, layout.lanes)
+            strides[rows] = block // layout.lanes | 1
+            size = strides[rows] * round_up(self._rows, layout.lanes)
+        else:
+            room = width if layout.in_lanes == "seeds" else self._padded(width, len(shape) > 1)
+            strides, size = dense_strides(shape, room)
+            if rows is not None:
+                strides[rows] = self._uncrowded(size)
+                size = strides[rows] * self._rows
+        size = round_up(size, layout.lanes // layout.group)
+        if not self._free[size]:
+            self._free[size].append(self.size)
+            self.size += size
+        return Place(self.arena, self._free[size].pop(), shape, tuple(strides), room, size)
+
+    def release(self, place: Place) -> None:
+        """A later array of the same size may take it, while it is still in the cache."""
+        self._free[place.size].append(place.offset)
+
+    def _padded(self, width: int, is_repeated: bool) -> int:
+        room = round_up(width, self.layout.lanes)
+        return self._uncrowded(room) if is_repeated else room
+
+    def _uncrowded(self, stride: int) -> int:
+        """Rows a power of two apart would compete for the same few lines of the cache."""
+        itemsize = self.layout.dtype.itemsize
+        is_crowded = self.layout.in_lanes != "seeds" and stride * itemsize % 512 == 0
+        return stride + CACHE_LINE // itemsize * is_crowded
+
+
+def aligned_zeros(count: int, dtype: Any) -> Array:
+    itemsize = np.dtype(dtype).itemsize
+    memory = np.zeros(count + CACHE_LINE // itemsize, dtype)
+    return memory[-memory.ctypes.data % CACHE_LINE // itemsize :][:count]
+
+
+def bytes_of(size: int, layout: Layout, groups: int) -> int:
+    return math.prod((size, groups, layout.group, layout.dtype.itemsize))
+
+
+class Arena:
+    """Memory for a plan of this `size`, once for each group of seeds."""
+
+    def __init__(self, size: int, layout: Layout, groups: int, is_viewed: bool = True) -> None:
+        """`pitch` is the distance between two neighbouring numbers of one seed."""
+        if layout.in_lanes == "seeds" and is_viewed:
+            # A NumPy view needs equal steps between all seeds, so the groups alternate. With an
+            # odd number of them, a seed's numbers spread over the whole cache.
+            self.pitch, step, self._per_seed = (groups | 1) * layout.lanes, layout.lanes, 1
+            count = size * self.pitch
+        else:
+            self.pitch = layout.group
+            step = self._per_seed = round_up(size * layout.group, APART // layout.dtype.itemsize)
+            count = groups * step
+        # A vector that starts at the last number is loaded whole.
+        self._memory = aligned_zeros(count + layout.lanes, layout.dtype)
+        self.size, self.address = size, int(self._memory.ctypes.data)
+        self.group_bytes = step * layout.dtype.itemsize
+
+    def view(self, place: Place, seeds: int) -> Array:
+        """A writable array, with the seed axis first."""
+        dtype = self._memory.dtype
+        number = self.pitch * dtype.itemsize
+        strides = (self._per_seed * dtype.itemsize, *(each * number for each in place.strides))
+        return np.ndarray((seeds, *place.shape), dtype, self._memory, place.offset * number, strides)
