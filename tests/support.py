@@ -1,11 +1,14 @@
 """Synthetic problems and small plugins that many tests use."""
 
+import contextlib
 import types
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
 import hookprop
+from hookprop.engine.codegen import layout
 
 try:
     Path("absent").stat()
@@ -25,6 +28,22 @@ def plugin(every=1, **hooks):
     """A plugin from functions, such as plugin(epoch_end=lambda run: ...)."""
     mark = hookprop.hookimpl(every=every)
     return types.SimpleNamespace(**{name: mark(hook) for name, hook in hooks.items()})
+
+
+@contextlib.contextmanager
+def in_layout(in_lanes):
+    """Put "units", "rows" or "seeds" in the vector lanes, wherever a graph allows it."""
+
+    def is_narrow(task):
+        return in_lanes == "seeds" and not (task.uses("call") or task.uses("random"))
+
+    with mock.patch.multiple(
+        layout,
+        _is_narrow=is_narrow,
+        _seeds_fill_more=lambda *facts: True,
+        _rows_cost_less=lambda *facts: in_lanes == "rows",
+    ):
+        yield
 
 
 def assert_same(a, b, seeds_of_a=slice(None), seeds_of_b=slice(None)):

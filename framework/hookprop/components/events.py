@@ -39,12 +39,22 @@ def pre_forward(run: Run, batch: Batch) -> None:
 def post_forward(
     run: Run, batch: Batch, pre_activations: list[NDArray[Any]], activations: list[NDArray[Any]]
 ) -> None:
-    """Each layer's values before and after its activation, (seeds, rows, units), read-only."""
+    """Each layer's values before and after its activation, (seeds, rows, ...), read-only."""
 
 
 @hookspec
-def post_backprop(run: Run, batch: Batch, gradients: Gradients) -> None:
-    """The gradients of the batch's mean loss are known, and may be changed before the update."""
+def post_backprop(
+    run: Run,
+    batch: Batch,
+    gradients: Gradients,
+    deltas: list[NDArray[Any]],
+    activations: list[NDArray[Any]],
+) -> None:
+    """The gradients of the batch's loss are known, and may be changed before the update.
+
+    A layer's `deltas` are that loss's gradient along its pre-activations. They and the
+    `activations` are read-only.
+    """
 
 
 @hookspec

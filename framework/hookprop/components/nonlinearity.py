@@ -3,10 +3,12 @@
 from collections.abc import Callable
 
 import attrs
+import numpy as np
 
 from hookprop.arrays import Array
 from hookprop.engine.graph.expression import Expr, constant, variable
 from hookprop.engine.graph.network import Key
+from hookprop.engine.runtime.elementwise import evaluate
 
 
 @attrs.frozen(repr=False)
@@ -39,3 +41,11 @@ class Nonlinearity(Key):
 
 
 IDENTITY = Nonlinearity(variable("x"), constant(1))
+
+
+def values_and_slopes(traced: Nonlinearity, x: Array) -> list[Array]:
+    """Of a traced elementwise activation, in the dtype of `x`, before it has learned anything."""
+    if traced.in_python:
+        return [np.broadcast_to(each, x.shape).astype(x.dtype) for each in traced.in_python(x)]
+    learned = {each.variable: np.full_like(x, each.initial) for each in traced.learned}
+    return evaluate([traced.value, traced.slope], x=x, **learned)

@@ -32,7 +32,7 @@ class ForEachRowCount(Generic[T]):
         self._others: dict[int, T] = {}
         self.other_error: Exception | None = None
         is_general = self.first.is_regular
-        if self._saw_rows or not is_general:
+        if self._saw_rows or not is_general or rows == 1:  # One row broadcasts against anything.
             try:
                 self._others[rows + 1], _ = self._traced(rows + 1)
                 is_general = is_general and self._others[rows + 1].key == self.first.key
@@ -44,12 +44,21 @@ class ForEachRowCount(Generic[T]):
         with tracing(rows, self._dtype) as trace:
             return self._trace(rows), trace.saw_rows
 
+    def serves(self, rows: int) -> bool:
+        """Whether the first graph is what NumPy would do on that many rows too."""
+        if self.general is None:
+            return False
+        return not self._saw_rows or self.exactly(rows).key == self.first.key
+
+    def has_changed(self) -> bool:
+        return self._traced(self._rows)[0].key != self.first.key
+
     def exactly(self, rows: int) -> T:
         """What NumPy would do on that many rows."""
-        if rows == self._rows or (self.general is not None and not self._saw_rows):
+        if rows == self._rows:
             return self.first
         if rows not in self._others:
-            if self._traced(self._rows)[0].key != self.first.key:
+            if self.has_changed():
                 return self._after_a_change(rows)
             if len(self._others) >= MOST_REMEMBERED:
                 self._others.clear()

@@ -1,31 +1,41 @@
 """What hooks receive beside the run: the batch, the gradients and the metrics."""
 
-import functools
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from hookprop.arrays import Array
+from hookprop.components.model import Model
 from hookprop.engine.runtime.engine import Engine
 from hookprop.errors import HookpropError
 from hookprop.kernel.history import RECORDING, History
+from hookprop.kernel.parameters import ParameterArrays
 from hookprop.kernel.run import Run
 from hookprop.kernel.state import State
-from hookprop.kernel.views import ParameterArrays, Sealed, Signals, copy_into, read_only
+from hookprop.kernel.views import Sealed, Signals, copy_into, read_only
+
+# The arguments that hold an array for each layer, and what the engine calls them.
+SIGNALS = {
+    "post_forward": {"pre_activations": "before", "activations": "after"},
+    "post_backprop": {"deltas": "deltas", "activations": "after"},
+}
 
 
 class Batch:
-    """This step's inputs `x` and targets `y`, each (seeds, rows, columns).
+    """This step's inputs `x` and targets `y`, each (seeds, rows, *the shape of a row).
 
     They can be changed in `pre_forward`. After it they have been used, and are only to be read.
     """
 
-    __slots__ = ("_engine", "_is_used")
+    __slots__ = ("_engine", "_is_used", "_shapes")
 
-    def __init__(self, engine: Engine, is_used: bool) -> None:
+    def __init__(self, engine: Engine, model: Model, is_used: bool) -> None:
         self._engine, self._is_used = engine, is_used
+        self._shapes = model.input_shape, model.output_shape
 
-    def _view(self, name: str) -> Array:
-        view = self._engine.workspace.views(name, self._engine.batch_rows)[0]
+    def _view(self, side: int) -> Array:
+        view, shape = self._engine.shown("data")[side], self._shapes[side]
+        if len(shape) > 1:
+            view = view.reshape((*view.shape[:2], *shape), copy=False)
         return read_only(view) if self._is_used else view
 
     def _assign(self, name: str, values: Any) -> None:
@@ -35,7 +45,7 @@ class Batch:
 
     @property
     def x(self) -> Array:
-        return self._view("inputs")
+        return self._view(0)
 
     @x.setter
     def x(self, values: Any) -> None:
@@ -43,7 +53,7 @@ class Batch:
 
     @property
     def y(self) -> Array:
-        return self._view("targets")
+        return self._view(1)
 
     @y.setter
     def y(self, values: Any) -> None:
@@ -56,7 +66,7 @@ class Batch:
 
 
 class Gradients(ParameterArrays):
-    """Writable views, with the shapes of `run.weights`, `run.biases` and `run.learned`."""
+    """Writable views, with the shapes of `run.parameters`, `run.weights` and the like."""
 
     __slots__ = ()
 
@@ -87,31 +97,31 @@ class Arguments:
     """Builds the arguments of each event, and no array that nobody asks for."""
 
     def __init__(self, run: Run, state: State) -> None:
-        engine = state.engine
+        engine, model = state.engine, run.design.model
+        self._gradients: tuple[object, Gradients] | None = None
         self._run, self._state, self._engine = run, state, engine
-        self._before_forward = {"run": run, "batch": Batch(engine, is_used=False)}
-        self._after_forward = {"run": run, "batch": Batch(engine, is_used=True)}
+        self._before_forward = {"run": run, "batch": Batch(engine, model, is_used=False)}
+        self._after_forward = {"run": run, "batch": Batch(engine, model, is_used=True)}
         self.of_epoch_end: dict[str, Any] = {"run": run, "metrics": Metrics(state.history)}
 
-    @functools.cached_property
-    def _after_backprop(self) -> dict[str, Any]:
-        parameters = self._engine.parameters
-        gradients = Gradients(*parameters.views(parameters.gradients))
-        return {**self._after_forward, "gradients": gradients}
+    def _current_gradients(self) -> Gradients:
+        engine = self._engine
+        if self._gradients is None or self._gradients[0] is not engine.workspace:
+            self._gradients = engine.workspace, Gradients(engine.gradients(), self._run.design.model)
+        return self._gradients[1]
 
-    def of_step(self, event: str) -> dict[str, Any]:
+    def of_step(self, event: str, wanted: Collection[str]) -> dict[str, Any]:
         if event == "pre_forward":
             return self._before_forward
-        if event == "post_backprop":
-            return self._after_backprop
         if event == "post_update":
             return self._after_forward
-        engine = self._engine
-        sums, outputs = (
-            Signals(map(read_only, engine.workspace.views(name, engine.batch_rows)))
-            for name in ("sums", "outputs")
-        )
-        return {**self._after_forward, "pre_activations": sums, "activations": outputs}
+        arguments: dict[str, Any] = dict(self._after_forward)
+        if event == "post_backprop":
+            arguments["gradients"] = self._current_gradients()
+        for name, kind in SIGNALS[event].items():
+            is_wanted = name in wanted
+            arguments[name] = Signals(map(read_only, self._engine.shown(kind))) if is_wanted else None
+        return arguments
 
     def prepare_epoch(self, wanted: Collection[str]) -> None:
         """Hand the engine this epoch's rows, with room for what `epoch_end` will want of each."""
@@ -121,10 +131,10 @@ class Arguments:
         self.of_epoch_end |= {"outputs": None, "scores": None}
         if "outputs" in wanted:
             outputs = rows.keep("outputs", len(run.lr), run.sizes[-1])
-            self.of_epoch_end["outputs"] = read_only(outputs)
+            self.of_epoch_end["outputs"] = read_only(outputs).reshape(len(outputs), -1, *run.shapes[-1])
         if "scores" in wanted:
-            scores = read_only(rows.keep("scores", len(run.lr), len(engine.setup.scores)))
-            by_name = dict(zip(engine.setup.scores, scores.transpose(2, 0, 1), strict=True))
+            scores = read_only(rows.keep("scores", len(run.lr), len(engine.task.scores)))
+            by_name = dict(zip(engine.task.scores, scores.transpose(2, 0, 1), strict=True))
             self.of_epoch_end["scores"] = Sealed(by_name, RECORDING)
 
     def require_kept(self, wanted: Collection[str]) -> None:

@@ -11,7 +11,7 @@ from hookprop.components.records import Activation
 from hookprop.components.registry import Registry
 from hookprop.errors import HookpropError
 
-MOST_SEEDS, MOST_LAYERS, MOST_UNITS, MOST_EPOCHS = 10_000_000, 1000, 1_000_000, 10**9
+MOST_SEEDS, MOST_EPOCHS, MOST_AXES = 10_000_000, 10**9, 8
 
 
 def whole_number(name: str, value: Any, least: int, most: int) -> int:
@@ -37,10 +37,18 @@ def read_seeds(seeds: Any) -> Array:
     return array.astype(np.int64)
 
 
-def read_hidden(hidden: Any) -> list[int]:
-    sizes = list(hidden) if np.iterable(hidden) else [] if hidden is None else [hidden]
-    whole_number("The number of hidden layers", len(sizes), 0, MOST_LAYERS)
-    return [whole_number("Each size in hidden", size, 1, MOST_UNITS) for size in sizes]
+def read_shape(given: Any) -> tuple[int, ...] | None:
+    if given is None:
+        return None
+    sizes = list(given) if np.iterable(given) else [given]
+    whole_number("The number of axes in input_shape", len(sizes), 1, MOST_AXES)
+    return tuple(whole_number("Each size in input_shape", size, 1, 2**31) for size in sizes)
+
+
+def read_flag(name: str, value: Any) -> bool:
+    if np.ndim(value) or value not in (True, False):
+        raise HookpropError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)
 
 
 def read_rates(lr: Any, seeds: int) -> Array:

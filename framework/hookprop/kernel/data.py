@@ -1,5 +1,6 @@
 """Rows of inputs and targets, and the checks that they pass before any work."""
 
+import math
 from typing import Any, Literal
 
 import attrs
@@ -11,7 +12,7 @@ from hookprop.kernel.views import read_only
 
 MOST_ROWS = 2**31 - 1
 Targets = Literal["one-hot", "binary", "signs", "numbers"]
-Widths = tuple[int | None, int | None]  # The columns that x and y must have, or None for any.
+RowShape = tuple[int, ...] | int | None  # What one row must be like, or None for any columns.
 
 
 @attrs.frozen(eq=False)
@@ -19,7 +20,8 @@ class Data:
     """`x` (rows, inputs) and `y` (rows, outputs). With a seed axis first, each seed has its own.
 
     `added` marks the rows that a plugin has mixed in, such as noise. A data set may name its
-    `features` and `classes`, and may come with `test` rows of its own.
+    `features` and `classes`, and may come with `test` rows of its own. The rows of `x` are always
+    flat; `input_shape` says if they stand for more, such as pictures. `weights` are one for each row.
     """
 
     x: Array
@@ -27,6 +29,8 @@ class Data:
     added: Array | None = attrs.field(default=None, kw_only=True)
     features: tuple[str, ...] = attrs.field(default=(), kw_only=True)
     classes: tuple[str, ...] = attrs.field(default=(), kw_only=True)
+    input_shape: tuple[int, ...] | None = attrs.field(default=None, kw_only=True)
+    weights: Array | None = attrs.field(default=None, kw_only=True)
     test: "Data | None" = attrs.field(default=None, kw_only=True)
 
     @property
@@ -34,8 +38,13 @@ class Data:
         return int(self.x.shape[-2])
 
 
-def as_rows(name: str, values: Any, dtype: np.dtype[Any], seeds: int, width: int | None) -> Array:
-    """`values` as (rows, columns) or (seeds, rows, columns), copied only if the dtype differs."""
+def as_rows(
+    name: str, values: Any, dtype: np.dtype[Any], seeds: int, shape: RowShape, or_width: int = 0
+) -> Array:
+    """`values` as (rows, columns) or (seeds, rows, columns), copied only if the dtype differs.
+
+    Rows that must have a `shape` may come in it, or flat, or else with `or_width` columns.
+    """
     try:
         if np.iscomplexobj(values):
             raise TypeError
@@ -48,18 +57,23 @@ def as_rows(name: str, values: Any, dtype: np.dtype[Any], seeds: int, width: int
             f"{name} must hold real numbers in rows of equal length. Make text one-hot, and a "
             "sparse matrix dense."
         ) from None
+    shape = (shape,) if isinstance(shape, int) else shape
+    if shape and len(shape) > 1:
+        array = _flattened(name, array, shape, or_width)
     if array.ndim == 1:  # A column. Left flat, it would broadcast against the outputs.
         array = array[:, None]
     if array.ndim not in (2, 3) or not array.size or array.shape[-2] > MOST_ROWS:
         raise HookpropError(
             f"{name} must have the shape (rows, columns), none of them empty, not {array.shape}."
+            + (f" For pictures, give input_shape={array.shape[1:]}." if array.ndim > 3 else "")
         )
     if array.ndim == 3 and len(array) != seeds:
         raise HookpropError(
             f"{name} has the shape {array.shape}, which means a table for each of {len(array)} "
-            f"seeds, but there are {seeds}. For one table of images, use reshape(len({name}), -1)."
+            f"seeds, but there are {seeds}. For one table of pictures or sequences, give "
+            f"input_shape={array.shape[1:]}, or use reshape(len({name}), -1)."
         )
-    if width is not None and array.shape[-1] != width:
+    if shape and array.shape[-1] not in (width := math.prod(shape), or_width):
         raise HookpropError(
             f"{name} has {array.shape[-1]} columns where the network has {width}. "
             f"Its shape should be (rows, {width})."
@@ -67,14 +81,28 @@ def as_rows(name: str, values: Any, dtype: np.dtype[Any], seeds: int, width: int
     return read_only(array)
 
 
+def _flattened(name: str, array: Array, shape: tuple[int, ...], or_width: int) -> Array:
+    """A single channel need not have an axis."""
+    for ending in (shape, shape[:-1]) if shape[-1] == 1 else (shape,):
+        if array.shape[-len(ending) :] == ending and array.ndim - len(ending) in (1, 2):
+            return array.reshape(*array.shape[: -len(ending)], math.prod(shape))
+    if array.ndim not in (2, 3) or array.shape[-1] not in (math.prod(shape), or_width):
+        raise HookpropError(
+            f"{name} has the shape {array.shape}, but each row must have the shape {shape}, or be "
+            f"those {math.prod(shape):,} numbers in a line. Channels come last."
+        )
+    return array
+
+
 def as_data(
-    x: Any, y: Any, dtype: np.dtype[Any], seeds: int, widths: Widths, prefix: str = ""
+    x: Any, y: Any, dtype: np.dtype[Any], seeds: int, shapes: tuple[RowShape, RowShape]
 ) -> Data:
-    """`as_rows` of both. In messages they are called x and y, after the `prefix`."""
-    data = Data(
-        as_rows(f"{prefix}x", x, dtype, seeds, widths[0]),
-        as_rows(f"{prefix}y", y, dtype, seeds, widths[1]),
-    )
+    x, y = as_rows("x", x, dtype, seeds, shapes[0]), as_rows("y", y, dtype, seeds, shapes[1])
+    return paired(x, y, shapes[0] if isinstance(shapes[0], tuple) else ())
+
+
+def paired(x: Array, y: Array, input_shape: tuple[int, ...], prefix: str = "") -> Data:
+    data = Data(x, y, input_shape=input_shape if len(input_shape) > 1 else None)
     if data.y.shape[-2] != data.rows:
         raise HookpropError(
             f"{prefix}x has {data.rows} rows and {prefix}y has {data.y.shape[-2]}. "
@@ -98,7 +126,7 @@ def finite(data: Data, prefix: str = "") -> Data:
     return data
 
 
-def read_data(x: Any, y: Any, widths: Widths = (None, None)) -> Data:
+def read_data(x: Any, y: Any, widths: tuple[RowShape, RowShape] = (None, None)) -> Data:
     """One table of finite float32 rows, or the error that `train` would give."""
     return finite(as_data(x, y, np.dtype("float32"), 1, widths))
 

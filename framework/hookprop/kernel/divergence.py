@@ -1,5 +1,6 @@
 """Telling the user that seeds diverged, and the likeliest cause."""
 
+import contextlib
 import inspect
 import warnings
 from pathlib import Path
@@ -9,8 +10,8 @@ import numpy as np
 from hookprop.arrays import Array
 from hookprop.components.probing import call
 from hookprop.components.records import Activation
-from hookprop.engine.graph.architecture import Nonlinearity
-from hookprop.engine.runtime.elementwise import values_and_slopes
+from hookprop.components.nonlinearity import values_and_slopes
+from hookprop.components.tracing import trace_activation
 from hookprop.errors import DivergenceWarning
 from hookprop.kernel.state import State
 
@@ -19,8 +20,8 @@ SATURATING_SUMS = (20, 120)  # Where a float32 sigmoid first gives exactly 1, an
 LARGE = 1000
 
 
-def _fault_of_activation(activation: Activation, traced: Nonlinearity, x: Array) -> str | None:
-    if traced.mixes_units:
+def _fault_of_activation(activation: Activation, x: Array) -> str | None:
+    if (traced := trace_activation(activation)).mixes_units:
         return None
     for what, numbers in zip(("value", "slope"), values_and_slopes(traced, x), strict=True):
         for at in np.flatnonzero(~np.isfinite(numbers)):
@@ -33,7 +34,7 @@ def _fault_of_activation(activation: Activation, traced: Nonlinearity, x: Array)
 
 def _fault_of_loss(state: State) -> str | None:
     networks, loss = state.networks, state.loss
-    targets = state.given_data.y.reshape(-1, networks.sizes[-1])[:1]
+    targets = state.given_data.y.reshape(-1, networks.shapes[-1][-1])[:1]
     alternating = (-1.0) ** np.arange(targets.size)[None]
     for size in (0.5, 2, *SATURATING_SUMS):
         for sums in (size * alternating, -size * alternating):
@@ -53,13 +54,14 @@ def _fault_of_loss(state: State) -> str | None:
 
 
 def _cause(state: State) -> str:
-    networks, layers = state.networks, state.engine.setup.network.layers
+    networks = state.networks
     sums = ORDINARY_SUMS.astype(networks.dtype)
-    for activation, layer in dict(zip(networks.activations, layers, strict=True)).items():
-        if fault := _fault_of_activation(activation, layer.nonlinearity, sums):
+    for activation in dict.fromkeys(networks.activations):
+        if fault := _fault_of_activation(activation, sums):
             return fault
-    if fault := _fault_of_loss(state):
-        return fault
+    with contextlib.suppress(ValueError, IndexError):  # It may need more than one row.
+        if fault := _fault_of_loss(state):
+            return fault
     if not np.isfinite(state.engine.rates[state.engine.diverged]).all():
         return "A hook has set run.lr to a number that is not finite."
     for name, values in (("x", state.given_data.x), ("y", state.given_data.y)):

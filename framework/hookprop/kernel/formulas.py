@@ -1,16 +1,25 @@
 """The functions that a run has compiled, and the checks that no change to them is ignored."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
-from hookprop.components.records import Activation, Component, Loss, Optimizer
+from hookprop.components.model import Model
+from hookprop.components.records import Activation, Component, Layer, Loss, Optimizer
 from hookprop.components.registry import installed
-from hookprop.components.tracing import trace_activation, trace_optimizer, trace_score
+from hookprop.components.tracing import shape_for, trace_activation, trace_optimizer, trace_score
+from hookprop.engine.trace.session import tracing
 from hookprop.errors import HookpropError
+
+
+def _trace_loss(loss: Loss) -> Any:
+    shape = shape_for(loss)
+    with tracing(shape[0], float):
+        return trace_score(loss, shape, float)
+
 
 _TRACERS: dict[str, Callable[[Any], Any]] = {
     Activation.kind: trace_activation,
-    Loss.kind: trace_score,
+    Loss.kind: _trace_loss,
     Optimizer.kind: trace_optimizer,
 }
 _TO_VARY = " To vary an activation's parameter, name it in learn= and set run.learned in a hook."
@@ -32,10 +41,13 @@ class CompiledFormulas:
     functions again notices that. It is done ever more rarely, so that it costs next to nothing.
     """
 
-    def __init__(self, components: Iterable[Component]) -> None:
+    def __init__(self, model: Model, loss: Loss, optimizer: Optimizer) -> None:
         packaged = {id(entry.component.function) for entry in installed().entries}
-        own = (each for each in components if id(each.function) not in packaged)
-        self._formulas = {each: repr(trace(each)) for each in dict.fromkeys(own)}
+        layers = [layer for layer in model.layers if isinstance(layer, Layer)]
+        components = dict.fromkeys([*model.activations, loss, optimizer, *layers])
+        own = [each for each in components if id(each.function) not in packaged]
+        self._formulas = {each: repr(trace(each)) for each in own if each not in layers}
+        self._own_layers, self._graphs = [each for each in own if each in layers], model.training
         self._next_step = 1
 
     def check_if_due(self, step: int) -> None:
@@ -44,10 +56,13 @@ class CompiledFormulas:
             self.check()
 
     def check(self) -> None:
-        for component, formula in self._formulas.items():
-            if repr(trace(component)) != formula:
-                advice = _TO_VARY if isinstance(component, Activation) else ""
-                raise HookpropError(
-                    f"A value that the {component.kind} {component.name!r} reads has changed since "
-                    f"it was compiled, and training cannot follow that. Leave it as it is.{advice}"
-                )
+        changed = [each for each, formula in self._formulas.items() if repr(trace(each)) != formula]
+        if not changed and self._own_layers and self._graphs.has_changed():
+            changed = self._own_layers
+        if changed:
+            names = " or ".join(dict.fromkeys(repr(each.name) for each in changed))
+            advice = _TO_VARY if isinstance(changed[0], Activation) else ""
+            raise HookpropError(
+                f"A value that the {changed[0].kind} {names} reads has changed since it was "
+                f"compiled, and training cannot follow that. Leave it as it is.{advice}"
+            )

@@ -89,8 +89,11 @@ class Listeners:
         self._step_intervals = {hook.every for event in STEP_EVENTS for hook in self.hooks[event]}
         self._last_call = {hook: time.monotonic() for hook in hooks if hook.seconds is not None}
         self._caller_for = functools.cache(self._new_caller_for)
-        asked = [inspect.signature(hook.function).parameters for hook in self.hooks["epoch_end"]]
-        self.per_row_arguments = {"outputs", "scores"} & set[str]().union(*asked)
+        self.asked = {  # The arguments that any hook of an event names.
+            event: {name for hook in hooks for name in inspect.signature(hook.function).parameters}
+            for event, hooks in self.hooks.items()
+        }
+        self.per_row_arguments = {"outputs", "scores"} & self.asked["epoch_end"]
 
     def with_plugins(self, plugins: Iterable[Any]) -> "Listeners":
         if not plugins:

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import Any, Self
 
-from hookprop.engine.codegen.structs import BACKWARD, FINISH, FORWARD, LOAD, UPDATE
+from hookprop.engine.codegen.structs import BACKWARD, DELTAS, FINISH, FORWARD, LOAD, UPDATE
 from hookprop.errors import HookpropError
 from hookprop.kernel.arguments import Arguments
 from hookprop.kernel.checking import whole_number
@@ -37,7 +37,7 @@ class Training:
         self.run, self.listeners = run, listeners
         self._state, self._engine = state, state.engine
         self._arguments = Arguments(run, state)
-        self._formulas = CompiledFormulas([*run.activations, state.loss, state.optimizer])
+        self._formulas = CompiledFormulas(run.design.model, state.loss, state.optimizer)
         self._current: dict[str, object] = {}  # Holds a token while a call is in `_drive`.
         self.finished = False
         self._drive(self._start_run)
@@ -102,7 +102,7 @@ class Training:
                 break
             self._formulas.check_if_due(engine.step)
             if steps := min(listeners.quiet_steps(engine.step), last_step - engine.step):
-                epochs = 1 if state.replaced_data else listeners.quiet_epochs(engine.epoch)
+                epochs = 1 if state.needs_each_epoch else listeners.quiet_epochs(engine.epoch)
                 state.check_lr()
                 engine.advance(steps, min(epochs, last_epoch - engine.epoch))
             else:
@@ -130,9 +130,10 @@ class Training:
             if phase == UPDATE:
                 self._state.check_lr()
             if emit := listeners.due(event, number):
-                engine.perform(phases)
+                asked = listeners.asked[event]
+                engine.perform(phases | DELTAS if "deltas" in asked else phases)
                 phases = 0
-                emit(**self._arguments.of_step(event))
+                emit(**self._arguments.of_step(event, asked))
         self._state.in_step = False
         engine.perform(phases | FINISH)
 

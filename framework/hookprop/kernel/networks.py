@@ -1,6 +1,7 @@
 """A population of networks with given weights, and what can be asked of it without training."""
 
 import itertools
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from typing import Any
@@ -9,58 +10,19 @@ import attrs
 import numpy as np
 
 from hookprop.arrays import Array
-from hookprop.components.records import Activation
+from hookprop.components.model import Model
+from hookprop.components.records import Activation, Layer
 from hookprop.components.registry import Registry
-from hookprop.components.tracing import trace_activation
 from hookprop.engine.codegen.structs import FORWARD, FORWARD_ONLY, LOAD
-from hookprop.engine.graph.architecture import Architecture, Layer
-from hookprop.engine.runtime.engine import PREDICTION_BATCH, Engine, Setup
+from hookprop.engine.runtime.engine import PREDICTION_BATCH, Engine, Pass, Setup
 from hookprop.engine.runtime.in_place import padded_copy
-from hookprop.engine.runtime.memory import ParameterViews
 from hookprop.engine.runtime.rows import Rows
-from hookprop.engine.runtime.threads import thread_count
 from hookprop.errors import HookpropError
 from hookprop.kernel.checking import read_dtype
-from hookprop.kernel.data import Data, as_data, as_rows, require_finite
-from hookprop.kernel.objective import Scores, named_metrics, trace_scores
-from hookprop.kernel.views import ParameterArrays
-
-
-def trace_network(
-    sizes: Sequence[int], activations: Sequence[Activation], dtype: Any
-) -> Architecture:
-    traced = {each: trace_activation(each) for each in dict.fromkeys(activations)}
-    for activation in activations[:-1]:
-        if traced[activation].mixes_units:
-            raise HookpropError(
-                f"The activation {activation.name!r} mixes units, so only the output layer can "
-                "have it. Choose an elementwise one for the hidden layers."
-            )
-    if traced[activations[-1]].mixes_units and sizes[-1] == 1:
-        raise HookpropError(
-            f"{activations[-1].name} of a single output is constant. Give one column of y to "
-            "each class, as np.eye(classes)[labels] does."
-        )
-    layers = map(Layer, sizes[:-1], sizes[1:], (traced[each] for each in activations))
-    return Architecture(tuple(layers), np.dtype(dtype))
-
-
-def _initial_learned(layer: Layer, seeds: int, dtype: np.dtype[Any]) -> dict[str, Array]:
-    return {
-        each.name: np.full((seeds, layer.outputs if each.per_unit else 1), each.initial, dtype)
-        for each in layer.nonlinearity.learned
-    }
-
-
-@attrs.define(eq=False)
-class Design:
-    """What networks have apart from their parameters. All seeds share it."""
-
-    activations: tuple[Activation, ...]
-    architecture: Architecture
-    scores: Scores = attrs.Factory(Scores)
-    threads: int = attrs.Factory(lambda: thread_count(None))
-    preprocessing: Any = None
+from hookprop.kernel.data import require_finite
+from hookprop.kernel.design import Design
+from hookprop.kernel.objective import choose_metrics, named_metrics
+from hookprop.kernel.parameters import ParameterArrays
 
 
 class Networks(ParameterArrays):
@@ -68,8 +30,8 @@ class Networks(ParameterArrays):
 
     __slots__ = ("_design",)
 
-    def __init__(self, arrays: ParameterArrays, design: Design) -> None:
-        super().__init__(arrays.weights, arrays.biases, arrays.learned)
+    def __init__(self, arrays: Mapping[str, Array], design: Design) -> None:
+        super().__init__(arrays, design.model)
         self._design = design
 
     @staticmethod
@@ -92,17 +54,24 @@ class Networks(ParameterArrays):
             do_fit = [a.shape for a in matrices + vectors] == expected and min(seeds, *sizes) > 0
         except (TypeError, ValueError, IndexError):
             do_fit = False
-        if not do_fit or len(activations) != len(matrices):
-            raise HookpropError(
-                "Give each layer an activation, weights (inputs, outputs) and biases (outputs), "
-                "with as many inputs as the layer before it has outputs."
-            )
-        registry = Registry(plugins)
-        chosen = [registry.find(Activation, each) for each in activations]
-        network = trace_network(sizes, chosen, dtype)
-        learned = [_initial_learned(layer, seeds, dtype) for layer in network.layers]
-        arrays = ParameterArrays(matrices, vectors, learned)
-        return Networks(arrays, Design(tuple(chosen), network))
+        if do_fit and len(activations) == len(matrices):
+            registry = Registry(plugins)
+            chosen = [registry.find(Activation, each) for each in activations]
+            shapes = (sizes[0],), (sizes[-1],)
+            model = Model(sizes[1:-1], chosen, *shapes, True, dtype, PREDICTION_BATCH, trains=False)
+            if [math.prod(shape) for shape in model.shapes] == sizes:
+                arrays = {
+                    name: padded_copy(np.full((seeds, *info.shape), info.start, dtype))
+                    for name, info in model.parameters.items()
+                    if info.start is not None
+                }
+                for dense, matrix, vector in zip(model.dense, matrices, vectors, strict=True):
+                    arrays |= {dense.weights: matrix, str(dense.biases): vector}
+                return Networks(arrays, Design(model))
+        raise HookpropError(
+            "Give each layer an activation, weights (inputs, outputs) and biases (outputs), "
+            "with as many inputs as the layer before it has outputs."
+        )
 
     @property
     def design(self) -> Design:
@@ -110,8 +79,14 @@ class Networks(ParameterArrays):
         return self._design
 
     @property
+    def layers(self) -> tuple[int | Layer, ...]:
+        """The hidden layers, as `hidden` takes them."""
+        return self._model.layers
+
+    @property
     def activations(self) -> tuple[Activation, ...]:
-        return self._design.activations
+        """What `net.activation` is in each layer, the output layer's last."""
+        return self._model.activations
 
     @property
     def preprocessing(self) -> Any:
@@ -123,18 +98,36 @@ class Networks(ParameterArrays):
         self._design.preprocessing = fitted
 
     @property
+    def input_shape(self) -> tuple[int, ...]:
+        return self._model.input_shape
+
+    @property
+    def shapes(self) -> list[tuple[int, ...]]:
+        """The shape of one row of inputs, then of what each layer makes of it."""
+        return list(self._model.shapes)
+
+    @property
     def sizes(self) -> list[int]:
         """The number of inputs, then of units in each layer."""
-        layers = self._design.architecture.layers
-        return [layers[0].inputs, *(layer.outputs for layer in layers)]
+        return [math.prod(shape) for shape in self._model.shapes]
+
+    @property
+    def is_dense(self) -> bool:
+        """Whether each layer is one matrix, from all units before it to all of its own."""
+        has_numbers_only = all(isinstance(layer, int) for layer in self.layers)
+        matrices = [matrix.shape[1:] for matrix in self.weights]
+        return has_numbers_only and matrices == list(itertools.pairwise(self.sizes))
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return self._design.architecture.dtype
+        return self._model.dtype
 
     @property
     def parameter_count(self) -> int:
-        return sum(array[0].size for array in self.arrays.values())
+        return sum(array[0].size for array in self.parameters.values())
+
+    def __str__(self) -> str:
+        return self._model.table()
 
     def copy(self, which: Any = slice(None)) -> "Networks":
         """Independent networks with these weights. `which` picks by position, slice or mask."""
@@ -147,62 +140,48 @@ class Networks(ParameterArrays):
                 f"copy needs at least one of the {self._count:,} networks. Pick by position from "
                 "0, by a slice, or by a mask with a truth value for each."
             )
-        arrays = ParameterArrays(
-            [padded_copy(array, picked) for array in self.weights],
-            [padded_copy(array, picked) for array in self.biases],
-            [{name: array[picked] for name, array in layer.items()} for layer in self.learned],
-        )
+        arrays = {name: padded_copy(array, picked) for name, array in self.arrays.items()}
         return Networks(arrays, attrs.evolve(self._design))
 
-    def _engine_for(self, rows: Rows, scores: Scores, batch_size: int | None) -> Engine:
-        seeds, design = np.arange(self._count), self._design
-        setup = Setup(
-            design.architecture, scores, None, seeds, batch_size, 1, False, design.threads
-        )
-        return Engine(setup, rows, given=ParameterViews(self.weights, self.biases, self.learned))
-
-    def _as_data(self, x: Any, y: Any, prefix: str = "") -> Data:
-        return as_data(x, y, self.dtype, self._count, (self.sizes[0], self.sizes[-1]), prefix)
-
-    def _without_targets(self, x: Any) -> Rows:
-        x = as_rows("x", x, self.dtype, self._count, self.sizes[0])
-        zeros = np.zeros(self.sizes[-1], self.dtype)
-        return Rows(x, np.broadcast_to(zeros, (x.shape[-2], len(zeros))))
-
-    def _forward(self, rows: Rows, scores: Scores) -> Engine:
-        with closing(self._engine_for(rows, scores, PREDICTION_BATCH)) as engine:
-            engine.perform(FORWARD_ONLY, engine.steps_per_epoch)
+    def _forward(self, how: Pass, rows: Rows, pauses: bool = False) -> Engine:
+        seeds = np.ascontiguousarray(getattr(self, "seeds", np.arange(self._count)), np.int64)
+        setup = Setup(how, self.dtype, seeds, self._design.threads)
+        with closing(Engine(setup, rows, given=self.arrays)) as engine:
+            engine.perform(LOAD | FORWARD if pauses else FORWARD_ONLY, engine.steps_per_epoch)
         return engine
 
     def predict(self, x: Any) -> Array:
-        """The outputs, (seeds, rows, outputs)."""
-        rows = self._without_targets(x)
-        outputs = rows.keep("outputs", self._count, self.sizes[-1])
-        self._forward(rows, Scores())
-        return outputs
+        """The outputs, (seeds, rows, outputs), or with tokens (seeds, rows, tokens, classes)."""
+        rows, shape = Rows(self._design.inputs("x", x, self._count)), self._model.output_shape
+        outputs = rows.keep("outputs", self._count, math.prod(shape))
+        self._forward(self._design.tasks(are_scored=False).predicting(), rows)
+        return outputs.reshape(self._count, rows.count, *shape)
 
     def evaluate(
         self, x: Any, y: Any, metrics: Mapping[str, Callable[..., Any] | str] | None = None
     ) -> dict[str, Array]:
-        """The mean over rows of the run's loss and metrics, or of these, one value a seed."""
-        scores = self._design.scores
+        """The run's loss and metrics, or these, over all the rows: one value a seed."""
+        design = self._design
         if metrics is not None:
-            scores = trace_scores(named_metrics(metrics), self.activations[-1], self.sizes[-1])
-        elif not scores:
+            chosen = choose_metrics(named_metrics(metrics), self.activations[-1], self.shapes[-1][-1])
+            design = attrs.evolve(design, scores=chosen, is_weighted=False)
+        elif not design.scores:
             raise HookpropError(
                 "These networks do not know their loss. Say what to measure, as in "
                 "metrics={'loss': 'mse'}."
             )
-        data = self._as_data(x, y)
+        data, tasks = design.data(x, y, self._count), design.tasks()
         require_finite("y", data.y)
-        scores.check_targets(data.y, "y")
-        engine = self._forward(Rows(data.x, data.y), scores)
-        return dict(zip(scores, engine.history[0], strict=True))
+        design.scores.check_targets(data.y, "y")
+        rows = design.rows(data)
+        kept = {what: rows.keep(what, self._count, self.sizes[-1]) for what in tasks.needs()}
+        engine = self._forward(tasks.predicting(), rows)
+        found = dict(zip(engine.task.scores, engine.history[0], strict=True))
+        found |= tasks.measure(kept, data.y, np.ones(self._count, bool))
+        return {name: found[name] for name in design.scores}
 
     def signals(self, x: Any) -> tuple[list[Array], list[Array]]:
-        """Each layer's pre-activations and activations, (seeds, rows, units)."""
-        rows = self._without_targets(x)
-        with closing(self._engine_for(rows, Scores(), None)) as engine:
-            engine.perform(LOAD | FORWARD)
-        sums, outputs = (engine.workspace.views(name, rows.count) for name in ("sums", "outputs"))
-        return sums, outputs
+        """Each layer's pre-activations and activations, (seeds, rows, *the layer's shape)."""
+        how = self._design.tasks(are_scored=False).predicting(in_pieces=False)
+        engine = self._forward(how, Rows(self._design.inputs("x", x, self._count)), pauses=True)
+        return engine.shown("before"), engine.shown("after")

@@ -12,18 +12,18 @@ from hookprop.components.loss_traits import LossTraits
 from hookprop.components.probing import acts_like, sample_values
 from hookprop.components.records import Activation, Loss
 from hookprop.components.registry import Registry
-from hookprop.components.tracing import trace_activation, trace_score
-from hookprop.engine.graph.expression import Expr
+from hookprop.components.tracing import trace_activation
 from hookprop.errors import HookpropError
 from hookprop.kernel.data import Targets, kind_of_targets
+from hookprop.kernel.formulas import trace
 
 USUAL_LOSS = {"softmax": "cross_entropy", "sigmoid": "binary_cross_entropy"}
 USUAL_OUTPUT = {"one-hot": "softmax", "binary": "sigmoid"}
 FEW_CLASSES = 20
 
 
-class Scores(dict[str, Expr]):
-    """The formulas of the loss and the metrics, by their names in the history."""
+class Scores(dict[str, Loss]):
+    """The loss and the metrics, by their names in the history."""
 
     of_shares: str | None = None  # The name of a loss among them that needs targets from 0 to 1.
 
@@ -58,17 +58,17 @@ def choose_objective(
     if output is not None:
         output = registry.find(Activation, output)
     if loss is None:
-        loss = next((usual for name, usual in USUAL_LOSS.items() if _is(output, name)), "mse")
+        loss = next((usual for name, usual in USUAL_LOSS.items() if is_named(output, name)), "mse")
     traits = _traits_for_targets(registry.find(Loss, loss), y)
     output = output or registry.find(Activation, _output_for(traits, y))
-    is_identity = _is(output, "identity")
+    is_identity = is_named(output, "identity")
     loss = _placed_after(output, traits)
     if traits.takes == "logits" and not (is_identity or traits.includes(output)):
         _check_output_before_logits(output, traits)
 
     gives_logits = is_identity and traits.takes == "logits"
-    further = trace_scores(metrics, output, y.shape[-1], traits.applies if gives_logits else None)
-    scores = Scores(loss=trace_score(loss))
+    further = choose_metrics(metrics, output, y.shape[-1], traits.applies if gives_logits else None)
+    scores = Scores(loss=loss)
     if targets != "numbers" and "accuracy" not in metrics:
         are_signs = targets == "signs" and traits.takes == "numbers"
         at_zero = are_signs or gives_logits or (is_identity and traits.divides_at_zero(0))
@@ -79,7 +79,7 @@ def choose_objective(
     return Objective(output, loss, scores)
 
 
-def trace_scores(
+def choose_metrics(
     metrics: Mapping[str, Any], output: Activation, width: int, logits_of: str | None = None
 ) -> Scores:
     """Metrics of `width` outputs. If those are logits, `logits_of` is the activation they lack."""
@@ -94,7 +94,7 @@ def trace_scores(
                 f"output={logits_of!r}."
             )
         metric = _placed_after(output, traits)
-        scores[name] = trace_score(metric)
+        scores[name] = metric
         if metric.from_logits:
             scores.of_shares = scores.of_shares or metric.name
     return scores
@@ -109,8 +109,8 @@ def _refuse_class_labels(y: Array) -> None:
     if (do_repeat and are_few) or (are_a_count and (do_repeat or (are_few and values[0] == 0))):
         raise HookpropError(
             f"y holds {len(values):,} whole numbers from {values[0]:g} to {values[-1]:g}, which "
-            "may be class labels or amounts. For classes, make it one-hot, as "
-            "np.eye(classes)[labels] does. For amounts, give loss='mse'."
+            "may be class labels or amounts. For classes, give "
+            "loss='cross_entropy'. For amounts, give loss='mse'."
         )
 
 
@@ -127,7 +127,7 @@ def _checked(metrics: Any) -> Mapping[str, Any]:
     return named
 
 
-def _is(output: Activation, name: str) -> bool:
+def is_named(output: Activation, name: str) -> bool:
     """Whether the output has the values of the activation with this name."""
     try:
         return acts_like(output, output.registry.find(Activation, name))
@@ -140,7 +140,7 @@ def _traits(loss: Loss, width: int) -> LossTraits:
     try:
         return LossTraits.of(loss, width)
     except Exception:
-        trace_score(loss)  # A function that does not work gets the tracer's message.
+        trace(loss)  # A function that does not work gets the tracer's message.
         raise
 
 
@@ -151,12 +151,28 @@ def _traits_for_targets(loss: Loss, y: Array) -> LossTraits:
         return attrs.evolve(traits, takes="numbers")
     if traits.takes == "numbers" or y.shape[-1] > 1:
         return traits
-    if traits.applies == "softmax" if traits.takes == "logits" else traits.ignores_zeros:
+    if _needs_each_class(traits):
         raise HookpropError(
-            f"The loss {loss.name!r} needs one column of y for each class. Make y one-hot, as "
-            "np.eye(classes)[labels] does."
+            f"The loss {loss.name!r} needs one column of y for each class, or whole numbers as "
+            "labels. Make y one-hot, as np.eye(classes)[labels] does."
         )
     return traits
+
+
+def _needs_each_class(traits: LossTraits) -> bool:
+    return traits.applies == "softmax" if traits.takes == "logits" else traits.ignores_zeros
+
+
+def is_on_classes(registry: Registry, output: Any, loss: Any, y: Array) -> bool:
+    """Whether the chosen output or loss picks one class of several, so that y may hold labels."""
+    if output is not None and is_named(registry.find(Activation, output), "softmax"):
+        return True
+    if loss is None:
+        return False
+    traits = _traits(registry.find(Loss, loss), y.shape[-1])
+    if not traits.loss.from_logits and _takes_numbers_after_all(traits, y.clip(max=1)):
+        return False
+    return _needs_each_class(traits)
 
 
 def _takes_numbers_after_all(traits: LossTraits, y: Array) -> bool:
@@ -223,17 +239,20 @@ def _check_output_before_logits(output: Activation, traits: LossTraits) -> None:
         )
 
 
+def _largest_is_right(outputs: Any, targets: Any) -> Any:
+    # A tie is wrong, so that a network with constant outputs scores nothing.
+    best = np.max(outputs, axis=-1, keepdims=True)
+    return np.all((outputs == best) == (targets > 0.5), axis=-1)
+
+
+def _all_on_the_right_side(outputs: Any, targets: Any, between: float = 0, middle: float = 0) -> Any:
+    return np.all(np.where(targets > between, outputs >= middle, outputs < middle), axis=-1)
+
+
 @functools.cache
-def _accuracy(targets: Targets, middle: float) -> Expr:
+def _accuracy(targets: Targets, middle: float) -> Loss:
     """Whether a row is classified correctly, for targets that are classes."""
-
-    def largest_is_right(outputs: Any, targets: Any) -> Any:
-        # A tie is wrong, so that a network with constant outputs scores nothing.
-        best = np.max(outputs, axis=-1, keepdims=True)
-        return np.all((outputs == best) == (targets > 0.5), axis=-1)
-
-    def all_on_the_right_side(outputs: Any, targets: Any) -> Any:
-        return np.all(np.where(targets > between, outputs >= middle, outputs < middle), axis=-1)
-
+    if targets == "one-hot":
+        return Loss(_largest_is_right)
     between = 0 if targets == "signs" else 0.5
-    return trace_score(Loss(largest_is_right if targets == "one-hot" else all_on_the_right_side))
+    return Loss(_all_on_the_right_side).using(between=between, middle=middle)

@@ -22,9 +22,7 @@ def _option(default: T, meaning: str, setting_type: Any = None, **limits: Any) -
 class Options:
     """What `train` and `start` take beside `x` and `y`."""
 
-    hidden: Sequence[int] | int = _option(
-        (32,), "The units of each hidden layer.", tuple[int, ...], at_least=1
-    )
+    hidden: Any = _option((32,), "The units of each hidden layer.", tuple[int, ...], at_least=1)
     activation: Any = _option("relu", "The hidden layers' activation.", str, names=Activation)
     output: Any = _option(
         None, "The last layer's activation; by default what suits.", str | None, names=Activation
@@ -37,6 +35,10 @@ class Options:
     epochs: int = _option(20, "The most passes over the rows.", int, at_least=0)
     shuffle: bool = _option(True, "A new order of rows in each epoch.", bool)
     dtype: Any = _option("float32", "float32 or float64.", str, choices=("float32", "float64"))
+    input_shape: Sequence[int] | None = _option(None, "The shape of one row, such as (28, 28, 1).")
+    bias: bool = _option(True, "Whether dense products have biases.")
+    sample_weight: Any = _option(None, "How much each row counts in the loss.")
+    class_weight: Any = _option(None, 'The same for each class, or "balanced".')
     seeds: Iterable[int] | int = _option(1, "A count N for range(N), or a list.")
     validation: Any = _option(None, "A pair (x, y), scored after each epoch.")
     metrics: Mapping[str, Any] | None = _option(None, "Further losses to record, by name.")

@@ -28,7 +28,7 @@ class Result(Networks):
     divergence: str = ""
 
     def __init__(self, networks: Networks, **fields: Any) -> None:
-        Networks.__init__(self, networks, networks.design)
+        Networks.__init__(self, networks.arrays, networks.design)
         self.__attrs_init__(**fields)
 
     def _repr_html_(self) -> str:
@@ -36,6 +36,9 @@ class Result(Networks):
         from hookprop.runs.display.notebook import result_html
 
         return result_html(self)
+
+    def __str__(self) -> str:
+        return f"{self!r}\n{Networks.__str__(self)}"
 
     def __repr__(self) -> str:
         shape = "-".join(map(str, self.sizes))

@@ -15,6 +15,7 @@ from hookprop.kernel.networks import Networks
 from hookprop.kernel.randomness import Random
 from hookprop.kernel.result import Result
 from hookprop.kernel.state import State
+from hookprop.kernel.targets import read_row_weights
 from hookprop.kernel.views import Sealed, copy_into, read_only
 
 FIXED = (
@@ -29,7 +30,7 @@ class Run(Networks):
     __slots__ = ("_state", "_streams")
 
     def __init__(self, state: State) -> None:
-        super().__init__(state.networks, state.networks.design)
+        super().__init__(state.networks.arrays, state.networks.design)
         self._state, self._streams = state, dict[str, Random]()
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -134,9 +135,17 @@ class Run(Networks):
         state = self._state
         if not state.in_epoch or state.in_step or state.engine.position:
             raise HookpropError("run.data can be replaced only in epoch_start.")
-        checked = self._as_data(*as_pair("run.data", data), prefix="run.data.")
+        checked = self.design.data(*as_pair("run.data", data), self._count, "run.data.")
         self.design.scores.check_targets(checked.y, "run.data.y")
-        state.replaced_data = attrs.evolve(checked, added=getattr(data, "added", None))
+        given = getattr(data, "weights", None)
+        if (given is None) != (self.given_data.weights is None):
+            raise HookpropError(
+                "run.data needs weights for its rows exactly if the run has a sample_weight. Give "
+                "them as hookprop.Data(x, y, weights=...)."
+            )
+        weights = read_row_weights("run.data.weights", given, checked.rows, self._count)
+        added = getattr(data, "added", None)
+        state.replaced_data = attrs.evolve(checked, added=added, weights=weights)
 
     def stop(self, which: Any = True) -> None:
         """Stop the seeds where a mask is true, or all. They keep the weights of this step."""

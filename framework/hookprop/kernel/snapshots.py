@@ -12,11 +12,9 @@ from hookprop.kernel.state import State
 
 def _live_arrays(state: State) -> dict[str, Array]:
     """Views of the engine's memory, under their names in a snapshot."""
-    engine, parameters = state.engine, state.engine.parameters
+    engine = state.engine
     arrays = {f"parameters/{name}": array for name, array in state.networks.arrays.items()}
-    for part, memory in enumerate(engine.setup.rule.state if engine.setup.rule else ()):
-        for layer, matrix in enumerate(parameters.matrices(parameters.state, part)):
-            arrays[f"optimizer/{layer}.{memory}"] = matrix
+    arrays |= {f"optimizer/{name}": array for name, array in engine.optimizer_state().items()}
     names = ("rates", "active", "diverged", "epochs_run")
     return arrays | {name: getattr(engine, name) for name in names}
 
@@ -26,11 +24,12 @@ def _settings(state: State) -> dict[str, Array]:
     setup = state.engine.setup
     return {
         "seeds": setup.seeds,
+        "layers": np.array(list(" ".join(state.networks.design.model.labels).encode()), np.uint8),
         "activations": np.concatenate([sample_values(each) for each in state.networks.activations]),
         "loss": sample_values(state.loss),
         "optimizer": sample_values(state.optimizer),
         "lr": state.initial_lr,
-        "batch_size": np.array([setup.batch_size or 0]),
+        "batch_size": np.array([setup.training.batch_size or 0]),
         "shuffle": np.array([setup.shuffle]),
         "dtype": np.array([state.networks.dtype.itemsize]),
     }

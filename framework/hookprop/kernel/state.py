@@ -30,7 +30,8 @@ class State:
         options: Mapping[str, Any],
         plugins: Sequence[Any],
     ) -> None:
-        self.engine, self.networks, self.history = engine, networks, History(engine)
+        self.engine, self.networks, self.history = engine, networks, History(engine, networks.design.scores)
+        self.tasks = networks.design.tasks()
         self.loss, self.optimizer, self.options, self.plugins = loss, optimizer, options, plugins
         self.given_data, self.validation, self._given_rows = data, validation, engine.training
         self.replaced_data: Data | None = None
@@ -56,7 +57,7 @@ class State:
 
     @property
     def uses_lr(self) -> bool:
-        rule = self.engine.setup.rule
+        rule = self.engine.setup.training.rule
         return rule is not None and rule.uses_lr
 
     def clock(self) -> tuple[tuple[int, int], Array | None]:
@@ -69,10 +70,35 @@ class State:
     def rows(self) -> Rows:
         """This epoch's rows, in the form that the engine reads."""
         data = self.replaced_data
-        return Rows(data.x, data.y) if data else self._given_rows
+        rows = self.networks.design.rows(data) if data else self._given_rows
+        for each in filter(None, (rows, self.engine.validation)) if self.tasks.whole_set else ():
+            self._kept(each)
+        return rows
+
+    def _kept(self, rows: Rows) -> dict[str, Array]:
+        """What the metrics of the whole set need of each row."""
+        seeds, width = len(self.engine.active), self.networks.sizes[-1]
+        return {what: rows.keep(what, seeds, width) for what in self.tasks.needs()}
+
+    def _measure_whole_sets(self) -> None:
+        engine, has_finished = self.engine, self.engine.epochs_run == self.engine.epoch
+        for prefix, rows, data in (
+            ("", engine.training, self.replaced_data or self.given_data),
+            ("val_", engine.validation, self.validation),
+        ):
+            found = self.tasks.measure(self._kept(rows), data.y, has_finished) if rows and data else {}
+            for name, values in found.items():
+                self.history.set_last(prefix + name, values)
+
+    @property
+    def needs_each_epoch(self) -> bool:
+        """Whether the engine has to come back at the end of this epoch, whoever listens."""
+        return bool(self.replaced_data or self.tasks.whole_set)
 
     def end_epoch(self) -> bool:
         """Returns whether any seed trained to the end of the epoch."""
+        if self.tasks.whole_set:
+            self._measure_whole_sets()
         self.in_epoch, self._any_active = False, bool(self.engine.active.any())
         return self._any_active or bool(self.engine.epochs_run.max() == self.engine.epoch)
 

@@ -5,28 +5,32 @@ import inspect
 from collections.abc import Callable
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-import numpy as np
+import attrs
 
+from hookprop.arrays import Array
+from hookprop.components.layers import read_hidden
+from hookprop.components.model import Model
 from hookprop.components.records import Initializer, Optimizer
 from hookprop.components.registry import Registry
 from hookprop.components.slopes import check_derivative
 from hookprop.components.tracing import trace_optimizer
 from hookprop.engine.runtime.engine import Engine, Setup
-from hookprop.engine.runtime.rows import Rows
 from hookprop.engine.runtime.threads import thread_count
 from hookprop.errors import HookpropError, suggest
 from hookprop.kernel import checking
-from hookprop.kernel.data import MOST_ROWS, as_data, as_pair, finite
+from hookprop.kernel.data import MOST_ROWS, Data, as_data, as_pair, as_rows, finite, require_finite
+from hookprop.kernel.design import Design
 from hookprop.kernel.initializing import initialize
 from hookprop.kernel.listeners import Listeners
 from hookprop.kernel.loop import Training
-from hookprop.kernel.networks import Design, Networks, trace_network
-from hookprop.kernel.objective import choose_objective
+from hookprop.kernel.networks import Networks
+from hookprop.kernel.objective import choose_objective, is_on_classes
 from hookprop.kernel.options import Options
 from hookprop.kernel.result import Result
 from hookprop.kernel.run import FIXED, Run
 from hookprop.kernel.state import State
-from hookprop.kernel.views import ParameterArrays, Sealed
+from hookprop.kernel.views import Sealed
+from hookprop.kernel.targets import are_labels, count_classes, one_hot, read_class_weights, read_row_weights
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -60,7 +64,7 @@ def train(x: Any, y: Any, options: Options) -> Result:
     A component is a name, a name with values such as "sgd(momentum=0.9)", or a function.
     `output` and `loss` default to what suits the targets, and `lr` to the optimizer's own; it
     may differ by seed. `batch_size=None` is the full batch. `metrics` are further functions of
-    (outputs, targets) for one row, whose means join the history.
+    (outputs, targets), which join the history. Each of `hidden` is a number of units or a layer.
     """
     return _set_up(x, y, options).finish()
 
@@ -77,54 +81,102 @@ def _set_up(x: Any, y: Any, given: Options) -> Training:
     epochs = checking.whole_number("epochs", given.epochs, 0, checking.MOST_EPOCHS)
     if (batch_size := given.batch_size) is not None:
         batch_size = checking.whole_number("batch_size (or None)", batch_size, 1, MOST_ROWS)
-    if np.ndim(given.shuffle) or given.shuffle not in (True, False):
-        raise HookpropError(f"shuffle must be True or False, not {given.shuffle!r}.")
-    data, validation = finite(as_data(x, y, dtype, len(seeds), (None, None))), None
-    if given.validation is not None:
-        pair, widths = as_pair("validation", given.validation), (data.x.shape[-1], data.y.shape[-1])
-        validation = finite(as_data(*pair, dtype, len(seeds), widths, "validation "), "validation ")
-
-    objective = choose_objective(registry, given.output, given.loss, data.y, given.metrics)
-    if validation:
-        objective.scores.check_targets(validation.y, "validation y")
-    hidden = checking.read_hidden(given.hidden)
-    inner = checking.hidden_activations(registry, given.activation, len(hidden))
-    activations = (*inner, objective.output)
-    sizes = [data.x.shape[-1], *hidden, data.y.shape[-1]]
-    architecture = trace_network(sizes, activations, dtype)
-    for each in dict.fromkeys(activations):
-        check_derivative(each)
+    shuffle = checking.read_flag("shuffle", given.shuffle)
+    input_shape = checking.read_shape(given.input_shape)
+    data = finite(as_data(x, y, dtype, len(seeds), (input_shape, None)))
+    design, data = _design(registry, given, data, min(batch_size or data.rows, data.rows), len(seeds))
+    validation = _validation(design, given.validation, len(seeds))
     initializer = registry.find(Initializer, given.initializer)
     optimizer = registry.find(Optimizer, given.optimizer)
     rates = checking.read_rates(optimizer.lr if given.lr is None else given.lr, len(seeds))
 
-    design = Design(activations, architecture, objective.scores, thread_count(given.threads))
-    shuffle = given.shuffle and batch_size is not None  # A full batch has no order to change.
-    rule = trace_optimizer(optimizer)
+    tasks, model = design.tasks(), design.model
     setup = Setup(
-        architecture, design.scores, rule, seeds, batch_size, epochs, shuffle, design.threads
+        tasks.learning(batch_size, trace_optimizer(optimizer)),
+        dtype,
+        seeds,
+        design.threads,
+        epochs,
+        shuffle and batch_size is not None,  # A full batch has no order to change.
+        tasks.predicting() if validation else None,
     )
-    held_out = Rows(validation.x, validation.y) if validation else None
-    engine = Engine(setup, Rows(data.x, data.y), held_out)
+    engine = Engine(setup, design.rows(data), design.rows(validation) if validation else None)
     engine.rates[:] = rates
 
+    loss = design.scores["loss"]
     in_force = {
-        "hidden": hidden,
-        "activation": [each.label for each in inner],
-        "output": objective.output.label,
-        "loss": objective.loss.label,
+        "hidden": [each if isinstance(each, int) else each.label for each in model.layers],
+        "activation": [each.label for each in model.activations[:-1]],
+        "output": model.activations[-1].label,
+        "loss": loss.label,
         "initializer": initializer.label,
         "optimizer": optimizer.label,
         "lr": rates.tolist(),
         "batch_size": batch_size,
         "epochs": epochs,
-        "shuffle": bool(given.shuffle),
+        "shuffle": shuffle,
         "dtype": dtype.name,
+        "input_shape": list(model.input_shape),
+        "bias": model.bias,
     }
-    networks = Networks(ParameterArrays(*engine.parameters.views(engine.parameters.values)), design)
-    options = Sealed(in_force, FIXED)
+    networks, options = Networks(engine.arrays, design), Sealed(in_force, FIXED)
     sources = [plugin.source for plugin in registry.attached]
-    state = State(engine, networks, objective.loss, optimizer, data, validation, options, sources)
+    state = State(engine, networks, loss, optimizer, data, validation, options, sources)
     run = Run(state)
     initialize(run, initializer)
     return Training(run, state, Listeners(registry.attached, epochs))
+
+
+def _design(
+    registry: Registry, given: Options, data: Data, batch_rows: int, seeds: int
+) -> tuple[Design, Data]:
+    """The network that suits the data, and the data with its labels one-hot and its weights."""
+    hidden, y = read_hidden(registry, given.hidden), data.y
+    output_shape: tuple[int, ...] = y.shape[-1:]
+    may_have_tokens = len(data.input_shape or ()) > 1 or not all(isinstance(n, int) for n in hidden)
+    has_labels = are_labels(y, may_have_tokens) and is_on_classes(registry, given.output, given.loss, y)
+    if has_labels:
+        classes = count_classes(y, *_held_out_labels(given.validation, data, seeds))
+        output_shape = (*output_shape, classes) if y.shape[-1] > 1 else (classes,)
+        y = one_hot("y", y, classes)
+    by_answer = y.reshape(-1, output_shape[-1]) if len(output_shape) > 1 else y
+    objective = choose_objective(registry, given.output, given.loss, by_answer, given.metrics)
+
+    activations = [*checking.hidden_activations(registry, given.activation, len(hidden))]
+    activations.append(objective.output)
+    input_shape, bias = data.input_shape or data.x.shape[-1:], checking.read_flag("bias", given.bias)
+    model = Model(hidden, activations, input_shape, output_shape, bias, y.dtype, batch_rows)
+    for each in dict.fromkeys(activations):
+        check_derivative(each)
+    weights = read_row_weights("sample_weight", given.sample_weight, data.rows, seeds)
+    class_weights = read_class_weights(given.class_weight, y, output_shape)
+    design = Design(
+        model,
+        objective.scores,
+        thread_count(given.threads),
+        takes_labels=has_labels,
+        class_weights=class_weights,
+        is_weighted=weights is not None or class_weights is not None,
+    )
+    design.check_tokens("x", data.x)
+    return design, attrs.evolve(data, y=y, weights=weights)
+
+
+def _held_out_labels(validation: Any, data: Data, seeds: int) -> list[Array]:
+    """They may have a class that the training rows lack."""
+    if validation is None:
+        return []
+    y = as_rows("validation y", as_pair("validation", validation)[1], data.y.dtype, seeds, None)
+    require_finite("validation y", y)
+    return [y] if y.shape[-1] == data.y.shape[-1] else []
+
+
+def _validation(design: Design, given: Any, seeds: int) -> Data | None:
+    if given is None:
+        return None
+    data = finite(design.data(*as_pair("validation", given), seeds, "validation "), "validation ")
+    design.scores.check_targets(data.y, "validation y")
+    weights = getattr(given, "weights", None)
+    if weights is not None and not design.is_weighted:
+        raise HookpropError("The validation rows have weights, so give sample_weight= too.")
+    return attrs.evolve(data, weights=read_row_weights("validation.weights", weights, data.rows, seeds))

@@ -73,8 +73,10 @@ class Layers(Sequence[Array]):
     def __setitem__(self, index: int | slice, value: Any) -> None:
         if isinstance(index, slice):
             Layers(self._name, self._arrays[index]).assign(value)
-        else:
+        elif self._arrays[index].flags.writeable:
             copy_into(self._arrays[index], value, f"{self._name}[{index}]")
+        elif np.any(value):
+            raise HookpropError(f"{self._name}[{index}] cannot be set: it was made with bias=False.")
 
     def __add__(self, other: Sequence[Array]) -> list[Array]:
         return [*self, *other]
@@ -102,59 +104,3 @@ class Named(Sealed):
         if name not in self:
             raise HookpropError(f"There is no array {name!r} to set. {suggest(name, self)}")
         copy_into(self[name], value, name)
-
-
-class ParameterArrays:
-    """Weights (seeds, inputs, outputs), biases (seeds, outputs) and learned values, by layer."""
-
-    __slots__ = ("_biases", "_learned", "_weights")
-
-    def __init__(
-        self,
-        weights: Sequence[Array],
-        biases: Sequence[Array],
-        learned: Sequence[Mapping[str, Array]],
-    ) -> None:
-        self._weights, self._biases = Layers("weights", weights), Layers("biases", biases)
-        self._learned = tuple(map(Named, learned))
-
-    @property
-    def weights(self) -> Layers:
-        return self._weights
-
-    @weights.setter
-    def weights(self, values: Sequence[Any]) -> None:
-        self._weights.assign(values)
-
-    @property
-    def biases(self) -> Layers:
-        return self._biases
-
-    @biases.setter
-    def biases(self, values: Sequence[Any]) -> None:
-        self._biases.assign(values)
-
-    @property
-    def _count(self) -> int:
-        return len(self._biases[0])
-
-    @property
-    def learned(self) -> tuple[Named, ...]:
-        return self._learned
-
-    @property
-    def arrays(self) -> Named:
-        """All of them, under names such as "0.weights", "0.biases" and "0.learned.slope"."""
-        arrays = {}
-        for index, learned in enumerate(self.learned):
-            arrays[f"{index}.weights"] = self.weights[index]
-            arrays[f"{index}.biases"] = self.biases[index]
-            arrays |= {f"{index}.learned.{name}": array for name, array in learned.items()}
-        return Named(arrays)
-
-    def are_finite(self) -> Array:
-        """For each seed, whether all its numbers are."""
-        finite = np.ones(self._count, bool)
-        for array in self.arrays.values():
-            finite &= np.isfinite(array).all(axis=tuple(range(1, array.ndim)))
-        return finite

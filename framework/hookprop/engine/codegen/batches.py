@@ -8,6 +8,7 @@ import numpy as np
 
 from hookprop.engine.codegen.cursors import Cursor
 from hookprop.engine.codegen.kernel import Access
+from hookprop.engine.codegen.layout import Layout
 from hookprop.engine.codegen.llvm import Index, Pointer
 from hookprop.engine.codegen.structs import DATA, ROWS
 from hookprop.engine.codegen.writer import CallWriter, Fields
@@ -58,7 +59,8 @@ def _numbers(
         yield from _numbers(code, cursor.moved(axis, i), further, shape, axis + 1)
 
 
-def load(code: CallWriter, arrays: Sequence[Batched]) -> None:
+def load(layout: Layout, arrays: Sequence[Batched]) -> CallWriter:
+    code = CallWriter(layout)
     rows, first_seed = Fields(code.pointer(code.frame.rows, np.int64), ROWS), code.frame.first_seed
     sources = [
         [getattr(rows, name + part) for part in ("", "_seed_stride", "_row_stride")]
@@ -74,14 +76,16 @@ def load(code: CallWriter, arrays: Sequence[Batched]) -> None:
             else:
                 for number, given in _numbers(code, target, source, array.shape):
                     number.store(given.load_one())
+    return code
 
 
-def tally(code: CallWriter, arrays: Sequence[Batched]) -> None:
+def tally(layout: Layout, arrays: Sequence[Batched]) -> CallWriter:
     """Add the scores to the epoch's totals, row by row, and keep what a listener asked for.
 
     The arrays are the outputs, the logits, and then each score.
     """
-    frame, layout = code.frame, code.layout
+    code = CallWriter(layout)
+    frame = code.frame
     cursors, totals = _cursors(code, arrays), code.pointer(frame.totals, np.float64)
     for row in code.range(0, code.row_count):
         for index, cursor in enumerate(cursors[2:]):
@@ -104,3 +108,4 @@ def tally(code: CallWriter, arrays: Sequence[Batched]) -> None:
                     at = _at_row(code, cursor, row, lane)
                     for number, target in _numbers(code, at, flat + place, array.shape):
                         target.store(number.load_one())
+    return code

@@ -29,12 +29,12 @@ def at(dtype: Any) -> Any:
     return intrinsic(lambda typing, address: (result(int64), cast))
 
 
-def _call(typing: Any, kernel: Any, frame: Any, layer: Any) -> Any:
+def _call(typing: Any, kernel: Any, frame: Any, record: Any) -> Any:
     def call(context: Any, builder: Any, signature: Any, args: Any) -> None:
         kernel_type = ir.FunctionType(ir.VoidType(), [arg.type for arg in args[1:]])
         builder.call(builder.inttoptr(args[0], kernel_type.as_pointer()), args[1:])
 
-    return void(int64, frame, layer), call
+    return void(int64, frame, record), call
 
 
 def _fetch_add(typing: Any, address: Any, amount: Any) -> Any:

@@ -66,6 +66,14 @@ class Kernel(Key):
         """Whether each row of its result comes from that row alone."""
         return row_axis(self.sizes) in self.kept
 
+    @property
+    def shared_axis(self) -> int | None:
+        """The axis that a team divides. Without one, its leader does all the work."""
+        if self.is_by_row:
+            return row_axis(self.sizes)
+        axes = (axis for axis in self.kept if axis not in (self.lane_axis, self.result_axis))
+        return None if self.overlaps else next(axes, None)
+
 
 def describe(nest: Nest, places: Sequence[Place], layout: Layout) -> tuple[Kernel, list[int]]:
     """A nest's kernel, and the offset of each operand. `places` are its reads', then its writes'."""
@@ -91,7 +99,7 @@ def describe(nest: Nest, places: Sequence[Place], layout: Layout) -> tuple[Kerne
             offset, per_turn = offset + per_turn * (nest.loop.turns - 1), -per_turn
         has_room = result_axis is not None and _has_room(operand, place, result_axis + in_loop, layout)
         accesses.append(Access(place.arena, tuple(strides), per_turn, has_room))
-        offsets.append(offset)
+        offsets.append(place.offset + offset)
 
     rows = {"rows": constant(layout.fixed_rows)} if layout.fixed_rows else {}
     formulas, terms = (

@@ -7,7 +7,6 @@ result does not depend on how many others there are.
 """
 
 import math
-from collections.abc import Sequence
 from typing import Any, Literal
 
 import attrs
@@ -17,7 +16,7 @@ from hookprop.engine.codegen import machine
 from hookprop.engine.graph.arrays import REDUCTIONS, SOURCES, shape_of
 from hookprop.engine.graph.expression import Expr
 from hookprop.engine.graph.network import Key, Task
-from hookprop.engine.graph.views import RowCount, Shape, row_axis
+from hookprop.engine.graph.views import RowCount, Shape, row_axis, with_rows
 
 NARROW_UNITS, NARROW_PARAMETERS = 16, 1024  # The most in a narrow network's layer, and in all.
 TINY_PARAMETERS = 32
@@ -45,18 +44,18 @@ class Layout(Key):
     is_shared: bool = False  # Whether a team of threads works on one network.
 
     @classmethod
-    def for_population(cls, tasks: Sequence[Task], dtype: np.dtype[Any], seeds: int) -> "Layout":
+    def for_population(cls, task: Task, dtype: np.dtype[Any], seeds: int) -> "Layout":
         """What all of an engine's programs share, because it decides where parameters lie."""
         lanes = machine.vector_registers()[1] // dtype.itemsize
-        is_narrow = all(map(_is_narrow, tasks))
-        registers = _registers_for(seeds, lanes, parameter_count(tasks[0]))
-        if is_narrow and _seeds_fill_more(tasks[0], lanes, seeds / round_up(seeds, lanes * registers)):
+        is_narrow = _is_narrow(task)
+        registers = _registers_for(seeds, lanes, task.network.parameter_count)
+        if is_narrow and _seeds_fill_more(task, lanes, seeds / round_up(seeds, lanes * registers)):
             return cls(dtype, lanes, registers, "seeds", is_narrow)
         return cls(dtype, lanes, 1, "units", is_narrow)
 
     def for_batch(self, task: Task, usual_rows: int, fixed_rows: int | None) -> "Layout":
         """The choice of rows is never made by the count of seeds or threads: it changes sums."""
-        can_hold_rows = not (fixed_rows or self.is_narrow or uses(task, "call"))
+        can_hold_rows = not (fixed_rows or self.is_narrow or task.uses("call"))
         holds_rows = can_hold_rows and _rows_cost_less(task, self.lanes, usual_rows)
         return attrs.evolve(
             self,
@@ -76,15 +75,7 @@ class Layout(Key):
 
     def shape(self, shape: Shape) -> Shape:
         """In code for one batch size, the rows are an axis like any other."""
-        return tuple(map(int, shape)) if self.fixed_rows else shape
-
-
-def uses(task: Task, op: str) -> bool:
-    return any(node.op == op for node in task.nodes)
-
-
-def parameter_count(task: Task) -> int:
-    return sum(math.prod(shape_of(each)) for each in task.network.parameters.values())
+        return with_rows(shape, self.fixed_rows) if self.fixed_rows else shape
 
 
 def _of_one_row(node: Expr) -> list[int]:
@@ -101,10 +92,10 @@ def _is_narrow(task: Task) -> bool:
     reads = [node.value for node in task.nodes if node.op == "read"]
     shapes = list(map(_of_one_row, _computed(task)))
     return (
-        parameter_count(task) <= NARROW_PARAMETERS
+        task.network.parameter_count <= NARROW_PARAMETERS
         and all(len(shape) <= 1 and math.prod(shape) <= NARROW_UNITS for shape in shapes)
         and not any(view.overlaps for view in reads)
-        and not (uses(task, "call") or uses(task, "random"))
+        and not (task.uses("call") or task.uses("random"))
     )
 
 

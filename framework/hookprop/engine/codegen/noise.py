@@ -9,8 +9,8 @@ from typing import Any
 from llvmlite import ir
 
 from hookprop.engine.codegen.llvm import INT, INT32, Code, Int, Pointer, Vector
+from hookprop.engine.codegen.structs import NUMBER_SHIFT
 
-ELEMENT_BITS = 32  # Of an element's "address". Its stream's number is above them.
 FRACTION_BITS = 23
 
 
@@ -18,7 +18,7 @@ def uniform(code: Code, key: Int, address: Pointer, stride: int) -> Vector:
     """Numbers strictly between 0 and 1, for elements that are `stride` apart."""
     builder, words = code.builder, ir.VectorType(INT32, code.lanes)
     element = builder.ptrtoint(address.raw, INT)
-    stream = builder.lshr(element, INT(ELEMENT_BITS))
+    stream = builder.lshr(element, INT(NUMBER_SHIFT))
     salt = builder.add(key.raw, builder.mul(stream, INT(0x9E3779B97F4A7C15)))
 
     def low_word(number: Any) -> Vector:

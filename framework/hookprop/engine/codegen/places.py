@@ -115,6 +115,9 @@ class Arena:
         self.size, self.address = size, int(self._memory.ctypes.data)
         self.group_bytes = step * layout.dtype.itemsize
 
+    def holds(self, array: Array) -> bool:
+        return np.may_share_memory(array, self._memory)
+
     def view(self, place: Place, seeds: int) -> Array:
         """A writable array, with the seed axis first."""
         dtype = self._memory.dtype

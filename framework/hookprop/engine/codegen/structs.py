@@ -26,11 +26,12 @@ ROWS = _record(
 
 # The first call of each chain. "learn" does what "gradients" and "update" do, storing no gradient.
 CHAINS = ("load", "forward", "backward", "deltas", "gradients", "update", "learn", "tally")
-PROGRAM = _record(*CHAINS, "rows_together")
+PROGRAM = _record(*CHAINS, "rows_together", "is_random")
 
 # One call of a kernel. It is the kernel's second argument, and the offsets of its arrays follow it.
 # The last call of a loop has its `turns`, and leads `back` to the first.
-CALL = _record("kernel", "next", "waits", "turns", "back")
+CALL = _record("kernel", "next", "waits", "is_for_leader", "turns", "back")
+NUMBER_SHIFT = 32  # The offset of a random or a given array has the array's number above these bits.
 
 # What one call of the schedule is to do. Threads share it. `Engine.perform` writes the first five
 # fields and "claimed" by position, so they must keep their places.

@@ -11,7 +11,7 @@ from hookprop.engine.codegen.emit import Evaluator
 from hookprop.engine.codegen.kernel import Access, Kernel
 from hookprop.engine.codegen.layout import Layout, round_up
 from hookprop.engine.codegen.llvm import Code, Index, Int, Pointer, Vector
-from hookprop.engine.codegen.structs import CALL, FRAME
+from hookprop.engine.codegen.structs import CALL, FRAME, NUMBER_SHIFT
 from hookprop.engine.graph.expression import Expr, variables
 from hookprop.engine.graph.views import row_axis
 
@@ -57,10 +57,10 @@ class CallWriter(Code):
             case "random":
                 start = self.pointer(offset, np.uint8)
             case "given":  # Its offset also says which pair of address and stride is its own.
-                number = offset // 2**noise.ELEMENT_BITS
+                number = offset // 2**NUMBER_SHIFT
                 pair = self.pointer(frame.given, np.int64) + 2 * number
                 start = self.pointer(pair.load_int()) + (pair + 1).load_int() * frame.first_seed
-                start += offset - number * 2**noise.ELEMENT_BITS
+                start += offset - number * 2**NUMBER_SHIFT
             case arena:
                 if holds_seeds:
                     pitch = frame.work_pitch if arena == "work" else frame.pitch
@@ -108,20 +108,11 @@ class KernelWriter(CallWriter):
         size = self.layout.usual_rows if axis == self.rows else self.kernel.sizes[axis]
         return round_up(size, self.span(axis)) // self.span(axis)
 
-    @property
-    def shared_axis(self) -> int | None:
-        """The axis that a team divides. Without one, the first member does all the work."""
-        kernel = self.kernel
-        if kernel.is_by_row:
-            return self.rows
-        axes = (axis for axis in kernel.kept if axis not in (kernel.lane_axis, kernel.result_axis))
-        return None if kernel.overlaps else next(axes, None)
-
     def _bounds(self, axis: int) -> tuple[Index, Index]:
         size = self.kernel.sizes[axis]
         if axis == self.rows:
             return self.own_rows if self.kernel.is_by_row else (0, self.row_count)
-        if self.layout.is_shared and axis == self.shared_axis:
+        if self.layout.is_shared and axis == self.kernel.shared_axis:
             member, members = self.frame.member, self.frame.members
             return member * size // members, (member + 1) * size // members
         return 0, size

@@ -20,7 +20,7 @@ import numpy as np
 
 from hookprop.arrays import Array
 from hookprop.engine.graph import views
-from hookprop.engine.graph.expression import Expr, apply, substitute, variables
+from hookprop.engine.graph.expression import Expr, apply, substitute, variables, walk
 from hookprop.engine.graph.views import Shape, View, merge_shapes
 
 SOURCES = frozenset({"variable", "array", "random"})
@@ -136,6 +136,20 @@ def product(a: Expr, b: Expr) -> Expr:
     if a.shape is None or b.shape is None:
         return apply("multiply", a, b)
     return Expr("product", (a, b), shape=merge_shapes([a.shape, b.shape]))
+
+
+def graft(root: Expr, arrays: Mapping[str, Expr]) -> Expr:
+    """A graph without loops, with these arrays in place of the variables of their names."""
+    done: dict[str, Expr] = {}
+    for node in walk(root):
+        args = tuple(done[arg.key] for arg in node.args)
+        if node.op == "variable":
+            done[node.key] = arrays.get(node.value, node)
+        elif node.op == "read":
+            done[node.key] = read(args[0], node.value)
+        else:
+            done[node.key] = Expr(node.op, args, node.value, node.shape) if args else node
+    return done[root.key]
 
 
 def fused(formula: Expr, operands: Mapping[str, Expr]) -> Expr:

@@ -19,7 +19,7 @@ from hookprop.engine.graph import views
 from hookprop.engine.graph.arrays import shape_of
 from hookprop.engine.graph.expression import Expr, variable
 from hookprop.engine.graph.loops import Loop
-from hookprop.engine.graph.views import Part, View
+from hookprop.engine.graph.views import Part, RowCount, View
 
 TOTAL = variable("total")
 Combine = Literal["add", "maximum", "product"]  # A product's two terms are multiplied, then added.
@@ -94,8 +94,11 @@ class NestBuilder:
     def _by_loop(self, view: View) -> View:
         loops: list[Part] = [Part(1)] if self._loop and self._loop.turns == 1 else []
         for parts, cuts, size in zip(view.axes, self._cuts, self.target.shape, strict=True):
+            if isinstance(size, RowCount) and len(cuts) <= 2:  # Even one row keeps its loop.
+                loops.append(_piece(parts, size, 1) if parts else Part(size))
+                continue
             for above, below in itertools.pairwise(sorted(cuts, reverse=True)):
-                loops.append(_piece(parts, size if above // below == size else above // below, below))
+                loops.append(_piece(parts, above // below, below))
         return view._replace(axes=tuple((part,) for part in loops))
 
 

@@ -2,11 +2,13 @@
 
 import functools
 import hashlib
+import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import attrs
 
+from hookprop.engine.graph.arrays import shape_of
 from hookprop.engine.graph.expression import Expr
 from hookprop.engine.graph.loops import all_nodes
 from hookprop.engine.graph.rows import couples_rows, is_regular
@@ -61,6 +63,15 @@ class Network(Key):
         return self.signals[-1].after
 
     @property
+    def variables(self) -> dict[str, Expr]:
+        """The parameters, then the memories."""
+        return {**self.parameters, **{name: each.variable for name, each in self.memories.items()}}
+
+    @property
+    def parameter_count(self) -> int:
+        return sum(math.prod(shape_of(each)) for each in self.parameters.values())
+
+    @property
     def roots(self) -> list[Expr]:
         signals = [node for signal in self.signals for node in signal]
         return signals + [memory.following for memory in self.memories.values()]
@@ -94,7 +105,7 @@ class Task(Key):
 
     network: Network = attrs.field(repr=False)
     data: tuple[Expr, ...]
-    scores: Mapping[str, Expr] = attrs.Factory(dict)
+    scores: dict[str, Expr] = attrs.Factory(dict)
     loss: Expr | None = None
 
     @functools.cached_property
@@ -108,6 +119,15 @@ class Task(Key):
     @functools.cached_property
     def is_regular(self) -> bool:
         return is_regular(self.nodes)
+
+    def uses(self, op: str) -> bool:
+        return any(node.op == op for node in self.nodes)
+
+    @functools.cached_property
+    def work_per_row(self) -> int:
+        """The multiply-adds of the forward pass."""
+        products = (shape_of(node) for node in self.nodes if node.op == "product")
+        return sum(map(math.prod, products)) // shape_of(self.data[0])[0]
 
 
 @attrs.frozen(eq=False, repr=False)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import attrs
 
 from hookprop.engine.graph import views
-from hookprop.engine.graph.arrays import read, shape_of
+from hookprop.engine.graph.arrays import SOURCES, filled, read, shape_of
 from hookprop.engine.graph.backpropagate import gradients
 from hookprop.engine.graph.expression import ROW_COUNT, Expr, apply, substitute, variable, walk
 from hookprop.engine.graph.fusion import Fusion
@@ -16,48 +16,65 @@ ACTIVE = variable("active")  # Whether a seed still trains.
 
 
 class Step:
-    """`kept` are the arrays that somebody may look at, so their memory serves nothing else."""
+    """`shown` are the arrays that a listener can look at, by kind. Their memory is `kept`."""
 
     def __init__(self, task: Task) -> None:
         network = task.network
-        signals = [source_of(node) for signal in network.signals for node in signal]
-        following = [_own(name, each.following) for name, each in network.memories.items()]
-        forward = [*signals, network.logits, network.outputs, *task.scores.values(), *following]
+        nodes = {
+            "data": list(task.data),
+            "before": [signal.before for signal in network.signals],
+            "after": [signal.after for signal in network.signals],
+            "deltas": [],
+        }
         self.gradients: dict[str, Expr] = {}
-        self.deltas: list[Expr] = []
         if task.loss is not None:
-            self._differentiate(task, task.loss, signals)
-        deltas = [source_of(delta) for delta in self.deltas]
-        self.kept = [*self.gradients.values(), *task.data, *forward, *deltas]
+            self.gradients, nodes["deltas"] = _differentiate(task, task.loss)
+        self.shown = {kind: [_shown(node, task) for node in group] for kind, group in nodes.items()}
+        stored = {kind: [each.array for each in group] for kind, group in self.shown.items()}
+        self.results = [network.outputs, network.logits, *task.scores.values()]
+        following = [_own(name, each.following) for name, each in network.memories.items()]
+        forward = [*stored["before"], *stored["after"], *self.results, *following]
+        self.kept = [*self.gradients.values(), *task.data, *forward, *stored["deltas"]]
 
-        fusion = Fusion([*forward, *self.gradients.values(), *deltas])
+        fusion = Fusion(self.kept)
         self.forward = fusion.compute(forward)
         # A gradient's last nest waits until the end, because the update may become a part of it.
         self.finishing = {name: fusion.nests_of(each)[0] for name, each in self.gradients.items()}
         needed = [operand.array for nest in self.finishing.values() for operand in nest.reads]
         self.backward = fusion.compute(needed)
-        self.further_deltas = fusion.compute(deltas)
+        self.further_deltas = fusion.compute(stored["deltas"])
         self.remembering = [
             copying(new, memory.variable)
             for new, memory in zip(following, network.memories.values(), strict=True)
         ]
 
-    def _differentiate(self, task: Task, loss: Expr, signals: list[Expr]) -> None:
-        network = task.network
-        parameters = list(network.parameters.values())
-        found = gradients(loss, [*parameters, *signals], _shares(task, loss))
-        for (name, parameter), gradient in zip(network.parameters.items(), found, strict=False):
-            self.gradients[name] = _own(name, gradient, parameter.shape)
-        befores = signals[::2], found[len(parameters) :: 2]
-        for signal, source, delta in zip(network.signals, *befores, strict=True):
-            delta = _own("delta", delta, source.shape) if delta.shape is None else delta
-            is_view = signal.before.op == "read"
-            self.deltas.append(read(delta, signal.before.value) if is_view else delta)
+
+def _differentiate(task: Task, loss: Expr) -> tuple[dict[str, Expr], list[Expr]]:
+    """The gradient of each parameter, and each layer's deltas."""
+    parameters, signals = task.network.parameters, task.network.signals
+    sources = [_source(node) for side in zip(*signals, strict=True) for node in side]
+    found = gradients(loss, [*parameters.values(), *sources], _shares(task, loss))
+    by_name = {
+        name: _own(name, gradient, parameter.shape)
+        for (name, parameter), gradient in zip(parameters.items(), found, strict=False)
+    }
+    deltas = []
+    for (before, _), delta in zip(signals, found[len(parameters) :], strict=False):
+        delta = read(delta, before.value) if before.op == "read" else delta
+        deltas.append(filled(delta, shape_of(before)))
+    return by_name, deltas
 
 
-def source_of(node: Expr) -> Expr:
-    """The array that has to be stored for a node to be seen."""
+def _source(node: Expr) -> Expr:
     return node.args[0] if node.op == "read" else node
+
+
+def _shown(node: Expr, task: Task) -> Operand:
+    """A view, such as a flattened picture, need not be stored to be seen."""
+    source, whole = _source(node), views.identity(shape_of(node))
+    if source.op in SOURCES and all(source.key != each.key for each in task.data):
+        return Operand(_own("shown", node), whole)
+    return Operand(source, node.value if node.op == "read" else whole)
 
 
 def _own(name: str, node: Expr, shape: views.Shape | None = None) -> Expr:

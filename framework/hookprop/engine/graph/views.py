@@ -184,6 +184,16 @@ def reshaping(shape: Shape, new: Shape) -> tuple[View, View]:
     return merge, view(merge.shape, [*axes[:same], *pieces])
 
 
+def with_rows(shape: Shape, rows: int) -> Shape:
+    return tuple(rows if isinstance(size, RowCount) else size for size in shape)
+
+
+def for_rows(general: View, rows: int) -> View:
+    """The same view of a batch with so many rows."""
+    axes = [[p._replace(size=with_rows((p.size,), rows)[0]) for p in ps] for ps in general.axes]
+    return view(with_rows(general.source, rows), axes, general.start)
+
+
 def with_first_axis(inner: View, size: int) -> View:
     """The same view of each of `size` sources, which are stacked along a new first axis."""
     axes = [

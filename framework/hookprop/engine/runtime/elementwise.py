@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from hookprop.engine.codegen import llvm, machine
 from hookprop.engine.codegen.emit import Evaluator
-from hookprop.engine.graph.architecture import Nonlinearity
 from hookprop.engine.graph.expression import Expr
 from hookprop.engine.runtime import cache
 
@@ -40,11 +39,3 @@ def evaluate(formulas: Sequence[Expr], **inputs: NDArray[Any]) -> list[NDArray[A
     target = np.empty((len(formulas), length[0]), dtype)
     kernel(length.ctypes.data, source.ctypes.data, target.ctypes.data)
     return [row[: first.size].reshape(first.shape) for row in target]
-
-
-def values_and_slopes(traced: Nonlinearity, x: NDArray[Any]) -> list[NDArray[Any]]:
-    """Of a traced elementwise activation, in the dtype of `x`, before it has learned anything."""
-    if traced.in_python:
-        return [np.broadcast_to(each, x.shape).astype(x.dtype) for each in traced.in_python(x)]
-    learned = {each.variable: np.full_like(x, each.initial) for each in traced.learned}
-    return evaluate([traced.value, traced.slope], x=x, **learned)

@@ -2,95 +2,130 @@
 
 import functools
 import math
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import attrs
 import numpy as np
 
 from hookprop.arrays import Array
-from hookprop.engine.codegen.layout import APART, Layout, aligned_zeros, round_up
-from hookprop.engine.codegen.structs import (
-    BACKWARD,
-    FINISH,
-    FORWARD_ONLY,
-    JOB,
-    LOAD,
-    UPDATE,
-    WHOLE_STEP,
-)
-from hookprop.engine.graph.architecture import Architecture, Scores, UpdateRule
-from hookprop.engine.runtime import in_place
-from hookprop.engine.runtime.memory import Parameters, ParameterViews, Workspace, require_memory
-from hookprop.engine.runtime.program import Program
+from hookprop.engine.codegen.layout import APART, Layout, round_up
+from hookprop.engine.codegen.places import Arena, aligned_zeros, bytes_of
+from hookprop.engine.codegen.structs import FINISH, FORWARD_ONLY, JOB, LOAD, WHOLE_STEP
+from hookprop.engine.graph.network import Task, UpdateRule
+from hookprop.engine.graph.step import optimizer_state
+from hookprop.engine.runtime import callbacks, in_place
+from hookprop.engine.runtime.memory import require_memory
+from hookprop.engine.runtime.program import Program, Recipe, program_for
 from hookprop.engine.runtime.rows import Orders, Rows
 from hookprop.engine.runtime.threads import RELAX, Teams
+from hookprop.engine.runtime.workspace import Workspace
 
 PREDICTION_BATCH = 48
 STRETCH = 0.25  # Seconds of whole epochs to run before Python looks again.
 
 
 @attrs.frozen(eq=False)
-class Setup:
-    """All that is fixed for the life of an engine. Without a rule, it can only go forward."""
+class Pass:
+    """How to go through some rows: the task for a batch of each size, and the usual size."""
 
-    network: Architecture
-    scores: Scores
-    rule: UpdateRule | None
-    seeds: Array
+    task_for: Callable[[int], Task]
     batch_size: int | None
-    epochs: int
-    shuffle: bool
+    rule: UpdateRule | None = None  # Without one, it only goes forward.
+
+    def rows_at_once(self, rows: Rows) -> int:
+        return min(self.batch_size or rows.count, rows.count)
+
+
+@attrs.frozen(eq=False)
+class Setup:
+    """All that is fixed for the life of an engine."""
+
+    training: Pass
+    dtype: np.dtype[Any]
+    seeds: Array
     threads: int
+    epochs: int = 1
+    shuffle: bool = False
+    validation: Pass | None = None
 
 
 class Engine:
-    """Advances every seed by a number of steps, or by some of the phases of one step."""
+    """Advances every seed by a number of steps, or by some of the phases of one step.
+
+    `arrays` are the parameters and memories by name, each with the seed axis first.
+    """
 
     def __init__(
         self,
         setup: Setup,
         training: Rows,
         validation: Rows | None = None,
-        given: ParameterViews | None = None,
+        given: Mapping[str, Array] | None = None,
     ) -> None:
-        """With `given` parameters, it predicts with those."""
-        network, seeds = setup.network, len(setup.seeds)
-        self.setup, self._validation = setup, validation
-        # Predictions of any length share their kernels, and so a row's answer is its own too.
-        rows = training.count if setup.rule else PREDICTION_BATCH
-        self.layout = Layout.choose(network, seeds, setup.batch_size, rows)
-        reads_given = given is not None and in_place.can_read(given, self.layout, training.count)
-        self.parameters = Parameters(network, self.layout, seeds, setup.rule, reads_given)
+        """With `given` arrays, it predicts with those."""
+        self.setup, self.validation, seeds = setup, validation, len(setup.seeds)
+        self._usual_rows = setup.training.rows_at_once(training)
+        self.task = setup.training.task_for(self._usual_rows)
+        layout = Layout.for_population(self.task, setup.dtype, seeds)
+        self._groups = round_up(seeds, layout.group) // layout.group
+        self.teams = Teams(self.task, layout, self._usual_rows, self._groups, setup.threads)
+        self.layout = attrs.evolve(layout, is_shared=self.teams.members > 1)
+        self._given = given  # Its memory must live as long as the engine's.
+        self._strides = in_place.strides_to_read(given, layout, training.count) if given else None
         self.epoch = self.position = self.step = 0
-        self._allocate()
         self._job = np.zeros((), JOB)
         self._clock = self._job.reshape(1).view(np.int64).data
         # Not a method: in a cycle of references, a finished engine's memory would linger.
         self._cancel = functools.partial(self._job.__setitem__, "cancelled", 1)
-        self._program = Program(
-            network, self.layout, setup.scores, setup.rule, self._cancel, reads_given
-        )
-        self._given = given  # Its memory must live as long as the engine's.
-        if given:
-            self.parameters.fill(given, only_learned=reads_given)
-            in_place.describe(given, self._program.layers)
-        self.teams = Teams(network, self.layout, self.parameters.groups, setup.threads)
-        self._describe_job()
         self._orders: Orders | None = None
-        self._make_room(1)
+        self.workspace = Workspace(0, layout, seeds)
+        self._validating: list[Program] = []
+        if setup.validation and validation:
+            self._validating = self._programs_for(setup.validation, validation)
         self.use(training)
+        self._allocate()
+        self._describe_job()
+
+    def _programs_for(self, how: Pass, rows: Rows) -> list[Program]:
+        """Those of a whole batch and of the last one, which are usually the same."""
+        batch_size, programs = how.rows_at_once(rows), []
+        # Predictions of any length share their kernels, and so a row's answer is its own too.
+        usual_rows = self._usual_rows if how.rule else PREDICTION_BATCH
+        for count in dict.fromkeys((batch_size, rows.count % batch_size or batch_size)):
+            task = how.task_for(count)
+            is_fixed = how.batch_size == 1 or not task.is_regular
+            layout = self.layout.for_batch(task, usual_rows, count if is_fixed else None)
+            recipe = Recipe(task, layout, max(batch_size, usual_rows), how.rule, self._strides)
+            programs.append(program_for(recipe))
+        rows.record["batch_size"] = batch_size
+        rows.record["program"] = programs[0].record.ctypes.data
+        rows.record["last_program"] = programs[-1].record.ctypes.data
+        return programs
 
     def _allocate(self) -> None:
-        setup, groups, group_size = self.setup, self.parameters.groups, self.layout.group
-        seeds = len(setup.seeds)
-        history_shape = (setup.epochs, len(setup.scores) * (2 if self._validation else 1), seeds)
+        setup, groups, group_size = self.setup, self._groups, self.layout.group
+        seeds, places, scores = len(setup.seeds), self._programs[0].places, len(self.task.scores)
+        history_shape = (setup.epochs, scores * (2 if self.validation else 1), seeds)
         require_memory(
-            self.parameters.bytes + 8 * math.prod(history_shape),
-            f"{seeds:,} networks of {setup.network.parameter_count:,} parameters, "
+            bytes_of(places.parameters.size + places.state.size, self.layout, groups)
+            + 8 * math.prod(history_shape),
+            f"{seeds:,} networks of {self.task.network.parameter_count:,} parameters, "
             f"with {setup.epochs:,} epochs of history,",
             "Use fewer seeds, smaller layers or fewer epochs.",
         )
-        self.parameters.allocate()
+        self._parameters = Arena(places.parameters.size, self.layout, groups)
+        self._state = Arena(places.state.size, self.layout, groups)
+        if self._given and self._strides:
+            self._given_table = in_place.table_of(self._given)
+            self.teams.frames["given"] = self._given_table.ctypes.data
+        else:
+            self.arrays = {
+                name: self._parameters.view(places[node.key], seeds)
+                for name, node in self.task.network.variables.items()
+            }
+            for name, array in (self._given or {}).items():
+                self.arrays[name][...] = array
         self.history = np.empty(history_shape)
         self.epochs_run = np.zeros(seeds, np.int64)
         self.diverged = np.zeros(seeds, bool)
@@ -98,70 +133,77 @@ class Engine:
         self.rates = np.zeros(groups * group_size)[:seeds]
         self.active = np.zeros(groups * group_size, bool)[:seeds]
         self.active[:] = True
-        totals = round_up(max(1, len(setup.scores)) * group_size, APART // 8)
+        totals = round_up(max(1, scores) * group_size, APART // 8)
         self._totals = aligned_zeros(groups * totals, np.float64).reshape(groups, totals)
 
+    def optimizer_state(self) -> dict[str, Array]:
+        """What the optimizer remembers, under names such as "0.weights.mean"."""
+        rule, places = self.setup.training.rule, self._programs[0].places
+        return {
+            node.value: self._state.view(places[node.key], len(self.setup.seeds))
+            for parameter in self.task.network.parameters.values()
+            for node in (optimizer_state(parameter, rule).values() if rule else ())
+        }
+
     def _describe_job(self) -> None:
-        setup, parameters, frames = self.setup, self.parameters, self.teams.frames
+        setup, frames = self.setup, self.teams.frames
         self._set(
-            **self._program.kernels,
-            layers=self._program.layers,
-            depth=len(setup.network.layers),
-            validation=self._validation.record if self._validation else 0,
+            validation=self.validation.record if self.validation else 0,
             shuffle=setup.shuffle,
             seed_count=len(setup.seeds),
             seeds=setup.seeds,
             active=self.active,
             diverged=self.diverged,
             epochs_run=self.epochs_run,
-            groups=parameters.groups,
+            groups=self._groups,
             group_size=self.layout.group,
             teams=self.teams.count,
-            claim_size=max(1, parameters.groups // (16 * self.teams.count)),
-            parameters=parameters.values.address,
-            parameter_bytes=parameters.values.group_bytes,
-            state=parameters.state.address,
-            state_bytes=parameters.state.group_bytes,
+            claim_size=max(1, self._groups // (16 * self.teams.count)),
+            parameters=self._parameters.address,
+            parameter_bytes=self._parameters.group_bytes,
+            state=self._state.address,
+            state_bytes=self._state.group_bytes,
             totals=self._totals,
             totals_bytes=self._totals.strides[0],
-            score_count=len(setup.scores),
+            score_count=len(self.task.scores),
             history=self.history,
             history_columns=self.history.shape[1],
             relax=RELAX,
         )
         frames["job"], frames["rates"] = self._job.ctypes.data, self.rates.ctypes.data
-        frames["pitch"], frames["state_size"] = parameters.values.pitch, parameters.plan.size
-        frames["active"] = self.active.ctypes.data
+        frames["pitch"], frames["active"] = self._parameters.pitch, self.active.ctypes.data
 
     def _set(self, **fields: Any) -> None:
         for name, value in fields.items():
             self._job[name] = value.ctypes.data if isinstance(value, np.ndarray) else value
 
-    def _make_room(self, rows: int) -> None:
-        setup = self.setup
-        self.workspace = Workspace(
-            setup.network, self.layout, rows, len(setup.scores), len(setup.seeds)
-        )
-        self._program.place(self.parameters.regions, self.workspace)
-        self._is_paused: bool | None = None
-
     def use(self, training: Rows) -> None:
         """Train on these rows from the next epoch on."""
-        self.training = training
-        self.batch_size = min(self.setup.batch_size or training.count, training.count)
+        self._programs = self._programs_for(self.setup.training, training)
+        self.training, self.batch_size = training, self.setup.training.rows_at_once(training)
         self.steps_per_epoch = -(-training.count // self.batch_size)
-        self._set(training=training.record, batch_size=self.batch_size)
-        if self.workspace.rows < self.batch_size:
-            self._make_room(self.batch_size)
+        self._set(training=training.record)
+        self._prepared: set[int] = set()
+        size = max(program.places.work.size for program in (*self._programs, *self._validating))
+        if size > self.workspace.size:
+            self.workspace = Workspace(size, self.layout, len(self.setup.seeds))
+            self._is_paused: bool | None = None
         # A rough guess, used only to size stretches and to decide whether threads would pay.
-        layers, layout = self.setup.network.layers, self.layout
-        vectors = (
-            sum(each.parameter_rows * layout.stride(each.outputs) for each in layers) / layout.span
-        )
-        passes = 3 + (self._validation.count / training.count if self._validation else 0)
-        per_row = 0.25e-9 * vectors * passes + 30e-9 * len(layers)
-        per_group = self.batch_size * per_row + 2e-9 * vectors
-        self._seconds_per_step = self.parameters.groups * per_group
+        per_vector = self.layout.lanes // self.layout.group
+        passes = 3 + (self.validation.count / training.count if self.validation else 0)
+        per_row = 0.3e-9 * passes * self.task.work_per_row / per_vector
+        per_row += 10e-9 * len(self._programs[0].step.forward)
+        updating = 2e-9 * self.task.network.parameter_count / per_vector
+        self._seconds_per_step = self._groups * (self.batch_size * per_row + updating)
+
+    def shown(self, kind: str) -> list[Array]:
+        """A paused step's "data", or each layer's "before", "after" or "deltas"."""
+        rows = self.batch_rows
+        return self.workspace.shown(self._programs[-(rows < self.batch_size)], kind, rows)
+
+    def gradients(self) -> dict[str, Array]:
+        """Those of a paused step. The views last as long as the `workspace`."""
+        return self.workspace.gradients(self._programs[0])
 
     @property
     def batch_rows(self) -> int:
@@ -191,18 +233,27 @@ class Engine:
             self._choose_workspace(is_paused)
         if self.position == 0 and phases & LOAD and self.setup.shuffle:
             self._choose_orders(outlive_call=is_paused or done > 0)
-        if self._program.prepare(phases & (BACKWARD | UPDATE)):
-            self._set(gradients=self.parameters.gradients.address)
+        if phases not in self._prepared:
+            self._prepare(phases)
+        self.workspace.resume()
         if phases != FINISH or epochs:
             clock = self._clock  # Written by position: a watched step passes here several times.
             clock[0], clock[1], clock[2] = phases, steps, self.epoch
             clock[3], clock[4], clock[-2] = self.position, self.step, 0
             self.teams.work(self._seconds_per_step * steps, self._cancel, self)
-            if self._program.failure:
-                raise self._program.failure
+            if callbacks.failures and (error := callbacks.failures.pop(self._job.ctypes.data, None)):
+                raise error
         if phases & FINISH:
             self.step, self.position = self.step + steps, done * self.batch_size
             self.epoch += epochs
+
+    def _prepare(self, phases: int) -> None:
+        for program in self._programs:
+            program.prepare(phases)
+        for program in self._validating:
+            program.prepare(FORWARD_ONLY)
+        self.teams.make_scratch(max(p.scratch_bytes for p in (*self._programs, *self._validating)))
+        self._prepared.add(phases)
 
     def _choose_workspace(self, is_paused: bool) -> None:
         arena = self.workspace.arena(None if is_paused else self.teams.count)
@@ -210,7 +261,7 @@ class Engine:
         self.teams.frames["work_pitch"], self._is_paused = arena.pitch, is_paused
 
     def _choose_orders(self, outlive_call: bool) -> None:
-        slots = self.parameters.groups if outlive_call else self.teams.count
+        slots = self._groups if outlive_call else self.teams.count
         shape = slots, self.layout.group, self.training.count
         if self._orders is None or self._orders.shape != shape:
             self._orders = Orders(*shape)

@@ -3,16 +3,17 @@
 A kernel loads whole vectors, and so may read a little past an array's last number.
 """
 
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
 from hookprop.arrays import Array
 from hookprop.engine.codegen.layout import CACHE_LINE, Layout
-from hookprop.engine.runtime.memory import ParameterViews
 
 MOST_ROWS = 96  # Over more rows, the engine's aligned layout repays the copy.
+
+Strides = tuple[tuple[int, ...], ...]  # Of each array, without the seed axis.
 
 
 def padded_copy(array: Array, picked: Array | None = None) -> Array:
@@ -28,21 +29,19 @@ def padded_copy(array: Array, picked: Array | None = None) -> Array:
 
 def _is_padded(array: Array) -> bool:
     owner = array.base
-    if not isinstance(owner, np.ndarray) or array.strides[-1] != array.itemsize:
+    if not isinstance(owner, np.ndarray):
         return False
     return byte_bounds(array)[1] + CACHE_LINE <= byte_bounds(owner)[1]
 
 
-def can_read(given: ParameterViews, layout: Layout, rows: int) -> bool:
-    """Networks with a seed in each lane are tiny, and cost little to copy."""
-    is_worth_it = rows <= MOST_ROWS and not layout.seeds_in_lanes
-    return is_worth_it and all(map(_is_padded, [*given.weights, *given.biases]))
+def strides_to_read(given: Mapping[str, Array], layout: Layout, rows: int) -> Strides | None:
+    """None if they are to be copied. Networks with a seed in each lane are tiny, and cost little."""
+    if rows > MOST_ROWS or layout.in_lanes == "seeds" or not all(map(_is_padded, given.values())):
+        return None
+    return tuple(tuple(n // each.itemsize for n in each.strides[1:]) for each in given.values())
 
 
-def describe(given: ParameterViews, layers: Any) -> None:
-    """Tell each layer's record where its weights and biases are."""
-    for record, weights, biases in zip(layers, given.weights, given.biases, strict=True):
-        record["weights"], record["biases"] = weights.ctypes.data, biases.ctypes.data
-        record["weights_per_seed"] = weights.strides[0] // weights.itemsize
-        record["weights_per_row"] = weights.strides[1] // weights.itemsize
-        record["biases_per_seed"] = biases.strides[0] // biases.itemsize
+def table_of(given: Mapping[str, Array]) -> Array:
+    """For the kernels: each array's address, and the distance between its seeds."""
+    pairs = [(each.ctypes.data, each.strides[0] // each.itemsize) for each in given.values()]
+    return np.array(pairs, np.int64)

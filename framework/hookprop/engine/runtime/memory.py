@@ -1,22 +1,20 @@
-"""The arenas of one population, and the NumPy views of them that plugins see."""
+"""Where a program's arrays go, and a guard on how much memory they take."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+import itertools
+from collections.abc import Sequence
 
-import attrs
 import psutil
 
-from hookprop.arrays import Array
-from hookprop.engine.codegen.layout import (
-    Arena,
-    Layout,
-    Plan,
-    Region,
-    aligned_zeros,
-    bytes_of,
-    round_up,
-)
-from hookprop.engine.graph.architecture import Architecture, UpdateRule
+from hookprop.engine.codegen.layout import Layout
+from hookprop.engine.codegen.places import Arena, Place, Plan, dense_strides, inner_axis
+from hookprop.engine.codegen.structs import NUMBER_SHIFT
+from hookprop.engine.graph.arrays import shape_of
+from hookprop.engine.graph.expression import Expr
+from hookprop.engine.graph.nests import Nest
+from hookprop.engine.graph.network import Task, UpdateRule
+from hookprop.engine.graph.step import Step, optimizer_state
+from hookprop.engine.graph.views import row_axis
+from hookprop.engine.runtime.in_place import Strides
 from hookprop.errors import HookpropError
 
 
@@ -29,133 +27,74 @@ def require_memory(needed: float, purpose: str, remedy: str) -> None:
         )
 
 
-class ParameterViews(NamedTuple):
-    """One array a layer, each with the seed axis first."""
-
-    weights: Sequence[Array]
-    biases: Sequence[Array]
-    learned: Sequence[Mapping[str, Array]]
-
-
-class Parameters:
-    """The weights, the optimizer's state and, if anyone is to see them, the gradients."""
+class Places(dict[str, Place]):
+    """The place of each array of a step, by its key. The plans say how large each arena must be."""
 
     def __init__(
         self,
-        network: Architecture,
+        task: Task,
+        step: Step,
         layout: Layout,
-        seeds: int,
+        rows: int,
         rule: UpdateRule | None,
-        in_place: bool,
+        given: Strides | None,
     ) -> None:
-        """Weights that are read `in_place` need no room. Only learned values past them do."""
-        self._network, self._seeds = network, seeds
-        self.groups = round_up(seeds, layout.group) // layout.group
-        self.plan = Plan(layout)
-        self.regions = [
-            self.plan.add(
-                0 if in_place and not layer.nonlinearity.learned else layer.parameter_rows,
-                layer.outputs,
+        self._layout = layout
+        self.parameters, self.state = Plan("parameters", layout), Plan("state", layout)
+        self.work = Plan("work", layout, rows)
+        for number, node in enumerate(task.network.variables.values()):
+            self[node.key] = (
+                Place("given", number << NUMBER_SHIFT, shape_of(node), given[number])
+                if given
+                else self.parameters.add(shape_of(node))
             )
-            for layer in network.layers
-        ]
-        memories = len(rule.state) if rule else 0
-        self._state_plan = attrs.evolve(self.plan, size=self.plan.size * memories)
-        self._gradients: Arena | None = None
+        for parameter in task.network.parameters.values():
+            for node in optimizer_state(parameter, rule).values() if rule else ():
+                self[node.key] = self.state.add(shape_of(node))
+        self._add_constants([node for node in task.nodes if node.op == "array"])
+        self.update({node.key: self._noise(node) for node in task.nodes if node.op == "random"})
+        self._add_work(step)
+
+    def _add_constants(self, nodes: Sequence[Expr]) -> None:
+        """All seeds share one arena of them."""
+        layout, plan = self._layout, Plan("constants", self._layout)
+        places = [plan.add(shape_of(node)) for node in nodes]
+        self._constants = arena = Arena(plan.size, layout, groups=1)
+        for node, place in zip(nodes, places, strict=True):
+            arena.view(place, layout.group)[...] = node.value.values
+            self[node.key] = place
 
     @property
-    def bytes(self) -> int:
-        return bytes_of(self.plan, self.groups) + bytes_of(self._state_plan, self.groups)
+    def constants(self) -> int:
+        return self._constants.address
 
-    def allocate(self) -> None:
-        self.values = Arena(self.plan, self.groups)
-        self.state = Arena(self._state_plan, self.groups)
+    def _noise(self, node: Expr) -> Place:
+        shape = self._layout.shape(shape_of(node))
+        inner, rows = inner_axis(shape), row_axis(shape)
+        strides, size = dense_strides(shape, 1 if inner is None else shape[inner])
+        if rows is not None:
+            strides[rows] = size
+        return Place("random", node.value << NUMBER_SHIFT, shape, tuple(strides))
 
-    @property
-    def gradients(self) -> Arena:
-        if self._gradients is None:
-            self._gradients = Arena(self.plan, self.groups)
-        return self._gradients
-
-    def matrices(self, arena: Arena, part: int = 0) -> list[Array]:
-        """Each layer's whole parameter matrix. `part` picks a variable of the optimizer's state."""
-        skip = part * self.plan.size
-        regions = (attrs.evolve(region, offset=region.offset + skip) for region in self.regions)
-        return [arena.view(region, self._seeds) for region in regions]
-
-    def views(self, arena: Arena) -> ParameterViews:
-        weights, biases, learned = [], [], []
-        for layer, matrix in zip(self._network.layers, self.matrices(arena), strict=True):
-            weights.append(matrix[:, : layer.inputs])
-            biases.append(matrix[:, layer.inputs : layer.inputs + 1].reshape(len(matrix), -1))
-            learned.append({
-                parameter.name: matrix[:, row, : layer.outputs if parameter.per_unit else 1]
-                for row, parameter in enumerate(layer.nonlinearity.learned, layer.inputs + 1)
-            })  # fmt: skip
-        return ParameterViews(weights, biases, learned)
-
-    def fill(self, given: ParameterViews, only_learned: bool) -> None:
-        own = self.views(self.values)
-        for targets, sources in zip(own.learned, given.learned, strict=True):
-            for name, target in targets.items():
-                target[...] = sources[name]
-        if not only_learned:
-            pairs = zip([*own.weights, *own.biases], [*given.weights, *given.biases], strict=True)
-            for target, source in pairs:
-                target[...] = source
+    def _add_work(self, step: Step) -> None:
+        """An array that nobody looks at gives up its place after its last use."""
+        for node in step.kept:
+            if node.key not in self:
+                self[node.key] = self.work.add(shape_of(node))
+        lasting = set(self)
+        nests = [*step.forward, *step.backward, *step.further_deltas]
+        lasting |= {read.array.key for nest in step.finishing.values() for read in nest.reads}
+        # A loop's arrays are all in use until its last turn.
+        stages = [list(group) for _, group in itertools.groupby(nests, lambda n: n.loop or n)]
+        last_use = {key: stage for stage, group in enumerate(stages) for key in _arrays(group)}
+        for stage, group in enumerate(stages):
+            arrays = _arrays(group)
+            self.update({k: self.work.add(shape_of(a)) for k, a in arrays.items() if k not in self})
+            for key in arrays:
+                # The members of a team are not all at the same stage.
+                if last_use[key] == stage and key not in lasting and not self._layout.is_shared:
+                    self.work.release(self[key])
 
 
-class Workspace:
-    """What a step computes on its way: one copy a thread, or one a seed if it is to be paused."""
-
-    def __init__(
-        self, network: Architecture, layout: Layout, rows: int, score_count: int, seeds: int
-    ) -> None:
-        self.rows, self.plan, self._seeds = rows, Plan(layout), seeds
-        self._arenas: dict[int | None, Arena] = {}
-        self._views: dict[tuple[str, int], list[Array]] = {}
-        inputs = self.plan.add(rows, network.layers[0].inputs)
-        shared = {
-            "targets": self.plan.add(rows, network.layers[-1].outputs),
-            "scores": self.plan.add(rows, score_count),
-        }
-        self.layers: list[dict[str, Region]] = []
-        for layer in network.layers:
-            own = {n: self.plan.add(rows, layer.outputs) for n in ("sums", "outputs", "slopes")}
-            # Only learned parameters need the upstream gradient once the deltas are known.
-            is_needed = bool(layer.nonlinearity.learned)
-            own["upstream"] = self.plan.add(rows * is_needed, layer.outputs)
-            if self.layers:
-                below = self.layers[-1]
-                own |= {"slopes_below": below["slopes"], "upstream_below": below["upstream"]}
-            self.layers.append({"inputs": inputs, **own, **shared})
-            inputs = own["outputs"]
-
-    def arena(self, teams: int | None = None) -> Arena:
-        """A copy for each team of threads, or else for each group of seeds."""
-        if teams not in self._arenas:
-            copies = teams or -(-self._seeds // self.plan.layout.group)
-            needed = bytes_of(self.plan, copies)
-            require_memory(needed, "The batches", "Use a smaller batch size or fewer seeds.")
-            self._arenas[teams] = Arena(self.plan, copies, is_viewed=teams is None)
-        return self._arenas[teams]
-
-    def views(self, name: str, rows: int) -> list[Array]:
-        """One of a paused step's matrices, for every layer, as (seeds, rows, units)."""
-        if (name, rows) not in self._views:
-            arena, regions = self.arena(), (layer[name] for layer in self.layers)
-            self._views[name, rows] = [arena.view(each, self._seeds)[:, :rows] for each in regions]
-        return self._views[name, rows]
-
-
-def scratch_for(network: Architecture, layout: Layout) -> Array:
-    """A thread's room for one layer's transposed weights, or its learned parameters' gradients."""
-    transposed = [
-        round_up(layer.outputs, layout.lanes) * layout.stride(layer.inputs)
-        for layer in network.layers[1:]
-    ]
-    learned = [
-        len(layer.nonlinearity.learned) * layout.stride(layer.outputs) * layout.group
-        for layer in network.layers
-    ]
-    return aligned_zeros(max(transposed + learned), layout.dtype)
+def _arrays(nests: Sequence[Nest]) -> dict[str, Expr]:
+    return {each.array.key: each.array for nest in nests for each in (*nest.reads, *nest.writes)}

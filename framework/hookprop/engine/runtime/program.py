@@ -1,130 +1,184 @@
-"""The compiled kernels of one network, each built when a phase first needs it."""
+"""The compiled kernels of one task, each chain of them built when a phase first needs it."""
 
+import contextlib
 import ctypes
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import attrs
 import numpy as np
 
-from hookprop.engine.codegen import batches, learning, passes
-from hookprop.engine.codegen.layout import Layout, Region
-from hookprop.engine.codegen.structs import BACKWARD, FRAME, LAYER, UPDATE
-from hookprop.engine.codegen.writer import KernelWriter
-from hookprop.engine.graph.architecture import IDENTITY, Architecture, Layer, Scores, UpdateRule
+from hookprop.engine.codegen import batches
+from hookprop.engine.codegen.emit import fuse_multiply_adds
+from hookprop.engine.codegen.formulas import write_formulas
+from hookprop.engine.codegen.kernel import Kernel, describe
+from hookprop.engine.codegen.layout import Layout
+from hookprop.engine.codegen.product import write_product
+from hookprop.engine.codegen.structs import BACKWARD, DELTAS, FORWARD, LOAD, PROGRAM, UPDATE
+from hookprop.engine.codegen.transpose import scratch_size
+from hookprop.engine.codegen.writer import CallWriter, KernelWriter
+from hookprop.engine.graph.arrays import shape_of
+from hookprop.engine.graph.expression import Expr
+from hookprop.engine.graph.nests import Nest
+from hookprop.engine.graph.network import Key, Task, UpdateRule
+from hookprop.engine.graph.step import Step, copying, unless_stopped, updating
+from hookprop.engine.graph.views import row_axis
 from hookprop.engine.runtime import cache
-from hookprop.engine.runtime.memory import Workspace
+from hookprop.engine.runtime.callbacks import python_kernel
+from hookprop.engine.runtime.calls import Call, chain
+from hookprop.engine.runtime.in_place import Strides
+from hookprop.engine.runtime.memory import Places
 
-_Kernel = ctypes.CFUNCTYPE(None, ctypes.c_int64, ctypes.c_int64)
-
-
-def _read(address: int, dtype: np.dtype[Any], count: int = 1) -> Any:
-    memory: Any = (ctypes.c_char * (count * dtype.itemsize)).from_address(address)
-    return np.frombuffer(memory, dtype)
+MOST_PROGRAMS = 64
 
 
-def compile_kernel(write: Callable[..., None], layout: Layout, *facts: Any) -> int:
-    """The address of the kernel that `write(writer, *facts)` writes."""
+@attrs.frozen(eq=False, repr=False)
+class Recipe(Key):
+    """All that a program depends on. `rows` is the largest batch, and `given` see `in_place`."""
 
-    def module() -> tuple[str, str]:
-        writer = KernelWriter(layout)
-        write(writer, *facts)
-        return writer.finish(), "kernel"
+    task: Task = attrs.field(repr=False)
+    layout: Layout
+    rows: int
+    rule: UpdateRule | None
+    given: Strides | None
 
-    return cache.compiled(repr((write.__name__, layout, facts)), module)
+    @functools.cached_property
+    def _key(self) -> str:
+        return f"{self.task.key} {self!r}"
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Recipe) and self._key == other._key
 
 
 class Program:
-    """Holds the addresses that the schedule calls: `kernels`, and a record for each layer."""
+    """Holds the addresses that the schedule calls. Any number of engines can share one."""
 
-    def __init__(
-        self,
-        network: Architecture,
-        layout: Layout,
-        scores: Scores,
-        rule: UpdateRule | None,
-        cancel: Callable[[], None],
-        in_place: bool,
-    ) -> None:
-        self._network, self._layout, self._rule, self._cancel = network, layout, rule, cancel
-        self._prepared: set[int] = set()
-        self._callbacks: list[Any] = []
-        self.failure: BaseException | None = None
-        first, last = network.layers[0], network.layers[-1]
-        # Only products depend on the size of a batch, so other kernels serve all sizes.
-        self._any_batch = any_batch = attrs.evolve(layout, usual_rows=0)
-        self.kernels = {
-            "load": compile_kernel(batches.load, any_batch, first.inputs, last.outputs),
-            "head": compile_kernel(passes.head, any_batch, _after_sums(last), scores),
-            "tally": compile_kernel(batches.tally, any_batch, last.outputs, len(scores)),
+    def __init__(self, recipe: Recipe) -> None:
+        self.task, self.layout, self._rule = recipe.task, recipe.layout, recipe.rule
+        self.step = Step(self.task)
+        self.places = Places(self.task, self.step, self.layout, recipe.rows, self._rule, recipe.given)
+        self.record = np.zeros((), PROGRAM)
+        self.record["rows_together"] = self.layout.lanes if self.layout.in_lanes == "rows" else 1
+        self.record["is_random"] = self.task.uses("random")
+        self.scratch_bytes = 0  # What each thread needs, for the chains that are built so far.
+        self._built: set[str] = set()
+        self._alive: list[Any] = []
+
+    def prepare(self, phases: int) -> None:
+        """Compile what these phases need."""
+        ending = {BACKWARD: "gradients", UPDATE: "update", BACKWARD | UPDATE: "learn"}
+        needed = {
+            "load": phases & LOAD,
+            "forward": phases & FORWARD,
+            "tally": phases & FORWARD,
+            "backward": phases & BACKWARD,
+            "deltas": phases & DELTAS,
+            ending.get(phases & (BACKWARD | UPDATE), ""): phases & (BACKWARD | UPDATE),
         }
-        self.layers = np.zeros(len(network.layers), LAYER)
-        for layer, record in zip(network.layers, self.layers, strict=True):
-            facts = layer.inputs, layer.outputs, in_place
-            record["forward"] = compile_kernel(passes.forward, layout, *facts)
-            record["activate"] = self._activate(layer)
+        for name in (name for name in needed if needed[name] and name not in self._built):
+            follows_rows = name == "load" or (name in ("forward", "backward") and self._is_by_row())
+            records = chain(self._calls(name), self.layout.is_shared, follows_rows)
+            self._alive.append(records)
+            self.record[name] = records.ctypes.data if records.size else 0
+            self._built.add(name)
 
-    def place(self, parameters: list[Region], workspace: Workspace) -> None:
-        self.layers["parameters"] = [region.offset for region in parameters]
-        for record, regions in zip(self.layers, workspace.layers, strict=True):
-            for name, region in regions.items():
-                record[name] = region.offset
+    def _is_by_row(self) -> bool:
+        """Whether a team's members have no need to meet before the backward pass."""
+        shapes = (nest.writes[0].array.shape or () for nest in self.step.forward)
+        return not self.layout.fixed_rows and all(row_axis(each) is not None for each in shapes)
 
-    def prepare(self, phases: int) -> bool:
-        """Compile what these phases need. Says whether they are the first to store gradients."""
-        if phases in self._prepared:
-            return False
-        self._prepared.add(phases)
-        layers, layout, rule = self._network.layers, self._layout, self._rule
-        for index, (layer, record) in enumerate(zip(layers, self.layers, strict=True)):
-            if phases & BACKWARD and index:
-                keep_upstream = bool(layers[index - 1].nonlinearity.learned)
-                facts = layer.inputs, layer.outputs, keep_upstream
-                record["backward"] = compile_kernel(passes.backward, layout, *facts)
-            if phases == BACKWARD | UPDATE:
-                record["learn"] = compile_kernel(
-                    learning.learn, layout, _for_gradients(layer), rule
-                )
-            elif phases == BACKWARD:
-                kernel = compile_kernel(learning.find_gradients, layout, _for_gradients(layer))
-                record["find_gradients"] = kernel
-            elif phases == UPDATE:
-                shape = layer.parameter_rows, layer.outputs
-                kernel = compile_kernel(learning.apply_gradients, layout, *shape, rule)
-                record["apply_gradients"] = kernel
-        return phases == BACKWARD
+    def _calls(self, name: str) -> list[Call]:
+        if name == "load":
+            return [self._for_batch(batches.load, list(self.task.data))]
+        if name == "tally":
+            return [self._for_batch(batches.tally, self.step.results)]
+        nests = {
+            "forward": self.step.forward,
+            "backward": self.step.backward,
+            "deltas": self.step.further_deltas,
+            "gradients": self.step.finishing.values(),
+            "update": self._updates(at_once=False),
+            "learn": self._updates(at_once=True),
+        }
+        return [self._call(nest) for nest in nests[name]]
 
-    def _activate(self, layer: Layer) -> int | None:
-        activate = layer.nonlinearity.in_python
-        if activate is None:
-            return compile_kernel(passes.activate, self._any_batch, _after_sums(layer))
-        dtype, stride = self._layout.dtype, self._layout.stride(layer.outputs)
+    def _updates(self, at_once: bool) -> Iterator[Nest]:
+        """`at_once`, the optimizer's rule goes to the end of the nests that find the gradients."""
+        if (rule := self._rule) is None:
+            return
+        state = {name: fuse_multiply_adds(formula) for name, formula in rule.state.items()}
+        rule = attrs.evolve(rule, weight=fuse_multiply_adds(rule.weight), state=state)
+        changes = []
+        for name, parameter in self.task.network.parameters.items():
+            nest = self.step.finishing[name]
+            if not (at_once and self._can_update(nest)):
+                yield from [nest] if at_once else []
+                nest = copying(self.step.gradients[name], self.step.gradients[name])
+            changes.append(updating(nest, parameter, rule))
+        for nest in (*changes, *self.step.remembering):
+            # A stopped seed shares its vectors with running ones.
+            yield unless_stopped(nest) if self.layout.in_lanes == "seeds" else nest
 
-        def stand_in(frame_address: int, layer_address: int) -> None:
-            try:
-                (frame,), (record,) = _read(frame_address, FRAME), _read(layer_address, LAYER)
-                sums, outputs, slopes = (
-                    _read(
-                        int(frame["work"] + record[name] * dtype.itemsize),
-                        dtype,
-                        int(frame["row_count"]) * stride,
-                    ).reshape(-1, stride)[:, : layer.outputs]
-                    for name in ("sums", "outputs", "slopes")
-                )
-                outputs[:], slopes[:] = activate(sums)
-            except BaseException as error:  # An exception cannot pass through compiled code.
-                self.failure = self.failure or error
-                self._cancel()
+    def _can_update(self, nest: Nest) -> bool:
+        """Not if it needs a parameter's old value, or gets its results a few lanes at a time."""
+        kernel, _ = self._describe(nest)
+        return not kernel.folds and all(read.arena != "parameters" for read in kernel.reads)
 
-        self._callbacks.append(_Kernel(stand_in))
-        return ctypes.cast(self._callbacks[-1], ctypes.c_void_p).value
+    def _describe(self, nest: Nest) -> tuple[Kernel, list[int]]:
+        places = [self.places[each.array.key] for each in (*nest.reads, *nest.writes)]
+        kernel, offsets = describe(nest, places, self.layout)
+        for index, place in enumerate(places):
+            if place.arena == "constants":  # Unlike the other arenas, this one is the program's.
+                number_bytes = self.layout.group * self.layout.dtype.itemsize
+                offsets[index] = self.places.constants + offsets[index] * number_bytes
+        return kernel, offsets
+
+    def _call(self, nest: Nest) -> Call:
+        (kernel, offsets), layout = self._describe(nest), self.layout
+        if nest.in_python:
+            shape = shape_of(nest.writes[0].array)[nest.loop is not None :]
+            callback = python_kernel(nest.in_python, kernel, offsets, shape, layout.dtype)
+            self._alive.append(callback)
+            address = ctypes.cast(callback, ctypes.c_void_p).value or 0
+        else:
+            # Only products depend much on the size of a batch, so other kernels serve all sizes.
+            layout = layout if kernel.combine == "product" else _for_any_batch(layout)
+            address = _compiled(_write_nest, layout, kernel)
+        scratch = scratch_size(kernel, layout) * layout.dtype.itemsize
+        self.scratch_bytes = max(self.scratch_bytes, scratch)
+        reads, writes = (frozenset(x.array.key for x in side) for side in (nest.reads, nest.writes))
+        is_for_leader = kernel.shared_axis is None
+        return Call(address, offsets, reads, writes, kernel.is_by_row, is_for_leader, nest.loop)
+
+    def _for_batch(self, write: Callable[..., CallWriter], arrays: list[Expr]) -> Call:
+        places = [self.places[array.key] for array in arrays]
+        shapes = tuple(batches.Batched(place.shape[1:], place.strides) for place in places)
+        address = _compiled(write, _for_any_batch(self.layout), shapes)
+        is_by_row = write is batches.load and not self.layout.fixed_rows
+        offsets = [place.offset for place in places]
+        return Call(address, offsets, frozenset(), frozenset(), is_by_row, not is_by_row)
 
 
-def _for_gradients(layer: Layer) -> Layer:
-    """Without learned parameters the activation plays no part, and need not key the cache."""
-    return layer if layer.nonlinearity.learned else Layer(layer.inputs, layer.outputs, IDENTITY)
+program_for = functools.lru_cache(MOST_PROGRAMS)(Program)
 
 
-def _after_sums(layer: Layer) -> Layer:
-    """The count of inputs need not key the cache, unless learned values lie past the weights."""
-    return layer if layer.nonlinearity.learned else attrs.evolve(layer, inputs=0)
+def _for_any_batch(layout: Layout) -> Layout:
+    return attrs.evolve(layout, usual_rows=4 * layout.lanes)
+
+
+def _write_nest(layout: Layout, kernel: Kernel) -> CallWriter:
+    code = KernelWriter(layout, kernel)
+    turn = code.when(code.frame.turn, ">", 0) if kernel.skips_first_turn else contextlib.nullcontext()
+    with turn:
+        (write_product if kernel.combine == "product" else write_formulas)(code)
+    return code
+
+
+def _compiled(write: Callable[..., CallWriter], layout: Layout, facts: Any) -> int:
+    """The address of the kernel that `write(layout, facts)` writes."""
+    description = repr((write.__name__, layout, facts))
+    return cache.compiled(description, lambda: (write(layout, facts).finish(), "kernel"))

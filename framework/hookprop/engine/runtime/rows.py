@@ -4,19 +4,19 @@ import numpy as np
 
 from hookprop.arrays import Array
 from hookprop.engine.codegen.layout import APART, round_up
-from hookprop.engine.codegen.structs import ROWS
+from hookprop.engine.codegen.structs import DATA, ROWS
 from hookprop.engine.runtime.memory import require_memory
 
 
 class Rows:
-    """Inputs and targets, read in place. Either may be shared or differ by seed."""
+    """Inputs, then any targets and row weights, read in place. Each may differ by seed."""
 
-    def __init__(self, x: Array, y: Array) -> None:
-        self.count: int = x.shape[-2]
+    def __init__(self, *data: Array) -> None:
+        self.count: int = data[0].shape[-2]
         self.record = np.zeros((), ROWS)
         self._arrays = {"in_order": np.arange(self.count, dtype=np.int32)}
         self.record["count"] = self.count
-        for name, array in (("x", x), ("y", y)):
+        for name, array in zip(DATA, data, strict=False):
             has_gaps = array.shape[-1] > 1 and array.strides[-1] != array.itemsize
             self._arrays[name] = array = (
                 array.copy() if has_gaps or not array.flags.aligned else array
@@ -28,7 +28,7 @@ class Rows:
             self.record[name] = array.ctypes.data
 
     def keep(self, what: str, seeds: int, width: int) -> Array:
-        """Have each row's "outputs" or "scores" written to an array (seeds, rows, width)."""
+        """Have each row's "outputs", "logits" or "scores" written to (seeds, rows, width)."""
         name, dtype = f"kept_{what}", self._arrays["x"].dtype
         if name not in self._arrays:
             needed = seeds * self.count * width * dtype.itemsize

@@ -1,5 +1,5 @@
 # mypy: disable-error-code="untyped-decorator"
-"""Backpropagation, stated once (compiled by numba).
+"""The order of the work: seeds, epochs, steps and kernels (compiled by numba).
 
 Each thread claims a group of seeds and takes it through all the steps of the job while its
 weights are in the cache. The arithmetic is in the kernels that `call` reaches.
@@ -25,19 +25,20 @@ from hookprop.engine.codegen.intrinsics import (
 )
 from hookprop.engine.codegen.structs import (
     BACKWARD,
+    CALL,
+    DELTAS,
     FINISH,
     FORWARD,
     FRAME,
     JOB,
-    LAYER,
     LOAD,
+    PROGRAM,
     ROWS,
     UPDATE,
 )
-from hookprop.engine.runtime.splitmix import permute
+from hookprop.engine.runtime.splitmix import draw, permute
 
-job_at, frame_at, layer_at, rows_at = at(JOB), at(FRAME), at(LAYER), at(ROWS)
-LAYER_BYTES = LAYER.itemsize
+job_at, frame_at, rows_at, program_at, call_at = map(at, (JOB, FRAME, ROWS, PROGRAM, CALL))
 CLAIMED, CANCELLED = (JOB.fields[name][1] for name in ("claimed", "cancelled"))  # type: ignore[index]
 SPINS_BEFORE_RESTING = 200_000
 
@@ -73,39 +74,54 @@ def any_active(job: Any, frame: Any) -> bool:
 
 
 @jit
-def step(job: Any, frame: Any, phases: int, remaining_rows: int) -> None:
+def run_chain(job: Any, frame: Any, address: int) -> None:
+    """Call one kernel after another, going round each loop."""
+    while address:
+        each = call_at(address)
+        if frame.members > 1 and each.waits:
+            wait_for_team(job, frame)
+        if frame.member == 0 or not each.is_for_leader:
+            call(each.kernel, frame, each)
+        address = each.next
+        if each.turns:
+            frame.turn += 1
+            if frame.turn < each.turns:
+                address = each.back
+            else:
+                frame.turn = 0
+
+
+@jit
+def step(job: Any, frame: Any, phases: int, position: int) -> None:
     """One batch. A team splits the rows on the way up and down, and then splits the weights."""
-    frame.row_count = frame.last_row = min(job.batch_size, remaining_rows)
+    rows = rows_at(frame.rows)
+    frame.row_count = min(rows.batch_size, rows.count - position)
+    program = program_at(rows.program if frame.row_count == rows.batch_size else rows.last_program)
     if frame.members > 1:
-        frame.first_row = frame.row_count * frame.member // frame.members
-        frame.last_row = frame.row_count * (frame.member + 1) // frame.members
-    top = layer_at(job.layers + (job.depth - 1) * LAYER_BYTES)
+        together = program.rows_together
+        parts = (frame.row_count + together - 1) // together
+        frame.first_row = parts * frame.member // frame.members * together
+        frame.last_row = min(frame.row_count, parts * (frame.member + 1) // frame.members * together)
+    if program.is_random:
+        seed = int64s(job.seeds)[frame.first_seed]
+        frame.noise = np.int64(draw(draw(draw(seed, 2), frame.step), position))
 
     if phases & LOAD:
-        call(job.load, frame, layer_at(job.layers))
+        run_chain(job, frame, program.load)
     if phases & FORWARD:
-        for index in range(job.depth):
-            layer = layer_at(job.layers + index * LAYER_BYTES)
-            call(layer.forward, frame, layer)
-            call(layer.activate, frame, layer)
-        call(job.head, frame, top)
+        run_chain(job, frame, program.forward)
     if phases & BACKWARD:
-        for index in range(job.depth - 1, 0, -1):
-            layer = layer_at(job.layers + index * LAYER_BYTES)
-            call(layer.backward, frame, layer)
-    if frame.members > 1:
-        wait_for_team(job, frame)
-    if phases & (BACKWARD | UPDATE):
-        for index in range(job.depth):
-            layer = layer_at(job.layers + index * LAYER_BYTES)
-            if not phases & UPDATE:
-                call(layer.find_gradients, frame, layer)
-            elif not phases & BACKWARD:
-                call(layer.apply_gradients, frame, layer)
-            else:  # Nobody looks in between, so the gradients never leave the processor.
-                call(layer.learn, frame, layer)
-    if phases & FORWARD and frame.member == 0:
-        call(job.tally, frame, top)
+        run_chain(job, frame, program.backward)
+    if phases & DELTAS:
+        run_chain(job, frame, program.deltas)
+    if phases & BACKWARD and phases & UPDATE:
+        run_chain(job, frame, program.learn)  # Nobody looks in between, so no gradient is stored.
+    elif phases & BACKWARD:
+        run_chain(job, frame, program.gradients)
+    elif phases & UPDATE:
+        run_chain(job, frame, program.update)
+    if phases & FORWARD:
+        run_chain(job, frame, program.tally)
     if frame.members > 1:
         wait_for_team(job, frame)
 
@@ -136,8 +152,8 @@ def finish_epoch(job: Any, frame: Any, epoch: int) -> None:
         frame.rows, frame.order_pitch, position = job.validation, 0, 0
         while position < rows.count and not peek(frame.job + CANCELLED):
             frame.order = rows.in_order + 4 * position
-            step(job, frame, np.int64(LOAD | FORWARD), rows.count - position)
-            position += job.batch_size
+            step(job, frame, np.int64(LOAD | FORWARD), position)
+            position += rows.batch_size
         if frame.member == 0:
             record_means(job, frame, epoch, np.bool_(True))
     if frame.members > 1:
@@ -149,7 +165,6 @@ def train_group(job: Any, frame: Any, group: int) -> None:
     frame.first_seed = group * job.group_size
     frame.seeds = min(job.group_size, job.seed_count - frame.first_seed)
     frame.parameters = job.parameters + group * job.parameter_bytes
-    frame.gradients = job.gradients + group * job.parameter_bytes
     frame.state = job.state + group * job.state_bytes
     frame.totals = job.totals + group * job.totals_bytes
     frame.work = job.work + (group if job.work_per_group else frame.team) * job.work_bytes
@@ -173,8 +188,8 @@ def train_group(job: Any, frame: Any, group: int) -> None:
                 wait_for_team(job, frame)
         frame.rows, frame.order, frame.order_pitch = job.training, order + 4 * position, order_pitch
         frame.step = job.step + done + 1
-        step(job, frame, job.phases, count - position)
-        position += job.batch_size
+        step(job, frame, job.phases, position)
+        position += rows_at(job.training).batch_size
         if position >= count and job.phases & FINISH:
             finish_epoch(job, frame, epoch)
             epoch, position = epoch + 1, 0

@@ -9,11 +9,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hookprop.engine.codegen.layout import APART, Layout, aligned_zeros, round_up
+from hookprop.engine.codegen.layout import APART, LARGE_BATCH, Layout, round_up
+from hookprop.engine.codegen.places import aligned_zeros
 from hookprop.engine.codegen.structs import FRAME
-from hookprop.engine.graph.architecture import Architecture
+from hookprop.engine.graph.network import Task
 from hookprop.engine.runtime import native
-from hookprop.engine.runtime.memory import scratch_for
 from hookprop.engine.runtime.pool import ThreadPool, next_result
 from hookprop.errors import HookpropError
 
@@ -54,26 +54,32 @@ class Teams:
     and the network is large, each seed gets a team of several members.
     """
 
-    def __init__(self, network: Architecture, layout: Layout, groups: int, threads: int) -> None:
+    def __init__(self, task: Task, layout: Layout, rows: int, groups: int, threads: int) -> None:
+        """`rows` is the size of a batch."""
         # Functions that run in Python hold the GIL, so more threads would only queue for it.
-        self._calls_python = any(layer.nonlinearity.in_python for layer in network.layers)
+        self._calls_python = task.uses("call")
         threads = 1 if self._calls_python else threads
-        self.count = min(threads, groups)
-        useful = min(
-            network.parameter_count * layout.usual_rows // TEAM_WORK, layout.usual_rows // TEAM_ROWS
-        )
+        self.count, rows = min(threads, groups), min(rows, LARGE_BATCH)
+        useful = min(task.work_per_row * rows // TEAM_WORK, rows // TEAM_ROWS)
         self.members = 1 if layout.is_narrow else max(1, min(threads // self.count, useful))
         count, size = self.count * self.members, round_up(FRAME.itemsize, APART)
         self._pool, self._at_work = ThreadPool(), set[int]()
         self._barriers = aligned_zeros(self.count * APART, np.uint8)
-        self._scratch = [scratch_for(network, layout) for _ in range(count)]
+        self._scratch = aligned_zeros(0, np.uint8)
         memory = aligned_zeros(count * size, np.uint8)
         self._addresses = [memory.ctypes.data + index * size for index in range(count)]
         self.frames = frames = np.ndarray(count, FRAME, memory, strides=(size,))
         frames["team"], frames["member"] = np.divmod(np.arange(count), self.members)
         frames["members"] = self.members
         frames["barrier"] = self._barriers.ctypes.data + frames["team"] * APART
-        frames["scratch"] = [scratch.ctypes.data for scratch in self._scratch]
+
+    def make_scratch(self, size: int) -> None:
+        """Give each thread at least so many bytes of its own."""
+        count, size = len(self.frames), round_up(size, APART)
+        if count * size > len(self._scratch):
+            scratch = aligned_zeros(count * size, np.uint8)
+            self.frames["scratch"] = scratch.ctypes.data + size * np.arange(count)
+            self._scratch = scratch
 
     def work(self, seconds: float, cancel: Callable[[], None], owner: object) -> None:
         """Do a job of about this length. Over a long one, the calling thread only listens.

@@ -7,7 +7,8 @@ import numpy as np
 from hookprop.arrays import Array
 from hookprop.data.preprocessing import Preprocessing
 from hookprop.data.scaling import Scaler
-from hookprop.engine.graph.architecture import IDENTITY
+from hookprop.components.nonlinearity import IDENTITY
+from hookprop.components.tracing import trace_activation
 from hookprop.errors import HookpropError
 from hookprop.kernel.networks import Networks
 
@@ -30,8 +31,7 @@ def rescaled(
     if old.scaler != new.scaler:
         changed |= _first_layer(arrays["0.weights"], arrays["0.biases"], old.scaler, new.scaler)
     if old.target_scaler != new.target_scaler:
-        layers = networks.design.architecture.layers
-        output = layers[-1].nonlinearity
+        output = trace_activation(networks.activations[-1])
         if output.in_python or output.value.key != IDENTITY.value.key:
             raise HookpropError(
                 "The saved weights were trained on targets of another scale, and only the output "
