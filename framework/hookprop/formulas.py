@@ -10,11 +10,11 @@
 
 import numpy as np
 
+from hookprop.components.nonlinearity import values_and_slopes
 from hookprop.components.probabilities import gives_distribution, remaining_activation
 from hookprop.components.records import Activation
 from hookprop.engine.codegen.portable import in_basic_operations, steps
 from hookprop.engine.runtime.elementwise import evaluate
-from hookprop.components.nonlinearity import values_and_slopes
 from hookprop.kernel.formulas import trace
 
 __all__ = [

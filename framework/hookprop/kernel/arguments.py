@@ -107,7 +107,10 @@ class Arguments:
     def _current_gradients(self) -> Gradients:
         engine = self._engine
         if self._gradients is None or self._gradients[0] is not engine.workspace:
-            self._gradients = engine.workspace, Gradients(engine.gradients(), self._run.design.model)
+            self._gradients = (
+                engine.workspace,
+                Gradients(engine.gradients(), self._run.design.model),
+            )
         return self._gradients[1]
 
     def of_step(self, event: str, wanted: Collection[str]) -> dict[str, Any]:
@@ -120,7 +123,9 @@ class Arguments:
             arguments["gradients"] = self._current_gradients()
         for name, kind in SIGNALS[event].items():
             is_wanted = name in wanted
-            arguments[name] = Signals(map(read_only, self._engine.shown(kind))) if is_wanted else None
+            arguments[name] = (
+                Signals(map(read_only, self._engine.shown(kind))) if is_wanted else None
+            )
         return arguments
 
     def prepare_epoch(self, wanted: Collection[str]) -> None:
@@ -131,7 +136,9 @@ class Arguments:
         self.of_epoch_end |= {"outputs": None, "scores": None}
         if "outputs" in wanted:
             outputs = rows.keep("outputs", len(run.lr), run.sizes[-1])
-            self.of_epoch_end["outputs"] = read_only(outputs).reshape(len(outputs), -1, *run.shapes[-1])
+            self.of_epoch_end["outputs"] = read_only(outputs).reshape(
+                len(outputs), -1, *run.shapes[-1]
+            )
         if "scores" in wanted:
             scores = read_only(rows.keep("scores", len(run.lr), len(engine.task.scores)))
             by_name = dict(zip(engine.task.scores, scores.transpose(2, 0, 1), strict=True))

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from hookprop.arrays import Array
+from hookprop.components.nonlinearity import values_and_slopes
 from hookprop.components.probing import call
 from hookprop.components.records import Activation
-from hookprop.components.nonlinearity import values_and_slopes
 from hookprop.components.tracing import trace_activation
 from hookprop.errors import DivergenceWarning
 from hookprop.kernel.state import State

@@ -20,7 +20,10 @@ def initialize(run: Run, initializer: Initializer) -> None:
     model, arrays = run.design.model, run.arrays
     depth, described = len(model.dense), f"The result of the initializer {initializer.name!r}"
     for index, dense in enumerate(model.dense):
-        weights, activations = arrays[dense.weights], (model.activations[dense.layer], dense.previous_activation)
+        weights, activations = (
+            arrays[dense.weights],
+            (model.activations[dense.layer], dense.previous_activation),
+        )
         layer = LayerInfo(index, depth, weights.shape[1], weights.shape[2], *activations, slice(0))
         for some, values, biases in _draws(run.seeds, initializer, layer, f"layer {index}"):
             copy_into(weights[some], values, described)

@@ -163,7 +163,9 @@ class Networks(ParameterArrays):
         """The run's loss and metrics, or these, over all the rows: one value a seed."""
         design = self._design
         if metrics is not None:
-            chosen = choose_metrics(named_metrics(metrics), self.activations[-1], self.shapes[-1][-1])
+            chosen = choose_metrics(
+                named_metrics(metrics), self.activations[-1], self.shapes[-1][-1]
+            )
             design = attrs.evolve(design, scores=chosen, is_weighted=False)
         elif not design.scores:
             raise HookpropError(

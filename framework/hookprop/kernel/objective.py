@@ -245,7 +245,9 @@ def _largest_is_right(outputs: Any, targets: Any) -> Any:
     return np.all((outputs == best) == (targets > 0.5), axis=-1)
 
 
-def _all_on_the_right_side(outputs: Any, targets: Any, between: float = 0, middle: float = 0) -> Any:
+def _all_on_the_right_side(
+    outputs: Any, targets: Any, between: float = 0, middle: float = 0
+) -> Any:
     return np.all(np.where(targets > between, outputs >= middle, outputs < middle), axis=-1)
 
 

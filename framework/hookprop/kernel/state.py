@@ -30,7 +30,11 @@ class State:
         options: Mapping[str, Any],
         plugins: Sequence[Any],
     ) -> None:
-        self.engine, self.networks, self.history = engine, networks, History(engine, networks.design.scores)
+        self.engine, self.networks, self.history = (
+            engine,
+            networks,
+            History(engine, networks.design.scores),
+        )
         self.tasks = networks.design.tasks()
         self.loss, self.optimizer, self.options, self.plugins = loss, optimizer, options, plugins
         self.given_data, self.validation, self._given_rows = data, validation, engine.training
@@ -86,7 +90,9 @@ class State:
             ("", engine.training, self.replaced_data or self.given_data),
             ("val_", engine.validation, self.validation),
         ):
-            found = self.tasks.measure(self._kept(rows), data.y, has_finished) if rows and data else {}
+            found = (
+                self.tasks.measure(self._kept(rows), data.y, has_finished) if rows and data else {}
+            )
             for name, values in found.items():
                 self.history.set_last(prefix + name, values)
 

@@ -51,7 +51,9 @@ class Tasks:
         self._model, self._is_weighted = model, is_weighted
         self._has_targets = bool(scores)
         traced = {
-            name: ForEachRowCount(functools.partial(ScoreGraph.of, each, model), model.rows, model.dtype)
+            name: ForEachRowCount(
+                functools.partial(ScoreGraph.of, each, model), model.rows, model.dtype
+            )
             for name, each in scores.items()
         }
         coupled = [name for name, graphs in traced.items() if not _is_by_row(graphs)]
@@ -89,11 +91,16 @@ class Tasks:
 
     def _joined(self, network: Network, graphs: list[Expr], learns: bool) -> Task:
         rows, shape = shape_of(network.inputs)[0], self._model.output_shape
-        targets, weights = variable("y", (rows, math.prod(shape))), variable("row weights", (rows, 1))
+        targets, weights = (
+            variable("y", (rows, math.prod(shape))),
+            variable("row weights", (rows, 1)),
+        )
         data = (network.inputs, targets, weights)[: 1 + self._has_targets + self._is_weighted]
         arrays = {"outputs": network.outputs, "logits": network.logits}
         arrays["targets"] = reshape(targets, (rows, *shape))
-        scores = {name: graft(each, arrays) for name, each in zip(self._scores, graphs, strict=True)}
+        scores = {
+            name: graft(each, arrays) for name, each in zip(self._scores, graphs, strict=True)
+        }
         if self._is_weighted:
             scores["loss"] = scores["loss"] * reshape(weights, (rows,))
         loss = scores.get("loss")
@@ -110,7 +117,12 @@ class Tasks:
         found = {name: np.full(len(seeds), np.nan) for name in self.whole_set}
         for name, metric in self.whole_set.items():
             for seed in np.flatnonzero(seeds):
-                pair = kept["logits" if metric.from_logits else "outputs"][seed], y[seed] if y.ndim == 3 else y
-                arrays = (each.reshape(-1, *self._model.output_shape).astype(float) for each in pair)
+                pair = (
+                    kept["logits" if metric.from_logits else "outputs"][seed],
+                    y[seed] if y.ndim == 3 else y,
+                )
+                arrays = (
+                    each.reshape(-1, *self._model.output_shape).astype(float) for each in pair
+                )
                 found[name][seed] = call(metric, *arrays).mean()
         return found

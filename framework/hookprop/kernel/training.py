@@ -29,8 +29,14 @@ from hookprop.kernel.options import Options
 from hookprop.kernel.result import Result
 from hookprop.kernel.run import FIXED, Run
 from hookprop.kernel.state import State
+from hookprop.kernel.targets import (
+    are_labels,
+    count_classes,
+    one_hot,
+    read_class_weights,
+    read_row_weights,
+)
 from hookprop.kernel.views import Sealed
-from hookprop.kernel.targets import are_labels, count_classes, one_hot, read_class_weights, read_row_weights
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -84,7 +90,9 @@ def _set_up(x: Any, y: Any, given: Options) -> Training:
     shuffle = checking.read_flag("shuffle", given.shuffle)
     input_shape = checking.read_shape(given.input_shape)
     data = finite(as_data(x, y, dtype, len(seeds), (input_shape, None)))
-    design, data = _design(registry, given, data, min(batch_size or data.rows, data.rows), len(seeds))
+    design, data = _design(
+        registry, given, data, min(batch_size or data.rows, data.rows), len(seeds)
+    )
     validation = _validation(design, given.validation, len(seeds))
     initializer = registry.find(Initializer, given.initializer)
     optimizer = registry.find(Optimizer, given.optimizer)
@@ -134,7 +142,9 @@ def _design(
     hidden, y = read_hidden(registry, given.hidden), data.y
     output_shape: tuple[int, ...] = y.shape[-1:]
     may_have_tokens = len(data.input_shape or ()) > 1 or not all(isinstance(n, int) for n in hidden)
-    has_labels = are_labels(y, may_have_tokens) and is_on_classes(registry, given.output, given.loss, y)
+    has_labels = are_labels(y, may_have_tokens) and is_on_classes(
+        registry, given.output, given.loss, y
+    )
     if has_labels:
         classes = count_classes(y, *_held_out_labels(given.validation, data, seeds))
         output_shape = (*output_shape, classes) if y.shape[-1] > 1 else (classes,)
@@ -144,7 +154,10 @@ def _design(
 
     activations = [*checking.hidden_activations(registry, given.activation, len(hidden))]
     activations.append(objective.output)
-    input_shape, bias = data.input_shape or data.x.shape[-1:], checking.read_flag("bias", given.bias)
+    input_shape, bias = (
+        data.input_shape or data.x.shape[-1:],
+        checking.read_flag("bias", given.bias),
+    )
     model = Model(hidden, activations, input_shape, output_shape, bias, y.dtype, batch_rows)
     for each in dict.fromkeys(activations):
         check_derivative(each)
@@ -179,4 +192,6 @@ def _validation(design: Design, given: Any, seeds: int) -> Data | None:
     weights = getattr(given, "weights", None)
     if weights is not None and not design.is_weighted:
         raise HookpropError("The validation rows have weights, so give sample_weight= too.")
-    return attrs.evolve(data, weights=read_row_weights("validation.weights", weights, data.rows, seeds))
+    return attrs.evolve(
+        data, weights=read_row_weights("validation.weights", weights, data.rows, seeds)
+    )

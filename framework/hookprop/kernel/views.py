@@ -76,7 +76,9 @@ class Layers(Sequence[Array]):
         elif self._arrays[index].flags.writeable:
             copy_into(self._arrays[index], value, f"{self._name}[{index}]")
         elif np.any(value):
-            raise HookpropError(f"{self._name}[{index}] cannot be set: it was made with bias=False.")
+            raise HookpropError(
+                f"{self._name}[{index}] cannot be set: it was made with bias=False."
+            )
 
     def __add__(self, other: Sequence[Array]) -> list[Array]:
         return [*self, *other]

@@ -24,7 +24,9 @@ class Batched(NamedTuple):
     strides: tuple[int, ...]
 
 
-def _source_rows(code: CallWriter, rows: tuple[Index, Index]) -> Iterator[tuple[Index, Index, Index]]:
+def _source_rows(
+    code: CallWriter, rows: tuple[Index, Index]
+) -> Iterator[tuple[Index, Index, Index]]:
     """Loop over the seeds of a group and the rows of a batch, and say which row of the data each is."""
     frame = code.frame
     order, order_pitch = code.pointer(frame.order, np.int32), frame.order_pitch
@@ -93,7 +95,10 @@ def tally(layout: Layout, arrays: Sequence[Batched]) -> CallWriter:
             score = address.load() if layout.in_lanes == "seeds" else address.load_one()
             code.add_to_total(totals + index * layout.group, score)
 
-    rows, pairs = Fields(code.pointer(frame.rows, np.int64), ROWS), list(zip(arrays, cursors, strict=True))
+    rows, pairs = (
+        Fields(code.pointer(frame.rows, np.int64), ROWS),
+        list(zip(arrays, cursors, strict=True)),
+    )
     for kept, group in (
         (rows.kept_outputs, pairs[:1]),
         (rows.kept_logits, pairs[1:2]),

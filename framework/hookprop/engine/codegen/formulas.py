@@ -35,11 +35,14 @@ def _groups(code: KernelWriter, most: int) -> Iterator[tuple[Position, list[Step
     for outer in code.nest(code.origin, code.kernel.kept[:-2]):
         for strip, height in code.strips(outer, down, max(1, most // code.steps(across))):
             for corner, width in code.strips(strip, across, most):
-                yield corner, [
-                    {down: i * code.span(down), across: j * code.span(across)}
-                    for i in range(height)
-                    for j in range(width)
-                ]
+                yield (
+                    corner,
+                    [
+                        {down: i * code.span(down), across: j * code.span(across)}
+                        for i in range(height)
+                        for j in range(width)
+                    ],
+                )
 
 
 def _combine(code: KernelWriter, a: Vector, b: Vector) -> Vector:

@@ -83,7 +83,11 @@ def describe(nest: Nest, places: Sequence[Place], layout: Layout) -> tuple[Kerne
     steps = [_unit_steps(*pair, in_loop) for pair in zip(operands, places, strict=True)]
     in_terms = [steps[int(name)] for name in sorted(variables(*nest.terms)) if name.isdigit()]
     lane_axis, result_axis = _vector_axes(
-        nest.combine, sizes, in_terms if nest.combine else steps[: len(nest.reads)], steps[-1], layout
+        nest.combine,
+        sizes,
+        in_terms if nest.combine else steps[: len(nest.reads)],
+        steps[-1],
+        layout,
     )
     accesses, offsets = [], []
     for operand, place in zip(operands, places, strict=True):
@@ -97,7 +101,9 @@ def describe(nest: Nest, places: Sequence[Place], layout: Layout) -> tuple[Kerne
         per_turn = strides.pop(0) if in_loop else 0
         if nest.loop and nest.loop.is_backward:
             offset, per_turn = offset + per_turn * (nest.loop.turns - 1), -per_turn
-        has_room = result_axis is not None and _has_room(operand, place, result_axis + in_loop, layout)
+        has_room = result_axis is not None and _has_room(
+            operand, place, result_axis + in_loop, layout
+        )
         accesses.append(Access(place.arena, tuple(strides), per_turn, has_room))
         offsets.append(place.offset + offset)
 
@@ -161,7 +167,9 @@ def _prefers_dots(
 ) -> bool:  # fmt: skip
     """Dot products spare transposing an operand, which only pays if many others reuse it."""
     across = next((read for read in reads if units is not None and read[units] == JUMPS), reads[-1])
-    reusing = [size for size, own, out in zip(sizes, across, result, strict=True) if out and not own]
+    reusing = [
+        size for size, own, out in zip(sizes, across, result, strict=True) if out and not own
+    ]
     reuses = math.prod(layout.usual_rows if isinstance(n, RowCount) else n for n in reusing)
     return reuses * layout.lanes <= 2 * sizes[depth] and not layout.is_narrow
 

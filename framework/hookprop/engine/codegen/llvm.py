@@ -84,7 +84,9 @@ class Pointer:
 
     def store_first(self, value: Vector, count: int) -> None:
         code = self.code
-        self.store(code.first_lane(value) if count == 1 else code.shuffle(value, value, range(count)))
+        self.store(
+            code.first_lane(value) if count == 1 else code.shuffle(value, value, range(count))
+        )
 
     def gather(self, stride: int, count: int) -> Vector:
         """Numbers that lie apart, one by one. The lanes after them are zero."""
@@ -136,9 +138,10 @@ class Code:
 
     def finish(self) -> str:
         self.builder.ret_void()
-        # Without the attribute, LLVM splits 512-bit vectors in two on Intel processors.
-        wide = '"min-legal-vector-width"="512" "prefer-vector-width"="512" nounwind\n{'
-        return str(self.module).replace("\n{", f" {wide}", 1)
+        # Without these attributes, LLVM splits 512-bit vectors in two on Intel processors.
+        wide = '"min-legal-vector-width"="512" "prefer-vector-width"="512"'
+        # Nor may it turn a loop into a call of memset, which the loader cannot link.
+        return str(self.module).replace("\n{", f' {wide} "no-builtins" nounwind\n{{', 1)
 
     def call(self, name: str, result: Any, *args: Any) -> Any:
         signature = ir.FunctionType(result or ir.VoidType(), [arg.type for arg in args])

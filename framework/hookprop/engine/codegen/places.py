@@ -123,4 +123,6 @@ class Arena:
         dtype = self._memory.dtype
         number = self.pitch * dtype.itemsize
         strides = (self._per_seed * dtype.itemsize, *(each * number for each in place.strides))
-        return np.ndarray((seeds, *place.shape), dtype, self._memory, place.offset * number, strides)
+        return np.ndarray(
+            (seeds, *place.shape), dtype, self._memory, place.offset * number, strides
+        )

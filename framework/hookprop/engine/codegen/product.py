@@ -28,7 +28,9 @@ def write_product(code: KernelWriter) -> None:
         if crosswise and not all(varying(code, tiling.down)):
             index, axes = crosswise
             at = at.with_cursor(index, transposed(code, at.cursors[index], axes))
-        for corner, height, width in _tiles(code, at, tiling, [a for a in others if a not in separate]):
+        for corner, height, width in _tiles(
+            code, at, tiling, [a for a in others if a not in separate]
+        ):
             _prefetch_result(code, corner, tiling, height, width)
             sums = _multiply_tile(code, corner, tiling, height, width)
             code.fence()
@@ -103,7 +105,9 @@ def _multiply_tile(
 
         # Hold the shorter side in registers and stream the longer one past it.
         for i, j in places if height >= width else sorted(places, key=lambda place: place[1]):
-            a, b = (factor(which, i * down, j * across) for which, (down, across) in enumerate(changes))
+            a, b = (
+                factor(which, i * down, j * across) for which, (down, across) in enumerate(changes)
+            )
             cells[i, j].store(code.accumulate(a, b, cells[i, j].load()))
 
     is_online = code.layout.fixed_rows == 1
@@ -126,7 +130,11 @@ def _multiply_tile(
 
 
 def _finish(
-    code: KernelWriter, corner: Position, tiling: Tiling, sums: dict[tuple[int, int], Vector], width: int
+    code: KernelWriter,
+    corner: Position,
+    tiling: Tiling,
+    sums: dict[tuple[int, int], Vector],
+    width: int,
 ) -> None:
     items, together = list(sums.items()), 1 if code.kernel.overlaps else code.in_flight
     for first in range(0, len(items), together):
@@ -135,7 +143,11 @@ def _finish(
 
 
 def _finish_folded(
-    code: KernelWriter, corner: Position, tiling: Tiling, sums: dict[tuple[int, int], Vector], width: int
+    code: KernelWriter,
+    corner: Position,
+    tiling: Tiling,
+    sums: dict[tuple[int, int], Vector],
+    width: int,
 ) -> None:
     """Each sum is still spread over its lanes. Several rows of the tile are folded at once."""
     vectors, lanes = list(sums.values()), code.lanes

@@ -67,7 +67,9 @@ def choose_tiling(code: KernelWriter) -> Tiling:
         code.steps(down), vectors, room, in_flight, 2 if outgrows_cache else 0.4
     )
     is_plain = code.rows not in kernel.reduced and not (kernel.folds or layout.is_narrow)
-    can_split = is_plain and bool(kernel.reduced) and code.steps(kernel.reduced[-1]) >= SUMS_IN_FLIGHT
+    can_split = (
+        is_plain and bool(kernel.reduced) and code.steps(kernel.reduced[-1]) >= SUMS_IN_FLIGHT
+    )
     sets = min(4, max(1, SUMS_IN_FLIGHT // (height * width))) if can_split else 1
     return Tiling(down, across, height, width, sets)
 

@@ -23,7 +23,9 @@ def crosswise_factor(kernel: Kernel, layout: Layout) -> tuple[int, list[int]] | 
     factors = [int(term.value) for term in kernel.terms]
     for index, other in (factors, factors[::-1]):
         own, others = kernel.reads[index].strides, kernel.reads[other].strides
-        axes = [a for a, stride in enumerate(own) if stride and (a in kernel.reduced or not others[a])]
+        axes = [
+            a for a, stride in enumerate(own) if stride and (a in kernel.reduced or not others[a])
+        ]
         is_stored = kernel.reads[index].arena != "random" and rows not in axes
         if is_stored and lane_axis in axes and own[lane_axis] != 1:
             return index, [*(axis for axis in axes if axis != lane_axis), lane_axis]
@@ -54,13 +56,20 @@ def transposed(code: KernelWriter, source: Cursor, axes: Sequence[int]) -> Curso
 
 
 def _copy(
-    code: KernelWriter, target: Cursor, source: Cursor, outer: list[int], down: int, along: int | None
+    code: KernelWriter,
+    target: Cursor,
+    source: Cursor,
+    outer: list[int],
+    down: int,
+    along: int | None,
 ) -> None:
     """Square blocks are loaded `along` one axis, turned in registers, and stored along `down`."""
     sizes, lanes = code.kernel.sizes, code.lanes
     if outer:
         for i in code.range(0, sizes[outer[0]]):
-            _copy(code, target.moved(outer[0], i), source.moved(outer[0], i), outer[1:], down, along)
+            _copy(
+                code, target.moved(outer[0], i), source.moved(outer[0], i), outer[1:], down, along
+            )
     elif along is None:
         for i in code.range(0, sizes[down]):
             target.moved(down, i).address.store(source.moved(down, i).address.load_one())
@@ -68,7 +77,9 @@ def _copy(
         for top in _block_starts(code, sizes[down]):
             for left in _block_starts(code, sizes[along]):
                 corner = source.moved(down, top).moved(along, left)
-                rows = [corner.moved(down, i).address.load() for i in range(min(lanes, sizes[down]))]
+                rows = [
+                    corner.moved(down, i).address.load() for i in range(min(lanes, sizes[down]))
+                ]
                 corner = target.moved(down, top).moved(along, left)
                 for j, column in enumerate(_turned(code, rows)[: sizes[along]]):
                     corner.moved(along, j).address.store(column)

@@ -81,7 +81,9 @@ class KernelWriter(CallWriter):
         cursors = (self.cursor(*pair) for pair in enumerate((*kernel.reads, *kernel.writes)))
         self.origin = Position(tuple(cursors), self.lane_axis, self.lanes)
         formulas = (*kernel.terms, *kernel.formulas)
-        self._scalars = {name: self._scalar(name) for name in sorted(variables(*formulas) & _SCALARS)}
+        self._scalars = {
+            name: self._scalar(name) for name in sorted(variables(*formulas) & _SCALARS)
+        }
         self._shared = Evaluator(self, lambda node: self._scalars[node.value])
         for formula in formulas if self._scalars else ():
             self._shared.evaluate_parts(formula, set(self._scalars))

@@ -116,7 +116,9 @@ class Fusion:
         formula = as_formula(node, self._borders, note)
         for leaf in leaves:
             is_own = leaf.key not in self._borders and self._loop_of.get(leaf.key) is loop
-            is_single = leaf.op in REDUCTIONS and len(leaf.args) == 1 and leaf.value[0].is_one_to_one
+            is_single = (
+                leaf.op in REDUCTIONS and len(leaf.args) == 1 and leaf.value[0].is_one_to_one
+            )
             # A product's finish is written out for each sum of a tile, so it has to be short.
             if is_own and is_single and (leaf.args[0].op != "product" or is_cheap(formula)):
                 return leaf

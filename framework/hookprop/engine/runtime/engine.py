@@ -241,7 +241,9 @@ class Engine:
             clock[0], clock[1], clock[2] = phases, steps, self.epoch
             clock[3], clock[4], clock[-2] = self.position, self.step, 0
             self.teams.work(self._seconds_per_step * steps, self._cancel, self)
-            if callbacks.failures and (error := callbacks.failures.pop(self._job.ctypes.data, None)):
+            if callbacks.failures and (
+                error := callbacks.failures.pop(self._job.ctypes.data, None)
+            ):
                 raise error
         if phases & FINISH:
             self.step, self.position = self.step + steps, done * self.batch_size

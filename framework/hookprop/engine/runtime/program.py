@@ -60,7 +60,9 @@ class Program:
     def __init__(self, recipe: Recipe) -> None:
         self.task, self.layout, self._rule = recipe.task, recipe.layout, recipe.rule
         self.step = Step(self.task)
-        self.places = Places(self.task, self.step, self.layout, recipe.rows, self._rule, recipe.given)
+        self.places = Places(
+            self.task, self.step, self.layout, recipe.rows, self._rule, recipe.given
+        )
         self.record = np.zeros((), PROGRAM)
         self.record["rows_together"] = self.layout.lanes if self.layout.in_lanes == "rows" else 1
         self.record["is_random"] = self.task.uses("random")
@@ -172,7 +174,9 @@ def _for_any_batch(layout: Layout) -> Layout:
 
 def _write_nest(layout: Layout, kernel: Kernel) -> CallWriter:
     code = KernelWriter(layout, kernel)
-    turn = code.when(code.frame.turn, ">", 0) if kernel.skips_first_turn else contextlib.nullcontext()
+    turn = (
+        code.when(code.frame.turn, ">", 0) if kernel.skips_first_turn else contextlib.nullcontext()
+    )
     with turn:
         (write_product if kernel.combine == "product" else write_formulas)(code)
     return code

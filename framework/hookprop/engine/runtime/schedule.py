@@ -101,7 +101,9 @@ def step(job: Any, frame: Any, phases: int, position: int) -> None:
         together = program.rows_together
         parts = (frame.row_count + together - 1) // together
         frame.first_row = parts * frame.member // frame.members * together
-        frame.last_row = min(frame.row_count, parts * (frame.member + 1) // frame.members * together)
+        frame.last_row = min(
+            frame.row_count, parts * (frame.member + 1) // frame.members * together
+        )
     if program.is_random:
         seed = int64s(job.seeds)[frame.first_seed]
         frame.noise = np.int64(draw(draw(draw(seed, 2), frame.step), position))

@@ -49,7 +49,9 @@ class Workspace:
         """The step goes on: a copy of the batch is written back, and all copies are out of date."""
         while self._copies:
             (program, kind, rows), arrays = self._copies.popitem()
-            for node, array in zip(program.task.data, arrays, strict=True) if kind == "data" else ():
+            for node, array in (
+                zip(program.task.data, arrays, strict=True) if kind == "data" else ()
+            ):
                 blocks = self._blocks(program.places[node.key], rows)
                 blocks[:, *np.divmod(np.arange(rows), self._layout.lanes)] = array
 

@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
+from hookprop.components.nonlinearity import Nonlinearity
 from hookprop.components.records import Activation
 from hookprop.components.registry import Registry
 from hookprop.components.tracing import trace_activation
 from hookprop.engine.codegen.portable import steps
-from hookprop.components.nonlinearity import Nonlinearity
 from hookprop.engine.graph.expression import Expr, apply, variable
 from hookprop.engine.trace.vocabulary import OPERATIONS
 from hookprop.errors import HookpropError

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from hookprop.arrays import Array
-from hookprop.data.preprocessing import Preprocessing
-from hookprop.data.scaling import Scaler
 from hookprop.components.nonlinearity import IDENTITY
 from hookprop.components.tracing import trace_activation
+from hookprop.data.preprocessing import Preprocessing
+from hookprop.data.scaling import Scaler
 from hookprop.errors import HookpropError
 from hookprop.kernel.networks import Networks
 
