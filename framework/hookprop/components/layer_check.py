@@ -9,6 +9,7 @@ import numpy as np
 from hookprop.arrays import Array
 from hookprop.components.blame import place_of
 from hookprop.components.checking import FEW_ROWS, MOST_REMEMBERED, require_same
+from hookprop.components.inventory import is_stored
 from hookprop.components.layer_trace import LayerTrace, Pass
 from hookprop.components.net import Net
 from hookprop.components.net_backend import Backend, Context, Turn
@@ -19,6 +20,7 @@ from hookprop.engine.graph.expression import ROW_COUNT, Expr, variable
 from hookprop.engine.graph.interpret import interpret
 from hookprop.engine.graph.loops import all_nodes
 from hookprop.engine.graph.views import RowCount, Shape
+from hookprop.engine.runtime.memory import require_memory
 from hookprop.engine.trace.array import Traced
 from hookprop.engine.trace.session import tracing
 from hookprop.errors import HookpropError
@@ -96,6 +98,8 @@ def check_layer(layer: Layer, context: Context, row_shape: Shape) -> None:
     key = id(layer.function), layer.label, repr((roots, shared.loops))
     if key in _passed:
         return
+    numbers = sum(math.prod(shape_of(node)) for node in nodes if is_stored(node))
+    require_memory(3 * 8 * numbers, "Checking it against NumPy", "Make the layer smaller.")
     values = _samples(shared, inputs, lookups)
     if any(node.op == "variable" and node.value not in values for node in nodes):
         raise HookpropError(
