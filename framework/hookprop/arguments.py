@@ -2,12 +2,12 @@
 
 from hookprop.components.blame import is_from_plugin, place_of
 from hookprop.components.choice import parse_choice, split_list
-from hookprop.components.settings import as_text, read_settings
+from hookprop.components.settings import as_text, check_names, read_settings
 from hookprop.errors import suggest
 from hookprop.kernel.checking import read_seeds, whole_number
 from hookprop.kernel.data import read_data
 
 __all__ = [
-    "as_text", "is_from_plugin", "parse_choice", "place_of", "read_data", "read_seeds",
-    "read_settings", "split_list", "suggest", "whole_number",
+    "as_text", "check_names", "is_from_plugin", "parse_choice", "place_of", "read_data",
+    "read_seeds", "read_settings", "split_list", "suggest", "whole_number",
 ]  # fmt: skip

@@ -7,13 +7,13 @@ import numpy as np
 
 import hookprop
 from hookprop import setting
-from hookprop_scenarios.common.unseen import SplitData, TrainingSettings
+from hookprop_scenarios.common.unseen import SplitData, TrainingSettings, layers_setting
 
 
 @attrs.frozen
 class Settings(TrainingSettings):
     dataset: str = setting("digits", "The data, such as wine.", names=hookprop.Dataset)
-    hidden: tuple[int, ...] = setting((32,), "Units in each hidden layer.", at_least=1)
+    hidden: tuple[int | str, ...] = layers_setting((32,))
     lr: float = setting(0.003, "The learning rate.", at_least=0)
     epochs: int = setting(40, "Passes over the training rows.", at_least=1)
 

@@ -9,7 +9,7 @@ import hookprop
 from hookprop import setting
 from hookprop_plugins.datasets.faces import faces
 from hookprop_plugins.datasets.image_folder import image_folder
-from hookprop_scenarios.common.unseen import SplitData, TrainingSettings
+from hookprop_scenarios.common.unseen import SplitData, TrainingSettings, layers_setting
 
 MOST_CLASSES_IN_TABLE = 8
 
@@ -20,7 +20,7 @@ class Settings(TrainingSettings):
         None, "Your own images, a subfolder for each class; none means synthetic faces."
     )
     size: int = setting(24, "Pixels along a side of each picture.", at_least=4, at_most=128)
-    hidden: tuple[int, ...] = setting((16,), "Units in each hidden layer.", at_least=1)
+    hidden: tuple[int | str, ...] = layers_setting((16,))
     activation: str = setting(
         "leaky_relu(slope=0.1)", "The hidden activation.", names=hookprop.Activation
     )

@@ -11,6 +11,9 @@ from typing import Any, TypeVar
 import attrs
 
 from hookprop.components.choice import split_list
+from hookprop.components.layers import read_hidden
+from hookprop.components.records import Layer
+from hookprop.components.registry import Registry
 from hookprop.errors import HookpropError, suggest
 
 T = TypeVar("T")
@@ -32,21 +35,25 @@ def setting(
 ) -> T:
     """A field of a settings class. `names=hookprop.Activation` says that it names one of those.
 
+    With `names=hookprop.Layer` and the type `tuple[int | str, ...]`, it is a list such as `hidden`.
     `kind` is its type, in a class that is made without annotations.
     """
 
     def check(instance: Any, field: Any, value: Any) -> None:
         for item in value if isinstance(value, tuple) else () if value is None else (value,):
+            is_number = isinstance(item, numbers.Real)
             for is_broken, rule in (
-                (at_least is not None and item < at_least, f"at least {at_least}"),
-                (above is not None and item <= above, f"above {above}"),
-                (at_most is not None and item > at_most, f"at most {at_most}"),
+                (is_number and at_least is not None and item < at_least, f"at least {at_least}"),
+                (is_number and above is not None and item <= above, f"above {above}"),
+                (is_number and at_most is not None and item > at_most, f"at most {at_most}"),
                 (choices is not None and item not in choices, f"one of {choices}"),
             ):
                 if is_broken:
                     raise HookpropError(f"The setting {field.name} must be {rule}, not {item!r}.")
 
-    metadata = {"meaning": meaning, "choices": choices, "names": names}
+    metadata: dict[str, Any] = {"meaning": meaning, "choices": choices, "names": names}
+    if names is Layer:  # Such a list also holds numbers, so it is no choice among names.
+        metadata |= {"names": None, "lists_layers": True}
     return attrs.field(default=default, validator=check, metadata=metadata, type=kind)
 
 
@@ -70,6 +77,16 @@ def _text(value: Any, kind: type) -> Any:
     return value if callable(value) else str(value)  # From Python, a function can stand for a name.
 
 
+def _number_or_text(value: Any, kind: type) -> Any:
+    if callable(value):
+        return value
+    try:
+        float(value)
+    except ValueError:
+        return str(value)
+    return _number(value, int)
+
+
 @functools.cache
 def _converter() -> Any:
     import cattrs
@@ -79,6 +96,7 @@ def _converter() -> Any:
     converter.register_structure_hook(float, _number)
     converter.register_structure_hook(bool, lambda value, _: _TRUTHS[str(value).lower()])
     converter.register_structure_hook(str, _text)
+    converter.register_structure_hook(int | str, _number_or_text)
     return converter
 
 
@@ -111,8 +129,22 @@ def read_settings(owner: str, declared: type[T], values: Mapping[str, Any]) -> T
             converted[name] = _convert(value, fields[name].type)
         except (TypeError, ValueError, KeyError, OverflowError):
             expected = describe_type(fields[name].type)
-            raise HookpropError(f"The setting {name} must be {expected}, not {value!r}.") from None
+            problem = f"The setting {name} must be {expected}, not {value!r}."
+            if name == "hidden" and not fields[name].metadata.get("lists_layers"):
+                problem += f" {owner} works with dense layers alone."
+            raise HookpropError(problem) from None
     return declared(**converted)
+
+
+def check_names(registry: Registry, settings: Any) -> None:
+    """Refuse a setting that names a component which the registry lacks."""
+    for field in attrs.fields(type(settings)):
+        value = getattr(settings, field.name)
+        if field.metadata.get("lists_layers"):
+            read_hidden(registry, value)
+        elif (kind := field.metadata.get("names")) and value is not None:
+            for choice in value if isinstance(value, tuple) else (value,):
+                registry.find(kind, choice)
 
 
 def as_text(value: Any) -> str:

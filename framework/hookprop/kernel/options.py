@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import attrs
 
-from hookprop.components.records import Activation, Initializer, Loss, Optimizer
+from hookprop.components.records import Activation, Initializer, Layer, Loss, Optimizer
 from hookprop.components.settings import setting
 
 T = TypeVar("T")
@@ -22,7 +22,13 @@ def _option(default: T, meaning: str, setting_type: Any = None, **limits: Any) -
 class Options:
     """What `train` and `start` take beside `x` and `y`."""
 
-    hidden: Any = _option((32,), "The units of each hidden layer.", tuple[int, ...], at_least=1)
+    hidden: Any = _option(
+        (32,),
+        "The hidden layers: numbers of units, or layers such as dropout(rate=0.1).",
+        tuple[int | str, ...],
+        at_least=1,
+        names=Layer,
+    )
     activation: Any = _option("relu", "The hidden layers' activation.", str, names=Activation)
     output: Any = _option(
         None, "The last layer's activation; by default what suits.", str | None, names=Activation

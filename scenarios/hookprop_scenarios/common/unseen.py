@@ -15,9 +15,14 @@ from hookprop_scenarios.common import outcomes
 VALIDATION_SHARE, TEST_SHARE = 0.1, 0.2
 
 
+def layers_setting(default: tuple[int | str, ...]) -> tuple[int | str, ...]:
+    meaning = "The hidden layers: numbers of units, or layers such as dropout(rate=0.1)."
+    return setting(default, meaning, at_least=1, names=hookprop.Layer)
+
+
 @attrs.frozen
 class TrainingSettings:
-    hidden: tuple[int, ...] = setting((32, 32), "Units in each hidden layer.", at_least=1)
+    hidden: tuple[int | str, ...] = layers_setting((32, 32))
     activation: str = setting("relu", "The hidden activation.", names=hookprop.Activation)
     initializer: str = setting("auto", "The first weights.", names=hookprop.Initializer)
     optimizer: str = setting("adam", "The update rule.", names=hookprop.Optimizer)
