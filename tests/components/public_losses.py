@@ -85,7 +85,7 @@ def scalar_hinge(o, t):
 
 
 def scipy_huber(o, t):
-    return special.huber(0.3, o - t) + special.pseudo_huber(0.3, o - t)
+    return special.huber(0.3, o - t)
 
 
 def berhu(o, t):

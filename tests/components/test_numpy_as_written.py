@@ -83,3 +83,69 @@ def test_one_graph_serves_every_size_of_batch(name):
     roots = [graph_of((ACTIVATIONS | LOSSES)[name], rows) for rows in (4, WIDTH)]
     assert is_regular(all_nodes(*roots))
     assert roots[0].key == roots[1].key
+
+
+X = np.random.default_rng(0).normal(size=(7, WIDTH))
+ONE_HOT = np.eye(WIDTH)[X.argmax(axis=1)]
+
+
+def first_step(x, y, **options):
+    """The loss and the first layer's gradient, from the compiled engine, and where it started."""
+    options |= {"dtype": "float64", "optimizer": "sgd", "lr": 1.0, "batch_size": len(x)}
+    start, after = (hookprop.train(x, y, epochs=n, shuffle=False, **options) for n in (0, 1))
+    return after.history["loss"][0, 0], start.weights[0][0] - after.weights[0][0], start
+
+
+def assert_first_step(loss_at, found, gradient, start):
+    weights = start.weights[0][0]
+    step = 1e-6 * np.random.default_rng(1).normal(size=weights.shape)
+    assert found == pytest.approx(loss_at(weights), rel=1e-10)
+    difference = (loss_at(weights + step) - loss_at(weights - step)) / 2
+    assert np.sum(gradient * step) == pytest.approx(difference, rel=1e-5, abs=1e-13)
+
+
+def assert_activation_trains(name):
+    activation = ACTIVATIONS[name]
+    found, gradient, start = first_step(X, X, hidden=[WIDTH], activation=activation, loss="mse")
+
+    def loss_at(weights):
+        return np.mean((activation(X @ weights) @ start.weights[1][0] - X) ** 2)
+
+    assert_first_step(loss_at, found, gradient, start)
+
+
+def assert_loss_trains(name):
+    loss, sigmoid = LOSSES[name], hookprop.activation("sigmoid")
+    step = first_step(X, ONE_HOT, hidden=[], output="sigmoid", loss=loss)
+    assert_first_step(lambda weights: np.mean(loss(sigmoid(X @ weights), ONE_HOT)), *step)
+
+
+@pytest.mark.parametrize("name", ["scalar_branches", "maxout", "sparsemax", "array_constants"])
+def test_activations_when_compiled(name):
+    assert_activation_trains(name)
+
+
+@pytest.mark.parametrize("name", ["class_weights", "mape_by_mask", "correlation"])
+def test_losses_when_compiled(name):
+    assert_loss_trains(name)
+
+
+def test_a_root_mean_square_is_of_the_batch_and_so_fits_the_mean():
+    options = {"hidden": [], "loss": public_losses.rmse, "lr": 0.02, "epochs": 1000}
+    result = hookprop.train(np.zeros(5), [0, 0, 0, 0, 10], batch_size=5, **options)
+    assert result.predict([0]).item() == pytest.approx(2, abs=0.01)
+
+
+def scored(metric, outputs, targets):
+    """In training with batches of 2, in validation and by `evaluate`."""
+    options = {"initializer": lambda layer, random: np.ones((1, 1)), "output": "identity"}
+    options |= {"hidden": [], "loss": "mse", "lr": 0, "epochs": 1, "batch_size": 2}
+    data, metrics = (outputs, targets), {"mine": metric}
+    result = hookprop.train(*data, metrics=metrics, validation=data, **options)
+    in_history = [result.history[name].item() for name in ("mine", "val_mine")]
+    return [*in_history, result.evaluate(*data, metrics)["mine"].item()]
+
+
+def test_a_metric_that_couples_rows_is_taken_over_the_whole_set():
+    assert scored(public_losses.dice, [1, 1, 0, 0], [1, 0, 0, 0]) == pytest.approx([1 / 3] * 3)
+    assert scored(public_losses.r_squared, [1, 2, 3, 5], [1, 2, 3, 4]) == pytest.approx([0.8] * 3)

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import math
 
 import attrs
 import numpy as np
@@ -57,10 +56,49 @@ def in_place(x):
     return x
 
 
+def transformed(x):
+    return np.fft.fft(x).real
+
+
 def test_a_refusal_names_the_authors_line():
-    line = in_place.__code__.co_firstlineno + 1
-    with pytest.raises(HookpropError, match=f"test_spellings.py, line {line}, .* y = y \\+ 1"):
-        train(activation=in_place)
+    line = transformed.__code__.co_firstlineno + 1
+    with pytest.raises(
+        HookpropError, match=f"test_spellings.py, line {line}, .*`fft`.*derivative="
+    ):
+        train(activation=transformed)
+
+
+def assert_close(a, b):
+    np.testing.assert_allclose(a.history["loss"], b.history["loss"], rtol=1e-5)
+    np.testing.assert_allclose(a.weights[0], b.weights[0], atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "option, written, plainly",
+    [
+        ("activation", in_place, "2 * x"),
+        ("activation", lambda x: np.interp(x, [0, 1], [0, 1]), "clip(x, 0, 1)"),
+        ("activation", lambda x: np.maximum(np.zeros(x.shape), x), "relu"),
+        ("activation", lambda x: np.asarray(x) * (x > 0).astype(x.dtype), "relu"),
+        ("activation", lambda x: max(x, 0), "relu"),
+        ("loss", lambda o, t: np.linalg.norm(o - t) ** 2 / t.size, "mse"),
+        ("loss", lambda o, t: (o - t).ravel() @ (o - t).ravel() / len(t) / 2, "mse"),
+        ("loss", lambda o, t: np.array([1, 1.0]) * (o - t) ** 2, "mse"),
+        ("loss", lambda o, t: scipy.special.logsumexp(o, 1) - np.sum(o * t, 1), "cross_entropy"),
+    ],
+)
+def test_a_spelling_trains_like_the_plain_formula(option, written, plainly):
+    assert_close(train(**{option: written}), train(**{option: plainly}))
+
+
+def test_an_optimizer_may_work_in_place():
+    def momentum(weight, gradient, lr, velocity):
+        velocity *= 0.9
+        velocity += gradient
+        weight -= lr * velocity
+        return weight, velocity
+
+    assert_close(train(optimizer=momentum), train(optimizer="sgd(momentum=0.9)", lr=0.01))
 
 
 def sized(size):
@@ -70,19 +108,21 @@ def sized(size):
 @pytest.mark.parametrize(
     "option, value, message",
     [
-        ("activation", lambda x: np.interp(x, [0, 1], [0, 1]), "np.select.*derivative="),
-        ("activation", lambda x: np.maximum(np.zeros(x.shape), x), "np.zeros_like"),
-        ("activation", lambda x: (x > 0).astype(x.dtype), "write float"),
-        ("activation", lambda x: np.asarray(x), "an array already"),
-        ("activation", lambda x: max(x, 0), "np.where.*a whole array at once"),
-        ("activation", hookprop.Activation(math.sin, derivative=math.cos), "a whole array"),
         ("activation", leaky, "'slope'.*a default for each"),
         ("activation", Leaky, "Pass an instance"),
-        ("loss", lambda o, t: np.linalg.norm(o - t), r"np.sqrt\(np.sum"),
-        ("loss", lambda o, t: (o - t) @ (o - t), r"np.sum\(a \* b"),
-        ("loss", lambda o, t: np.sum(o - t) / len(t), "np.mean"),
-        ("loss", lambda o, t: np.array([1, 2]) * (o - t), "every unit alike"),
-        ("loss", lambda o, t: scipy.special.logsumexp(o), "elementwise functions of scipy"),
+        (
+            "activation",
+            hookprop.Activation(np.sort, derivative=np.sign, surrogate=True),
+            "mixes units",
+        ),
+        ("loss", lambda o, t: np.array([1, 2, 3]) * (o - t), r"\(3,\) and \(8, 2\)"),
+        ("loss", lambda o, t: (o - t) @ (o - t), r"\(8, 2\) and \(8, 2\)"),
+        (
+            "optimizer",
+            lambda weight, gradient, lr: weight - lr * gradient / gradient.std(),
+            "post_b",
+        ),
+        ("optimizer", lambda weight, gradient, lr: weight - lr * gradient * weight.ndim, "shape"),
         ("loss", lambda p, q: p * np.log(q), "Call them outputs and targets"),
         ("optimizer", lambda w, g, lr: w - lr * g, "lacks weight, gradient"),
         ("optimizer", lambda weight, gradient, eta=0.1: weight - gradient, "lacks lr"),

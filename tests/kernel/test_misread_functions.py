@@ -158,11 +158,6 @@ def test_all_targets_must_be_ones_that_the_loss_takes(loss):
         (sigmoid, lambda s: s * (1 - s)),
         (lambda x: sigmoid(np.asarray(x)), lambda s: s * (1 - s)),
         (lambda x: np.maximum(x, 0.01 * x), lambda x: 1.0 * (x > 0)),
-        (np.vectorize(lambda x: 0 if x < 0 else x), np.vectorize(lambda x: float(x > 0))),
-        (
-            np.vectorize(lambda x: 0.0 if x < 0 else x * x / 2),
-            np.vectorize(lambda x: 0 if x < 0 else x),
-        ),
         (lambda x: softmax(np.asarray(x)), lambda x: softmax(x) * (1 - softmax(x))),
     ],
 )
@@ -178,6 +173,7 @@ def test_a_wrong_derivative_is_refused_with_both_slopes(function, derivative):
         Activation(lambda x: np.tanh(np.float32(x)), derivative=lambda x: np.cosh(x) ** -2),
         Activation(lambda x: np.sin(30 * x), derivative=lambda x: 30 * np.cos(30 * x)),
         Activation(lambda x: x, derivative=lambda x: 1),
+        Activation(math.sin, derivative=math.cos),
         Activation(np.sign, derivative=lambda x: 1 / (1 + x * x)),
         Activation(lambda x: np.maximum(x, 0), derivative=sigmoid, surrogate=True),
     ],
@@ -186,6 +182,17 @@ def test_right_and_deliberate_derivatives_train(activation):
     options = {"activation": activation, "optimizer": "sgd", "lr": 1e-3}
     before, after = (hookprop.train(X, CLASSES, epochs=n, **options) for n in (0, 1))
     assert (before.weights[0] != after.weights[0]).mean() > 0.9
+
+
+def test_vectorize_gives_floats_even_if_its_first_answer_is_a_whole_number():
+    relu = np.vectorize(lambda x: 0 if x < 0 else x)
+    step = np.vectorize(lambda x: float(x > 0))
+    for activation, same in [
+        (Activation(relu, derivative=step), "relu"),
+        (Activation(lambda x: np.maximum(x, 0) ** 2 / 2, derivative=relu), "relu(x)**2 / 2"),
+    ]:
+        found, expected = (hookprop.train(X, CLASSES, activation=f) for f in (activation, same))
+        np.testing.assert_allclose(found.weights[0], expected.weights[0], atol=1e-5)
 
 
 def test_a_given_slope_holds_inside_another_function():

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hookprop.components.probing import SUMS, agree, call
+from hookprop.components.probing import agree, call, sums_for
 from hookprop.components.records import Activation, Loss
 from hookprop.components.registry import Registry
 from hookprop.kernel.formulas import trace
@@ -22,7 +22,8 @@ def allowed_changes(registry: Registry, output: Any, loss: Any, width: int) -> t
     targets = np.linspace(2, 9, 8 * width).reshape(8, width)
     outputs = targets[::-1] * 0.7
     usual, shifted = call(loss, outputs, targets), call(loss, outputs + 5, targets + 5)
-    is_identity = not output.learn and agree(call(output, SUMS), SUMS)
+    sums = sums_for(output)
+    is_identity = not output.learn and agree(call(output, sums), sums)
     if is_identity and np.isfinite(usual).all() and agree(shifted, usual):
         return True, True
     is_unbounded = call(output, np.full((1, width), 1e6)).max() > 1e3

@@ -15,8 +15,10 @@ GRID = np.linspace(-1, 1.01, 4000)  # Lopsided, so that no peak lies midway betw
 def frequency(activation: hookprop.Activation) -> float | None:
     """The w for which sin(w * x) has peaks and troughs as close as those nearest to zero.
 
-    It is None for a function that does not oscillate.
+    It is None for a function that does not oscillate, or that mixes units.
     """
+    if hookprop.formulas.trace(activation).mixes_units:
+        return None
     for reach in REACHES:
         x = reach * GRID
         turns = _turning_points(x, np.asarray(activation(x[None].copy()), float).ravel())

@@ -30,7 +30,7 @@ def auto(layer: hookprop.LayerInfo, random: hookprop.Random) -> Any:
     """
     weights = lecun_uniform(layer, random)
     if layer.previous_activation:
-        weights *= hookprop.formulas.gain(layer.previous_activation)
+        weights *= hookprop.formulas.gain(layer.previous_activation, layer.inputs)
     return weights
 
 

@@ -110,8 +110,18 @@ def _gate(a: Any, b: Any) -> Any:
     return apply("gate", a, b)
 
 
-def _relative_entropy(a: Any, b: Any) -> Any:
-    return np.where((a < 0) | (b < 0), np.inf, _gate(a, np.log(a / b)))
+def _divergence(a: Any, b: Any, inside: Any) -> Any:
+    is_outside = (np.minimum(a, b) < 0) | ((a > 0) & (b == 0))
+    return np.where(b != b, b, np.where(is_outside, np.inf, inside))
+
+
+def _log_ratio(a: Any, b: Any) -> Any:
+    return np.where(abs(a - b) < b / 2, np.log1p((a - b) / b), np.log(a / b))
+
+
+def _huber(delta: Any, r: Any) -> Any:
+    loss = np.where(abs(r) <= delta, r * r / 2, delta * (abs(r) - delta / 2))
+    return np.where(delta < 0, np.inf, loss)
 
 
 def _sign(x: Any) -> Any:
@@ -172,10 +182,9 @@ SPELLINGS: dict[str, Callable[..., Any]] = {
     "xlogy": lambda a, b: np.where(b != b, b, _gate(a, np.log(b))),
     "xlog1py": lambda a, b: np.where(b != b, b, _gate(a, np.log1p(b))),
     "entr": lambda x: np.where(x < 0, -np.inf, -_gate(x, np.log(x))),
-    "rel_entr": _relative_entropy,
-    "kl_div": lambda a, b: _relative_entropy(a, b) - a + b,
-    "huber": lambda d, r: np.where(abs(r) <= d, r * r / 2, d * (abs(r) - d / 2)),
-    "pseudo_huber": lambda d, r: r * r / (np.hypot(1, r / d) + 1),
+    "rel_entr": lambda a, b: _divergence(a, b, _gate(a, _log_ratio(a, b))),
+    "kl_div": lambda a, b: _divergence(a, b, _gate(a, np.log(a / b)) - a + b),
+    "huber": _huber,
     "fmod": lambda a, b: np.where(a < 0, -(-a % abs(b)), a % abs(b)),
     "signbit": lambda x: np.copysign(1, x) < 0,
     "conjugate": lambda x: x,

@@ -44,18 +44,20 @@ class ActivationChecks:
 
     def call(self) -> None:
         self.traced = hookprop.formulas.trace(self.activation)
-        shape = self._in_numpy(USUAL).shape
-        if shape != USUAL.shape:
+        if self.traced.mixes_units:
+            self.rows = RowChecks(Loss(self._weighted_sum, name=self.activation.name))
+        elif (shape := self._in_numpy(USUAL).shape) != USUAL.shape:
             raise Fault(
                 f"It turns the shape {USUAL.shape} into {shape}. Give one value for each x."
             )
-        if self.traced.mixes_units:
-            weighted = Loss(lambda outputs, targets: np.sum(outputs * targets, axis=-1))
-            # `train` would refuse a wrong derivative=, which is for the slope check to report.
-            self.rows = RowChecks(weighted, attrs.evolve(self.activation, surrogate=True))
+
+    def _weighted_sum(self, outputs: Any, targets: Any) -> Any:
+        values = self.activation(outputs)
+        return np.sum(values * np.cos(np.arange(values.shape[-1])), axis=-1)
 
     def repeatability(self) -> None:
-        if not np.array_equal(self._in_numpy(USUAL), self._in_numpy(USUAL), equal_nan=True):
+        x = np.resize(USUAL, hookprop.formulas.fitting_shape(self.activation, USUAL.size))
+        if not np.array_equal(self._in_numpy(x), self._in_numpy(x), equal_nan=True):
             raise Fault("Two calls give different values. Add noise in a hook, from run.random.")
 
     def values(self) -> None:

@@ -8,54 +8,79 @@ import numpy as np
 
 import hookprop
 from hookprop import Activation, Array, Loss
-from hookprop.tools.check.outcomes import Checks, Fault, nearest_difference, worst_difference
+from hookprop.tools.check.outcomes import (
+    Checks,
+    Fault,
+    NotApplicable,
+    nearest_difference,
+    worst_difference,
+)
 from hookprop.tools.check.recorder import Recorder
 
-WIDTH, ROWS = 3, 24
-_UNIT = np.eye(WIDTH)
-_RANDOM = np.random.default_rng(0)
-PROBABLE, WIDE = _RANDOM.uniform(0.05, 0.95, (ROWS, WIDTH)), _RANDOM.uniform(-4, 4, (ROWS, WIDTH))
-USUAL = np.concatenate([PROBABLE, WIDE])
-CERTAIN = np.repeat([np.zeros(WIDTH), _UNIT[0]], WIDTH, axis=0)
-HUGE = np.repeat([[100, -100, 0], [1e4, -1e4, 0]], WIDTH, axis=0)
-
-
-def _targets(sums: Array) -> Array:
-    return np.resize(_UNIT, sums.shape)
+WIDTH, CASES = 3, 24
 
 
 def _row(numbers: Array) -> str:
-    return f"[{', '.join(f'{number:.4g}' for number in numbers)}]"
+    return f"[{', '.join(f'{number:.4g}' for number in numbers.flat)}]"
 
 
 @attrs.frozen(slots=False)
 class RowChecks:
-    """Feeds rows straight to an output activation and a loss. Each row is a seed of its own."""
+    """Feeds sums straight to a loss. Each case is a seed of its own, with one row if that will do.
+
+    Arrays of cases are shaped (cases, rows, width).
+    """
 
     loss: Loss
-    output: Activation | None = None
 
     def checks(self) -> Checks:
         return {"call": self.call, "values": self.values, "slope": self.slope, "tails": self.tails}
 
+    @functools.cached_property
+    def _shape(self) -> tuple[int, ...]:
+        shape = hookprop.formulas.fitting_shape(self.loss, WIDTH)
+        if len(shape) > 2:
+            raise NotApplicable("It takes an answer at each token.")
+        return shape
+
+    def _between(self, low: float, high: float) -> Array:
+        return np.random.default_rng(0).uniform(low, high, (CASES, *self._shape))
+
+    def _each_with_each_class(self, *firsts: list[float]) -> Array:
+        """Cases whose first row starts with these numbers, and goes on with zeros."""
+        sums = self._between(0.05, 0.95)[: WIDTH * len(firsts)]
+        sums[:, 0] = 0
+        sums[:, 0, :2] = np.repeat(firsts, WIDTH, axis=0)[:, : self._shape[1]]
+        return sums
+
+    @property
+    def _sums(self) -> Array:
+        return np.concatenate([self._between(0.05, 0.95), self._between(-4, 4)])
+
+    def _targets(self, sums: Array) -> Array:
+        cases, rows, width = sums.shape
+        classes = np.add.outer(np.arange(cases), np.arange(rows)) % max(width, 2)
+        return np.equal.outer(classes, np.arange(width)).astype(float)
+
     def _in_numpy(self, sums: Array) -> Array:
-        activate: Any = self.output or np.copy
-        pairs = zip(sums[:, None], _targets(sums)[:, None], strict=True)
-        return np.array([np.mean(self.loss(activate(row), target)) for row, target in pairs])
+        pairs = zip(sums, self._targets(sums), strict=True)
+        return np.array([np.mean(self.loss(*pair)) for pair in pairs])
 
     def _compiled(self, sums: Array, dtype: str) -> tuple[Array, Array]:
-        """Each row's loss and gradient. With unit weights, that is the gradient of the biases."""
+        """Each case's loss, and its gradient summed over the rows, which is that of the biases."""
         recorder = Recorder("post_backprop")
         identity = Activation(lambda x: x, name="identity")
         result = hookprop.train(
-            sums[:, None],
-            _targets(sums)[:, None],
+            sums,
+            self._targets(sums),
             hidden=[],
-            output=self.output or identity,
+            output=identity,
             loss=self.loss,
-            initializer=lambda layer, random: _UNIT,
+            initializer=lambda layer, random: np.eye(*layer.shape),
             optimizer=lambda weight, gradient, lr: weight - lr * gradient,
             epochs=1,
+            batch_size=sums.shape[1],
+            shuffle=False,
             dtype=dtype,
             seeds=len(sums),
             plugins=[recorder],
@@ -65,39 +90,43 @@ class RowChecks:
 
     @functools.cached_property
     def _usual(self) -> tuple[Array, Array]:
-        return self._compiled(USUAL, "float64")
+        return self._compiled(self._sums, "float64")
 
     def _where(self, sums: Array, row: Any) -> str:
-        return f"For the row {_row(sums[row])} and the targets {_row(_targets(sums)[row])}"
+        return f"For the row {_row(sums[row])} and the targets {_row(self._targets(sums)[row])}"
 
     def call(self) -> object:
-        return hookprop.formulas.trace(self.loss), self._in_numpy(USUAL), self._usual
+        return hookprop.formulas.trace(self.loss), self._in_numpy(self._sums), self._usual
 
     def values(self) -> None:
-        found, expected = self._usual[0], self._in_numpy(USUAL)
+        found, expected = self._usual[0], self._in_numpy(self._sums)
         if at := worst_difference(found, expected, 1e-6):
             raise Fault(
-                f"{self._where(USUAL, at[0])}, training computes {found[at]:.7g} where NumPy "
+                f"{self._where(self._sums, at[0])}, training computes {found[at]:.7g} where NumPy "
                 f"gives {expected[at]:.7g}. Let the type of its input make no difference."
             )
 
     def slope(self) -> None:
         def shifted(shift: float) -> Array:
-            return np.column_stack([self._in_numpy(USUAL + shift * unit) for unit in _UNIT])
+            units = np.eye(self._shape[1])
+            return np.column_stack([self._in_numpy(self._sums + shift * unit) for unit in units])
 
         found = self._usual[1]
         expected = nearest_difference(shifted, found)
         if at := worst_difference(found, expected, 1e-4):
             raise Fault(
-                f"{self._where(USUAL, at[0])}, the gradient is {_row(found[at[0]])}, but finite "
+                f"{self._where(self._sums, at[0])}, the gradient is {_row(found[at[0]])}, but finite "
                 f"differences give {_row(expected[at[0]])}. Look at what stop_gradient holds "
                 "still. If it is a surrogate on purpose, skip this check."
             )
 
     def tails(self) -> None:
         # A loss on probabilities need not be defined outside 0 to 1.
-        takes_any = self.loss.from_logits or np.isfinite(self._in_numpy(WIDE)).all()
-        sums = np.concatenate([PROBABLE, CERTAIN, *([WIDE, HUGE] if takes_any else [])])
+        takes_any = self.loss.from_logits or np.isfinite(self._in_numpy(self._between(-4, 4))).all()
+        parts = [self._between(0.05, 0.95), self._each_with_each_class([0, 0], [1, 0])]
+        if takes_any:
+            parts += [self._between(-4, 4), self._each_with_each_class([100, -100], [1e4, -1e4])]
+        sums = np.concatenate(parts)
         losses, gradients = self._compiled(sums, "float32")
         for row in np.flatnonzero(~np.isfinite(losses + gradients.sum(axis=1))):
             raise Fault(
