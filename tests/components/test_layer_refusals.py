@@ -10,7 +10,7 @@ def refusal(*hidden, shape=(4, 3), x=None, **options):
     x = np.zeros((10, *shape)) if x is None else x
     with pytest.raises(hookprop.HookpropError) as caught:
         hookprop.start(
-            x, np.arange(10.0), input_shape=shape, hidden=hidden, **({"batch_size": 5} | options)
+            x, np.linspace(0, 1, 10), input_shape=shape, hidden=hidden, **({"batch_size": 5} | options)
         )
     return str(caught.value)
 
@@ -168,7 +168,7 @@ def test_the_output_activation_must_keep_the_shape():
 @pytest.mark.parametrize("token", [9, -1, 1.5, 1e12])
 def test_a_token_outside_the_embedding_is_refused(token):
     x = np.zeros((10, 4))
-    good = hookprop.start(x, np.arange(10.0), hidden=["embedding(tokens=9, width=2)"])
+    good = hookprop.start(x, np.linspace(0, 1, 10), hidden=["embedding(tokens=9, width=2)"])
     x = x.copy()
     x[7, 2] = token
     assert "token" in refusal("embedding(tokens=9, width=2)", shape=(4,), x=x)
