@@ -93,7 +93,7 @@ def test_decayed_moments_are_flushed_rather_than_subnormal():
     training.epoch()
     dies(training.run)
     training.epoch(1500)
-    means = training.run.snapshot()["optimizer/0.mean"]
+    means = training.run.snapshot()["optimizer/0.weights.mean"]
     if platform.machine() in ("x86_64", "AMD64"):
         assert not means.any()
     assert np.float32(1e-30) * np.float32(1e-10) > 0  # The caller's own arithmetic is as it was.

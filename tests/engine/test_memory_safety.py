@@ -103,7 +103,7 @@ def test_a_child_goes_on_after_a_fork_at_any_moment(python):
 
 def test_an_interrupt_at_any_line_of_a_cache_key_leaves_later_keys_whole():
     engine = hookprop.start(X, Y, activation="prelu")._engine
-    facts = engine.layout, engine.setup.network.layers, engine.setup.rule
+    facts = engine.layout, engine.task, engine.setup.training.rule
     key, tracer = repr(facts), sys.gettrace()
 
     def interrupt(frame, event, argument):

@@ -99,9 +99,7 @@ def test_each_column_may_have_its_own_probability():
 
 def test_an_untraceable_function_trains_with_its_derivative():
     def indexed(x, leak=0.1):
-        y = x.copy()
-        y[x < 0] *= leak
-        return y
+        return np.frombuffer(np.where(x < 0, leak * x, x).tobytes()).reshape(x.shape)
 
     def slope(x, leak=0.1):
         return np.where(x < 0, leak, 1)
@@ -112,7 +110,7 @@ def test_an_untraceable_function_trains_with_its_derivative():
     )
     fast = hookprop.train(X, Y, activation=lambda x: np.where(x < 0, 0.1 * x, x), **options)
     np.testing.assert_allclose(slow.predict(X), fast.predict(X), atol=1e-12)
-    with pytest.raises(HookpropError, match=r"indexing.*elementwise NumPy.*derivative="):
+    with pytest.raises(HookpropError, match=r"tobytes.*derivative="):
         hookprop.train(X, Y, activation=indexed)
     with pytest.raises(HookpropError, match="`j0`"):
         hookprop.train(X, Y, activation=special.j0)
@@ -158,20 +156,30 @@ def test_networks_from_given_weights():
         ({"x": [["a"]]}, "real numbers"),
         ({"x": np.zeros((50, 2, 2))}, "reshape"),
         ({"x": X[:0]}, "empty"),
-        ({"y": Y.argmax(1), "loss": "cross_entropy"}, "one-hot"),
-        ({"y": Y[:, 0], "output": "softmax"}, "one column of y for each class"),
+        ({"y": Y.argmax(1) + 0.5, "loss": "cross_entropy"}, "one-hot"),
+        ({"y": Y.argmax(1) - 1, "loss": "cross_entropy"}, "holds -1, but class labels are"),
+        ({"y": Y.argmax(1) * 10**7, "loss": "cross_entropy"}, "Number them anew"),
+        ({"y": Y[:, 0] / 2, "output": "softmax"}, "one column of y for each class"),
         ({"validation": (X[:, :2], Y)}, "validation x has 2 columns"),
         ({"activation": "rleu"}, "Did you mean 'relu'"),
-        ({"activation": "softmax"}, "only the output layer"),
+        ({"input_shape": (2, 7)}, r"each row must have the shape \(2, 7\)"),
+        ({"input_shape": (0,)}, "Each size in input_shape"),
+        ({"bias": "no"}, "bias must be True or False"),
+        ({"sample_weight": [1, 2]}, r"sample_weight must have the shape \(50,\)"),
+        ({"sample_weight": -np.ones(50)}, "from 0 up"),
+        ({"class_weight": {9: 2}}, "names the class 9"),
+        ({"class_weight": "even"}, "balanced"),
+        ({"y": X, "class_weight": "balanced"}, "each row one class"),
+        ({"loss": lambda o, t: np.sum((o - t) ** 2), "class_weight": "balanced"}, "whole batch"),
         ({"activation": ["relu", "tanh"]}, "2 functions for 1 hidden"),
-        ({"activation": lambda x: x if x > 0 else 0}, "np.where"),
         ({"output": "sigmoid", "loss": "cross_entropy"}, "assumes the output 'softmax'"),
         ({"optimizer": "sgd(momentun=0.9)"}, "Did you mean 'momentum'"),
         ({"optimizer": lambda w, g: w - g}, "named weight and gradient"),
         ({"initializer": lambda layer, random: np.zeros(7)}, "initializer"),
         ({"epoch": 3}, "Did you mean 'epochs'"),
         ({"hidden": [0]}, "Each size in hidden"),
-        ({"hidden": [10**6, 10**6]}, "GiB of memory"),
+        ({"hidden": [10**6, 10**6]}, "The limit is 1,000,000,000"),
+        ({"hidden": [10**4, 10**4], "seeds": 10**4}, "GiB of memory"),
         ({"seeds": 10**7, "epochs": 10**6}, "GiB of memory"),
         ({"seeds": [-1]}, "whole numbers"),
         ({"lr": [0.1, 0.2]}, "one for each of the 1 seeds"),
@@ -221,6 +229,7 @@ def test_a_few_rows_are_predicted_without_a_copy_of_the_weights(activation):
             np.testing.assert_array_equal(networks.predict(x[:5]), networks.predict(x)[:, :5])
 
     if activation == "relu":
+        result.predict(x[:1])  # Compiling takes memory of its own.
         tracemalloc.start()
         result.predict(x[:1])
         peak = tracemalloc.get_traced_memory()[1]

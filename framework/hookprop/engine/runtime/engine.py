@@ -92,11 +92,12 @@ class Engine:
         batch_size, programs = how.rows_at_once(rows), []
         # Predictions of any length share their kernels, and so a row's answer is its own too.
         usual_rows = self._usual_rows if how.rule else PREDICTION_BATCH
+        room = round_up(batch_size, 8)  # Batches of nearly one size share their program.
         for count in dict.fromkeys((batch_size, rows.count % batch_size or batch_size)):
             task = how.task_for(count)
             is_fixed = how.batch_size == 1 or not task.is_regular
             layout = self.layout.for_batch(task, usual_rows, count if is_fixed else None)
-            recipe = Recipe(task, layout, max(batch_size, usual_rows), how.rule, self._strides)
+            recipe = Recipe(task, layout, room, how.rule, self._strides)
             programs.append(program_for(recipe))
         rows.record["batch_size"] = batch_size
         rows.record["program"] = programs[0].record.ctypes.data
