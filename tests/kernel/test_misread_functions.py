@@ -125,7 +125,7 @@ def test_a_loss_on_positive_outputs_asks_for_such_an_output():
 )
 def test_class_labels_are_not_regressed_on_unasked(labels):
     x = X[: len(labels)]
-    with pytest.raises(HookpropError, match=r"np\.eye.*loss='mse'"):
+    with pytest.raises(HookpropError, match=r"loss='cross_entropy'.*loss='mse'"):
         hookprop.train(x, labels)
     assert hookprop.train(x, labels, loss="mse", epochs=1).options["output"] == "identity"
 
@@ -158,7 +158,6 @@ def test_all_targets_must_be_ones_that_the_loss_takes(loss):
         (sigmoid, lambda s: s * (1 - s)),
         (lambda x: sigmoid(np.asarray(x)), lambda s: s * (1 - s)),
         (lambda x: np.maximum(x, 0.01 * x), lambda x: 1.0 * (x > 0)),
-        (lambda x: softmax(np.asarray(x)), lambda x: softmax(x) * (1 - softmax(x))),
     ],
 )
 def test_a_wrong_derivative_is_refused_with_both_slopes(function, derivative):
@@ -182,6 +181,12 @@ def test_right_and_deliberate_derivatives_train(activation):
     options = {"activation": activation, "optimizer": "sgd", "lr": 1e-3}
     before, after = (hookprop.train(X, CLASSES, epochs=n, **options) for n in (0, 1))
     assert (before.weights[0] != after.weights[0]).mean() > 0.9
+
+
+def test_an_activation_that_mixes_units_cannot_take_a_derivative():
+    usual_mistake = Activation(softmax, derivative=lambda x: softmax(x) * (1 - softmax(x)))
+    with pytest.raises(HookpropError, match=r"mixes units.*derivative="):
+        hookprop.train(X, CLASSES, activation=usual_mistake)
 
 
 def test_vectorize_gives_floats_even_if_its_first_answer_is_a_whole_number():
@@ -225,9 +230,7 @@ LABELS = CLASSES.argmax(axis=1)
 @pytest.mark.parametrize(
     "loss, y, output, message",
     [
-        (lambda p, t: cross_entropy(clipped(p), t), LABELS, None, "one column of y for each"),
-        (cross_entropy, FLAGS[:, 0], None, "one column of y for each"),
-        (lambda z, t: cross_entropy(softmax(z), t), LABELS, None, "one column of y for each"),
+        (cross_entropy, sigmoid(X[:, 0]), None, "one column of y for each"),
         (lambda p, t: binary(clipped(p), t), 2 * FLAGS - 1, None, "from 0 to 1"),
         (lambda p, t: binary(clipped(p), t), LABELS, "sigmoid", "from 0 to 1"),
         (on_logits, 2 * FLAGS - 1, None, "from 0 to 1"),
@@ -258,6 +261,16 @@ def test_an_own_loss_is_refused_what_it_cannot_take(loss, y, output, message):
 )
 def test_further_losses_get_their_output(loss, y, output):
     assert hookprop.train(X, y, loss=loss, epochs=1).options["output"] == output
+
+
+@pytest.mark.parametrize(
+    "loss",
+    [lambda p, t: cross_entropy(clipped(p), t), lambda z, t: cross_entropy(softmax(z), t)],
+)
+def test_an_own_loss_on_classes_takes_labels(loss):
+    for labels in (LABELS, FLAGS[:, 0].astype(int)):
+        one_hot = np.eye(labels.max() + 1)[labels]
+        assert_same(*(hookprop.train(X, y, loss=loss, epochs=2) for y in (labels, one_hot)))
 
 
 def test_a_metric_is_given_what_it_takes():

@@ -20,11 +20,12 @@ def faults(subject, **options):
 
 
 def untraceable_tanh(x):
-    return np.tanh(np.asarray(x))
+    return np.tanh(np.ldexp(x, 0))
 
 
 def differs_when_traced(x):
-    return x * (2 if isinstance(x, np.ndarray) else 1)
+    """Only on arrays unlike the few rows on which tracing checks it."""
+    return x * (2 if type(x) is np.ndarray and (x.ndim == 1 or len(x) == 1) else 1)
 
 
 def forgetful(weight, gradient, lr):
@@ -63,15 +64,16 @@ BROKEN = [
     (Activation(np.cbrt), "tails", "x = 0 the slope is inf"),
     (Activation(differs_when_traced), "values", "where NumPy gives"),
     (Activation(lambda x: (x + 1e6) - 1e6), "values", "training in float32"),
-    (Activation(lambda x: np.asarray(x) - x.min() * x.size, derivative=np.sign), "values", "alone"),
+    (Activation(lambda x: np.ldexp(x, 0) - x.min(), derivative=np.sign), "call", "alone"),
+    (Activation(lambda x: x if type(x) is np.ndarray else -x), "call", "differs from NumPy"),
     (Activation(lambda x: x + unseeded.random()), "call", "run.random"),
     (
-        Activation(lambda x: np.asarray(x) + unseeded.random(), derivative=np.ones_like),
+        Activation(lambda x: np.ldexp(x, 0) + 1e-12 * unseeded.random(), derivative=np.ones_like),
         "repeatability",
         "run.random",
     ),
     (Activation(untraceable_tanh), "call", "derivative="),
-    (Activation(lambda x: np.sum(x)), "call", "one value for each x"),
+    (Activation(lambda x: np.sum(x)), "call", "units for each row"),
     (Activation(lambda x: np.tahn(x)), "call", "AttributeError at test_checks.py, line"),
     (Loss(lambda o, t: -t * np.log(o)), "tails", "from_logits="),
     (Loss(lambda o, t: (o - t) * still(o - t)), "slope", "finite differences"),
@@ -112,6 +114,9 @@ def test_a_broken_component_is_caught(component, check, words):
         Activation(np.tanh, derivative=lambda x: 1 - np.tanh(x) ** 2),
         Activation(untraceable_tanh, derivative=lambda x: 1 - np.tanh(x) ** 2),
         "x*tanh(log(1 + exp(x)))",
+        Activation(lambda x: x.reshape(len(x), -1, 2).max(axis=-1)),
+        Loss(lambda o, t: (o - t) ** 2 @ [1, 2, 3, 4, 5]),
+        Loss(lambda o, t: np.mean((o - t) ** 2) / np.var(t, axis=0).sum()),
     ],
 )
 def test_a_sound_one_is_not_accused(component):

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from hookprop.components.probing import agree, call, fitting_shape, sums_for
+from hookprop.components.probing import call, fitting_shape, is_curve
 from hookprop.components.records import Activation
 
 _REACH, _POINTS = 10, 4000
@@ -17,20 +17,8 @@ def gain(activation: Activation, width: int = 56) -> float:
     The layer's `width` matters only to an activation that mixes units.
     """
     with np.errstate(all="ignore"):
-        found = _integrated(activation) if _is_curve(activation) else _sampled(activation, width)
+        found = _integrated(activation) if is_curve(activation) else _sampled(activation, width)
     return found if 1 / _LARGEST_GAIN < found < _LARGEST_GAIN else 1.0
-
-
-def _is_curve(activation: Activation) -> bool:
-    """Whether each value follows from its own sum alone, wherever that stands."""
-    sums = sums_for(activation)
-    values = call(activation, sums)
-    try:
-        return (
-            agree(values[:1, 1::3], call(activation, sums[:1, 1::3])) and values.shape == sums.shape
-        )
-    except (ValueError, IndexError):
-        return False
 
 
 def _integrated(activation: Activation) -> float:

@@ -91,6 +91,17 @@ def acts_like(activation: Activation, other: Activation) -> bool:
     return agree(call(activation, sums), call(other, sums))
 
 
+def is_curve(activation: Activation) -> bool:
+    """Whether each value follows from its own sum alone, wherever that stands."""
+    sums = sums_for(activation)
+    values = call(activation, sums)
+    try:
+        some = call(activation, sums[:1, 1::3])
+    except (ValueError, IndexError):
+        return False
+    return values.shape == sums.shape and agree(values[:1, 1::3], some)
+
+
 def is_symmetric(loss: Loss, row_shape: tuple[int, ...]) -> bool:
     """Whether outputs and targets can change places."""
     shape = max(4, SUMS.size // math.prod(row_shape)), *row_shape

@@ -19,7 +19,7 @@ from hookprop.components.checking import (
     require_steady,
 )
 from hookprop.components.nonlinearity import IDENTITY, Learned, Nonlinearity
-from hookprop.components.probing import SUMS, fitting_shape, is_symmetric
+from hookprop.components.probing import SUMS, fitting_shape, is_curve, is_symmetric
 from hookprop.components.records import Activation, Component, Loss, Optimizer
 from hookprop.components.refusals import cannot_compile, does_not_fit
 from hookprop.components.slopes import attach_slope
@@ -170,6 +170,9 @@ def _require_python_to_serve(activation: Activation, x: Traced, error: Untraceab
         raise cannot_compile(activation, error, other_way) from None
     if any(_error_on_arrays(each, x) for each in (activation, given_slope)):
         raise cannot_compile(activation, error, ", or make it work on real arrays") from None
+    if not is_curve(activation):
+        other_way = ", or let each value follow from its own x alone to have it run in Python"
+        raise cannot_compile(activation, error, other_way) from None
 
 
 @functools.lru_cache(256)  # A graph knows these by their addresses, which must not change.

@@ -46,10 +46,6 @@ class ActivationChecks:
         self.traced = hookprop.formulas.trace(self.activation)
         if self.traced.mixes_units:
             self.rows = RowChecks(Loss(self._weighted_sum, name=self.activation.name))
-        elif (shape := self._in_numpy(USUAL).shape) != USUAL.shape:
-            raise Fault(
-                f"It turns the shape {USUAL.shape} into {shape}. Give one value for each x."
-            )
 
     def _weighted_sum(self, outputs: Any, targets: Any) -> Any:
         values = self.activation(outputs)

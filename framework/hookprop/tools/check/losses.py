@@ -15,7 +15,6 @@ from hookprop.tools.check.outcomes import (
     nearest_difference,
     worst_difference,
 )
-from hookprop.tools.check.recorder import Recorder
 
 WIDTH, CASES = 3, 24
 
@@ -68,7 +67,12 @@ class RowChecks:
 
     def _compiled(self, sums: Array, dtype: str) -> tuple[Array, Array]:
         """Each case's loss, and its gradient summed over the rows, which is that of the biases."""
-        recorder = Recorder("post_backprop")
+        found = []
+
+        @hookprop.hookimpl
+        def post_backprop(gradients: hookprop.Gradients) -> None:
+            found.append(gradients.biases[0].copy())
+
         identity = Activation(lambda x: x, name="identity")
         result = hookprop.train(
             sums,
@@ -83,10 +87,10 @@ class RowChecks:
             shuffle=False,
             dtype=dtype,
             seeds=len(sums),
-            plugins=[recorder],
+            plugins=[post_backprop],
             threads=1,
         )
-        return result.history["loss"][:, 0], recorder.events[0].values["gradients"].biases[0]
+        return result.history["loss"][:, 0], found[0]
 
     @functools.cached_property
     def _usual(self) -> tuple[Array, Array]:
@@ -115,9 +119,9 @@ class RowChecks:
         expected = nearest_difference(shifted, found)
         if at := worst_difference(found, expected, 1e-4):
             raise Fault(
-                f"{self._where(self._sums, at[0])}, the gradient is {_row(found[at[0]])}, but finite "
-                f"differences give {_row(expected[at[0]])}. Look at what stop_gradient holds "
-                "still. If it is a surrogate on purpose, skip this check."
+                f"{self._where(self._sums, at[0])}, the gradient is {_row(found[at[0]])}, but "
+                f"finite differences give {_row(expected[at[0]])}. Look at what stop_gradient "
+                "holds still. If it is a surrogate on purpose, skip this check."
             )
 
     def tails(self) -> None:
