@@ -55,14 +55,14 @@ class Model:
         self._inventory, self._has_two_modes = Inventory(), False
         self.token_limits: Any = None
 
+        self.training = self.predicting = self._graphs(training=trains)
+        if trains and self._has_two_modes:
+            self.predicting = self._graphs(training=False)
         if self.output_shape[-1] == 1 and trace_activation(activations[-1]).mixes_units:
             raise HookpropError(
                 f"{activations[-1].name} of a single output is constant. Give one column of y to "
                 "each class, as np.eye(classes)[labels] does."
             )
-        self.training = self.predicting = self._graphs(training=trains)
-        if trains and self._has_two_modes:
-            self.predicting = self._graphs(training=False)
         self.parameters, self.memories = self._inventory.parameters, self._inventory.memories
         self.dense = list(self._inventory.dense.values())
 
