@@ -10,7 +10,11 @@ def refusal(*hidden, shape=(4, 3), x=None, **options):
     x = np.zeros((10, *shape)) if x is None else x
     with pytest.raises(hookprop.HookpropError) as caught:
         hookprop.start(
-            x, np.linspace(0, 1, 10), input_shape=shape, hidden=hidden, **({"batch_size": 5} | options)
+            x,
+            np.linspace(0, 1, 10),
+            input_shape=shape,
+            hidden=hidden,
+            **({"batch_size": 5} | options),
         )
     return str(caught.value)
 

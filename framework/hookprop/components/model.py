@@ -22,7 +22,7 @@ from hookprop.components.tracing import trace_activation
 from hookprop.engine.graph.arrays import reshape, shape_of
 from hookprop.engine.graph.expression import Expr, variable
 from hookprop.engine.graph.network import Network, Signal
-from hookprop.engine.graph.views import RowCount, Shape
+from hookprop.engine.graph.views import RowCount, Shape, row_axis
 from hookprop.engine.trace.array import Traced
 from hookprop.engine.trace.session import current
 from hookprop.errors import HookpropError
@@ -117,9 +117,7 @@ class Model:
             y = net.activation(net.dense(x, layer))
         backend.finish()
         sizes = shared.with_rows(y.sizes)
-        if len(sizes) < 2 or [isinstance(n, RowCount) for n in sizes] != [True] + [False] * len(
-            sizes[1:]
-        ):
+        if len(sizes) < 2 or row_axis(sizes) != 0 or row_axis(sizes[1:]) is not None:
             raise Unsteady(
                 f"It returns the shape {sizes}, but must keep the rows as the first axis alone, "
                 "with at least one axis after it. Sum along the others, with keepdims=True."

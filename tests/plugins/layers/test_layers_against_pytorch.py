@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from pytorch import F, torch
-from support import plugin
 
 import hookprop
+from pytorch import F, torch
+from support import plugin
 
 nn = torch.nn
 
