@@ -75,6 +75,10 @@ def residual(t, x):
     return x + t.linear(torch.tanh(t.linear(normal, "1.")), "1.", 2)
 
 
+def positions(t, x):
+    return x + t.call(nn.Embedding(7, 6), {"weight": t["1.table"]}, torch.arange(7))
+
+
 def attention(t, x):
     module = nn.MultiheadAttention(6, 2, batch_first=True)
     return t.call(module, t.attention("1."), x, x, x)[0]
@@ -115,9 +119,7 @@ CASES = {
     "rnn(units=5)": (SEQUENCE, recurrent(nn.RNN)),
     "gru(units=5, sequences=true, bidirectional=true)": (SEQUENCE, recurrent(nn.GRU, True, True)),
     "lstm(units=5, bidirectional=true)": (SEQUENCE, recurrent(nn.LSTM, False, True)),
-    "positions": (
-        TOKENS, lambda t, x: x + t.call(nn.Embedding(7, 6), {"weight": t["1.table"]}, torch.arange(7)),
-    ),
+    "positions": (TOKENS, positions),
     "attention(heads=2)": (SEQUENCE, attention),
     "transformer(heads=3, units=5, causal=true)": (TOKENS, causal_transformer),
 }  # fmt: skip

@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
-import scipy.stats
+from scipy.special import ndtr
 
 import hookprop
 from pytorch import F, torch
@@ -60,7 +60,8 @@ def test_normal_noise_is_normal_and_fresh_at_each_turn_of_a_scan():
         return net.scan(lambda state, each: net.random.normal(state.shape, 1, 2), x[:, 0], x)[1]
 
     seen, _ = first_layer_at_each_step(np.zeros((500, 3, 4)), noise, input_shape=(3, 4))
-    assert scipy.stats.kstest(seen.ravel(), scipy.stats.norm(1, 2).cdf).pvalue > 0.001
+    shares = ndtr((np.sort(seen.ravel()) - 1) / 2)
+    np.testing.assert_allclose(shares, np.linspace(0, 1, seen.size), atol=0.012)
     by_turn = np.moveaxis(seen, 3, 0).reshape(3, -1)
     np.testing.assert_allclose(np.corrcoef(by_turn), np.eye(3), atol=0.04)
 
