@@ -96,7 +96,7 @@ def test_one_graph_of_a_built_in_layer_serves_any_number_of_rows(name, rows):
 
 def test_a_layer_that_counts_rows_is_traced_for_each_count_until_its_code_changes():
     scale = 2
-    made = model([lambda x, net: scale * x / len(x)])
+    made = model([lambda x, net: scale * x / (9 if len(x) > 5 else 1)])
     assert made.training.general is None
     values = samples(made, 9)
     (found,) = interpret([made.training.exactly(9).signals[0].after], values)
