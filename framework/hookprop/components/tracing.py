@@ -126,7 +126,7 @@ def activate(activation: Activation, x: Traced, learned: Mapping[str, Traced]) -
             result = _of_units(activation, x, **learned)
     except Untraceable as error:
         _require_python_to_serve(activation, x, error)
-        value, slope = (arrays.call(each, x.array) for each in _in_python(activation))
+        value, slope = (arrays.call(each, x.array) for each in in_python(activation))
         return Traced(arrays.with_slope(value, slope, x.array))
     shapes = [x.sizes, *(value.sizes for value in learned.values())]
     check_once(activation, result.node.key, shapes, on_stand_ins, on_arrays)
@@ -176,7 +176,7 @@ def _require_python_to_serve(activation: Activation, x: Traced, error: Untraceab
 
 
 @functools.lru_cache(256)  # A graph knows these by their addresses, which must not change.
-def _in_python(activation: Activation) -> list[PythonFunction]:
+def in_python(activation: Activation) -> list[PythonFunction]:
     run = functools.partial(_run_in_python, activation)
     return [PythonFunction(functools.partial(run, is_slope)) for is_slope in (False, True)]
 
@@ -226,7 +226,7 @@ def trace_activation(activation: Activation) -> Nonlinearity:
         x = Traced(variable("x", shape_for(activation)))
         root = activate(activation, x, unknowns).node
     if root.op == "with_slope" and root.args[0].op == "call":
-        functions = [each.function for each in _in_python(activation)]
+        functions = [each.function for each in in_python(activation)]
         return attrs.evolve(IDENTITY, in_python=lambda x: (functions[0](x), functions[1](x)))
     if (formulas := for_one_element(root)) is None:
         return Nonlinearity(root, constant(math.nan), learned, mixes_units=True)

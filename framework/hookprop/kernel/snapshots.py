@@ -7,6 +7,7 @@ import numpy as np
 from hookprop.arrays import Array
 from hookprop.components.probing import agree, sample_values
 from hookprop.errors import HookpropError
+from hookprop.kernel import format_1
 from hookprop.kernel.state import State
 
 
@@ -83,6 +84,7 @@ def restore(state: State, snapshot: Mapping[str, Array]) -> None:
     engine, live = state.engine, _live_arrays(state)
     if state.in_epoch or engine.step:
         raise HookpropError("A snapshot can be restored only before the first step.")
+    snapshot = format_1.snapshot(snapshot, state.networks.learned)
     _require_fit(state, snapshot)
     for name, array in live.items():
         array[...] = snapshot[name]

@@ -1,13 +1,14 @@
 """Looking after a scenario's trainings: first weights, checkpoints, and moments for a film."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import attrs
 
 from hookprop.components.hookspecs import hookimpl
-from hookprop.components.records import Activation, Component, Loss, Optimizer, Scenario
+from hookprop.components.layers import read_hidden
+from hookprop.components.records import Activation, Component, Layer, Loss, Optimizer, Scenario
 from hookprop.components.registry import Registry
 from hookprop.errors import HookpropError
 from hookprop.kernel.result import Result
@@ -49,6 +50,8 @@ def run_recorded(
         registry = Registry(plugins)
         plugins = [*registry.attached, camera]
         if saves:
+            if isinstance(hidden := options.get("hidden"), Iterator):  # It is read twice.
+                options["hidden"] = list(hidden)
             path = saves / f"training-{number + 1}.safetensors"
             hashes = _source_hashes(scenario, registry, options)
             plugins.insert(0, Checkpoints(path, registry.attached, hashes))
@@ -84,6 +87,8 @@ def _source_hashes(
         given = options.get(option) or ()
         choices = given if isinstance(given, list | tuple) else [given]
         components += [registry.find(kind, choice) for choice in choices]
+    hidden = read_hidden(registry, options.get("hidden"))
+    components += [layer for layer in hidden if isinstance(layer, Layer)]
     code = {f"the {each.kind} {each.name!r}": each.function for each in components}
     for plugin in registry.attached:
         if not only_watches(plugin):

@@ -63,7 +63,7 @@ def test_a_truncated_or_absent_file_is_named(run, cli, name):
 
 @pytest.mark.parametrize("command", [["report"], ["resume"], ["predict", FIXTURES / "birds.csv"]])
 def test_a_newer_format_is_refused(run, cli, command):
-    (run / "run.json").write_text('{"format": 2}')
+    (run / "run.json").write_text('{"format": 3}')
     done = cli(command[0], run, *command[1:])
     assert done.returncode == 2 and "Upgrade Hookprop" in done.stderr
 

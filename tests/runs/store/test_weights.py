@@ -94,7 +94,7 @@ def test_every_truncation_is_refused():
 
 @pytest.mark.parametrize(
     "metadata, message",
-    [(None, "not Hookprop's"), ({"hookprop": json.dumps({"format": 2})}, "Upgrade")],
+    [(None, "not Hookprop's"), ({"hookprop": json.dumps({"format": 3})}, "Upgrade")],
 )
 def test_foreign_and_newer_files_are_refused(metadata, message):
     safetensors.numpy.save_file({"a": np.zeros(1)}, "w", metadata)

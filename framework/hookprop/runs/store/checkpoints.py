@@ -102,7 +102,9 @@ class Checkpoints:
     def _identify(self, run: Run) -> dict[str, Any]:
         if not self._identity:
             parts = filter(None, [run.given_data, run.validation])
-            rows = checksum(run.seeds, *(array for data in parts for array in (data.x, data.y)))
+            arrays = [array for data in parts for array in (data.x, data.y, data.weights)]
+            arrays.append(run.design.class_weights)
+            rows = checksum(run.seeds, *(array for array in arrays if array is not None))
             self._identity = {"options": dict(run.options), "rows": rows}
         return self._identity
 

@@ -16,7 +16,7 @@ import safetensors.numpy
 from hookprop.arrays import Array
 from hookprop.errors import HookpropError
 
-FORMAT = 1
+FORMAT = 2
 UNFINISHED = ".*.partial"
 PAUSES = (0.01, 0.02, 0.05, *[0.1] * 20)  # Seconds between tries to move a file that is in use.
 _KEY = "hookprop"
@@ -99,7 +99,7 @@ def reading(path: Path) -> Iterator[None]:
         raise HookpropError(f"Cannot read {path}: {cause or error}.") from None
     except (
         safetensors.SafetensorError, ValueError, LookupError, TypeError, AttributeError,
-        RecursionError,
+        RecursionError, OverflowError,
     ) as error:  # fmt: skip
         raise HookpropError(
             f"{path} is cut short, damaged or not Hookprop's ({error}). Copy it again from where "
@@ -119,7 +119,7 @@ def _of_known_format(path: Path, text: str | bytes) -> dict[str, Any]:
 
 def write_json(path: Path, facts: Mapping[str, Any]) -> None:
     """Write atomically, with the number of the format, which `read_json` checks."""
-    if facts.get("format", FORMAT) != FORMAT:
+    if facts.get("format", FORMAT) not in range(1, FORMAT + 1):
         raise HookpropError(f"In {path}, 'format' is the file's own number. Use another key.")
     text = json.dumps({"format": FORMAT, **facts}, indent=1, default=lambda array: array.tolist())
     write_bytes(path, text.encode() + b"\n")

@@ -152,7 +152,7 @@ def _parts(value: Any, own: Collection[str]) -> Any:
             return []
         case Networks():  # Without the number of threads, which changes no result.
             rest = [getattr(value, name, None) for name in attrs.fields_dict(Result)]
-            return value.arrays, value.activations, rest
+            return value.arrays, value.layers, value.shapes, value.activations, rest
         case np.random.Generator():
             return [value.bit_generator.state]
     if _is_foreign(type(value).__module__, own):

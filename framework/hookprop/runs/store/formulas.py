@@ -1,118 +1,107 @@
-"""Activations as plain data: by name if a plugin offers them, and otherwise by their formula.
+"""An activation apart from any network, as a saved graph that figures and tools can call."""
 
-Reading a formula executes nothing: its steps can only name operations of the vocabulary.
-"""
-
-import functools
 import inspect
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
+from hookprop.arrays import Array
+from hookprop.components.checking import FEW_ROWS
 from hookprop.components.nonlinearity import Nonlinearity
 from hookprop.components.records import Activation
-from hookprop.components.registry import Registry
-from hookprop.components.tracing import trace_activation
-from hookprop.engine.codegen.portable import steps
-from hookprop.engine.graph.expression import Expr, apply, variable
-from hookprop.engine.trace.vocabulary import OPERATIONS
+from hookprop.components.tracing import activate, shape_for
+from hookprop.engine.graph.arrays import graft
+from hookprop.engine.graph.expression import ROW_COUNT, Expr, substitute, variable
+from hookprop.engine.graph.interpret import interpret
+from hookprop.engine.graph.views import RowCount, Shape
+from hookprop.engine.trace.array import Traced, as_traced, combine
+from hookprop.engine.trace.session import tracing
 from hookprop.errors import HookpropError
+from hookprop.runs.store.graph_checks import require, whole
+from hookprop.runs.store.graphs import LARGEST_SIZE, GraphReader, write_graph
 
-# The operations that are no function of NumPy or SciPy under the same name.
-_ON_ARRAYS: dict[str, Callable[..., Any]] = {
-    "where": np.where,
-    "sinc": np.sinc,
-    "sum": functools.partial(np.sum, axis=-1, keepdims=True),
-    "max": functools.partial(np.max, axis=-1, keepdims=True),
-    "fma": lambda a, b, c: a * b + c,
-    "gate": lambda a, b: np.where(a == 0, 0, a * b),
-    "spread": lambda value, like: value + np.zeros_like(like),
-    "stop_gradient": lambda x: x,
-    "tanh_softplus": lambda x: np.tanh(np.logaddexp(0, x)),
-}
+ROWS = 4
 
 
-def find_by_label(registry: Registry, label: str) -> Activation:
-    """A label shows a NumPy number as `np.float64(0.2)`, which is read here as 0.2."""
-    return registry.find(Activation, re.sub(r"np\.(?:float|u?int)\d+\((.*?)\)", r"\1", label))
+def _variables(learn: Iterable[str], per: str, rows: int, width: int | None) -> dict[str, Any]:
+    """Their shapes. Without a `width`, the formula is of single numbers."""
+    shapes: dict[str, Shape] = {"x": (RowCount(rows), width or 1)}
+    shapes |= {f"learned {name}": (width or 1 if per == "unit" else 1,) for name in learn}
+    return shapes if width else dict.fromkeys(shapes)
 
 
-def _identity(traced: Nonlinearity) -> Any:
-    return traced.value.key, traced.learned, traced.in_python is None
+def _on_rows(activation: Activation, rows: int, width: int) -> Expr:
+    with tracing(rows, float):
+        shapes = _variables(activation.learn, activation.per, rows, width)
+        x, *learned = (Traced(variable(name, shape)) for name, shape in shapes.items())
+        return activate(activation, x, dict(zip(activation.learn, learned, strict=True))).array
 
 
-def formula_of(activation: Activation) -> dict[str, Any] | None:
-    """What to save beside an activation's label: nothing, if the label finds it again."""
-    traced = trace_activation(activation)
-    try:
-        named = find_by_label(activation.registry or Registry(), activation.label)
-        if _identity(trace_activation(named)) == _identity(traced):
-            return None
-    except HookpropError:
-        pass
-    if traced.in_python:
-        return {"in_python": True}
-    return {
-        "value": steps(traced.value),
-        "slope": activation.derivative and steps(traced.slope),
-        "learn": {each.name: each.initial for each in traced.learned},
-        "per": activation.per,
-    }
+def write_formula(
+    activation: Activation, traced: Nonlinearity, constants: dict[str, Array], width: int | None
+) -> dict[str, Any]:
+    """One that mixes units is saved for one `width`. Its `rows` are null if any number will do."""
+    roots, rows = [traced.value, *([traced.slope] if activation.derivative else [])], None
+    if not traced.mixes_units:
+        width = None
+    else:
+        width = width or shape_for(activation)[-1]
+        try:
+            roots = [_on_rows(activation, ROWS, width)]
+            rows = ROWS if _on_rows(activation, ROWS + 1, width).key != roots[0].key else None
+        except (HookpropError, ValueError, IndexError):  # In its layer it had more axes.
+            roots, rows, width = [traced.value], FEW_ROWS, shape_for(activation)[-1]
+    learn = {each.name: each.initial for each in traced.learned}
+    graph = write_graph(roots, constants)
+    return {"graph": graph, "learn": learn, "per": activation.per, "rows": rows, "width": width}
 
 
-def activation_of(label: str, formula: Mapping[str, Any] | None, registry: Registry) -> Activation:
-    if formula is None or formula.get("in_python"):
-        found = find_by_label(registry, label)
-        if formula and not found.derivative:
-            raise HookpropError(f"It ran in Python, unlike the {found.name!r} that is offered now.")
-        return found
-    learn = dict(formula["learn"])
-    activation = Activation(
-        _Formula(formula["value"], learn),
-        name=label,
-        learn=tuple(learn),
-        per=formula["per"],
-        derivative=formula["slope"] and _Formula(formula["slope"], learn),
-    )
-    return registry.find(Activation, activation)
+class SavedFormula:
+    """A function of `x` and of the learned values, on real arrays and on stand-ins alike."""
 
-
-class _Formula:
-    """A function of `x` and of its learned parameters that follows saved steps."""
-
-    def __init__(self, saved: list[list[Any]], defaults: dict[str, float]) -> None:
-        self._steps, self._defaults = saved, defaults
+    def __init__(
+        self, saved: Mapping[str, Any], constants: Mapping[str, Array], root: int = 0
+    ) -> None:
+        self._saved, self._constants, self._root = saved, constants, root
+        self._defaults = {name: float(value) for name, value in saved["learn"].items()}
+        self._rows, self._width = (
+            saved[name] and whole(saved[name], 1, LARGEST_SIZE) for name in ("rows", "width")
+        )
+        require(saved["per"] in ("layer", "unit"), "learns neither per layer nor per unit")
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
-        learned = (inspect.Parameter(name, kind, default=v) for name, v in defaults.items())
+        learned = (inspect.Parameter(name, kind, default=v) for name, v in self._defaults.items())
         self.__signature__ = inspect.Signature([inspect.Parameter("x", kind), *learned])
-        self(np.ones((1, 2)))  # Steps that are damaged fail here, while their file is being read.
+        self._graph(self._rows or ROWS)  # A damaged one fails here, while its file is being read.
+
+    def _graph(self, rows: int) -> tuple[Expr, dict[str, Any]]:
+        shapes = _variables(self._defaults, self._saved["per"], rows, self._width)
+        roots = GraphReader(rows, shapes, self._constants).read(self._saved["graph"])
+        root = roots[self._root]
+        require((root.shape is None) == (not self._width), "has a formula of the wrong shape")
+        return root, shapes
 
     def __call__(self, x: Any, **learned: Any) -> Any:
-        is_traced = isinstance(x, Expr)
-        variables = {f"learned {name}": v for name, v in (self._defaults | learned).items()}
-        variables |= {"x": x, "width": variable("width") if is_traced else np.shape(x)[-1:]}
-        values: list[Any] = []
-        for operation, *operands in self._steps:
-            if operation == "constant":
-                values.append(np.float64(operands[0]))
-            elif operation == "variable":
-                values.append(variables[operands[0]])
-            else:
-                step = apply if is_traced else _on_arrays
-                values.append(step(operation, *(values[place] for place in operands)))
-        return values[-1]
+        values = [x, *(learned.get(name, default) for name, default in self._defaults.items())]
+        return self._of_rows(x, values) if self._width else self._of_numbers(x, values)
 
+    def _of_numbers(self, x: Any, values: list[Any]) -> Any:
+        root, names = self._graph(ROWS)
+        if isinstance(x, Traced):
+            return combine(lambda *xs: substitute(root, dict(zip(names, xs, strict=True))), *values)
+        (result,) = interpret([root], dict(zip(names, values, strict=True)))
+        return result + np.zeros(np.shape(x))
 
-def _on_arrays(operation: str, *operands: Any) -> Any:
-    if operation not in OPERATIONS:
-        function = _ON_ARRAYS[operation]
-    elif hasattr(np, operation):
-        function = getattr(np, operation)
-    else:
-        import scipy.special
-
-        function = getattr(scipy.special, operation)
-    with np.errstate(all="ignore"):
-        return np.asarray(function(*operands), float)
+    def _of_rows(self, x: Any, values: list[Any]) -> Any:
+        shape = x.sizes if isinstance(x, Traced) else np.shape(x)
+        if len(shape) != 2 or shape != (self._rows or shape[0], self._width):
+            rows = self._rows or "rows"
+            raise ValueError(f"It was saved for arrays of the shape ({rows}, {self._width}).")
+        root, shapes = self._graph(int(shape[0]))
+        arrays = {
+            name: value if name == "x" else value + np.zeros(shapes[name])
+            for name, value in zip(shapes, values, strict=True)
+        }
+        if isinstance(x, Traced):
+            return Traced(graft(root, {name: as_traced(a).array for name, a in arrays.items()}))
+        return interpret([root], arrays | {ROW_COUNT.value: shape[0]})[0].copy()

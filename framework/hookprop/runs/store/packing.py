@@ -15,15 +15,16 @@ import attrs
 import numpy as np
 
 from hookprop.arrays import Array
-from hookprop.components.records import KINDS, Activation, Component, Loss
+from hookprop.components.records import KINDS, Activation, Component, Layer, Loss
 from hookprop.components.registry import Registry, installed
 from hookprop.errors import HookpropError
+from hookprop.kernel import format_1
 from hookprop.kernel.data import Data
 from hookprop.kernel.networks import Networks
 from hookprop.kernel.objective import choose_objective
 from hookprop.kernel.result import Result
 from hookprop.runs.display.spread import Spread
-from hookprop.runs.store.formulas import activation_of, formula_of
+from hookprop.runs.store import components
 from hookprop.runs.store.weights import SavedWeights
 
 
@@ -39,7 +40,6 @@ class AbsentRows:
 
 LARGEST_ARRAY = 2**26  # Bytes.
 _RECORDS = {"Data": Data, "Spread": Spread, "AbsentRows": AbsentRows}
-_MOVED = {"hookprop.tabular.figures": "hookprop.tools.tables.figures"}  # Since 0.1.0 saved it.
 _TOO_LARGE = AbsentRows("The run's rows were too large to save. Run it again with this figure.")
 
 
@@ -66,7 +66,9 @@ class Packer:
         if isinstance(value, Networks):
             return {"main": None} if value is self._main else self._networks(value)
         if isinstance(value, Activation):
-            return {"activation": [value.label, formula_of(value)]}
+            return {"activation": components.describe_activation(value, self.arrays)}
+        if isinstance(value, Layer):
+            return {"layer": components.describe_layer(value)}
         if isinstance(value, Component):
             return {"component": [value.plural, value.label]}
         if inspect.isfunction(value) and value.__qualname__.isidentifier():
@@ -123,23 +125,32 @@ class Unpacker:
                 return self.main
             case {"networks": parts}:
                 arrays, facts, fields = self.unpack(parts)
-                networks = SavedWeights(arrays, facts, self.origin).networks(self.registry)
+                networks = SavedWeights.migrated(arrays, facts, self.origin).networks(self.registry)
                 return self.result(networks, **fields) if fields else networks
-            case {"activation": [label, formula]}:
-                return activation_of(label, formula, self.registry)
+            case {"activation": saved}:
+                found = components.find_registered(Activation, saved, self.registry)
+                where = self.arrays, self.registry, self.origin
+                return found or components.substitute_activation(saved, *where)
+            case {"layer": saved}:
+                layer = components.find_registered(Layer, saved, self.registry)
+                return layer or components.substitute_layer(saved, self.origin)
             case {"component": [plural, label]}:
                 return self.registry.find(KINDS[plural], label)
             case {"function": [module, name]}:
-                return self._drawing_function(_MOVED.get(module, module), name)
+                module = format_1.MOVED_MODULES.get(module, module)
+                return self._drawing_function(module, name)
             case {"record": [name, fields]}:
                 return _RECORDS.get(name, types.SimpleNamespace)(**self.unpack(fields))
         return packed
 
     def result(self, networks: Networks, **fields: Any) -> Result:
         """It can `evaluate` again if its rows were saved, and its loss has a registered name."""
+        fields["options"] = format_1.options(fields["options"], networks.sizes[0])
         data, loss = fields["data"], fields["options"]["loss"]
         if isinstance(data, Data) and loss.partition("(")[0] in self.registry.names(Loss):
-            objective = choose_objective(self.registry, networks.activations[-1], loss, data.y)
+            shape = networks.shapes[-1]
+            y = data.y.reshape(-1, shape[-1]) if len(shape) > 1 else data.y
+            objective = choose_objective(self.registry, networks.activations[-1], loss, y)
             networks.design.scores = networks.design.scores or objective.scores
         return Result(networks, **fields)
 

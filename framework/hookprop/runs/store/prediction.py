@@ -38,16 +38,26 @@ class Predictor:
         """An answer a row: a table's label or quantity, or else the outputs in the data's units."""
         outputs = self.outputs(rows, seed, **reading)
         fitted: Preprocessing | None = self.networks.preprocessing
-        return fitted.decode(outputs) if fitted else outputs
+        if not fitted:
+            return outputs
+        if outputs.ndim == 2:
+            return fitted.decode(outputs)
+        return fitted.decode(outputs.reshape(len(outputs), -1)).reshape(outputs.shape)
 
     def outputs(self, rows: Any, seed: int | None = None, **reading: Any) -> Array:
-        """(rows, outputs) of one seed's network, or the mean of all that did not diverge."""
+        """Those of one seed's network, or the mean of all that did not diverge.
+
+        They are (rows, outputs), or with an answer at each token (rows, tokens, classes).
+        """
         networks = self.chosen(seed)
-        x = as_rows("x", self._inputs(rows, reading), networks.dtype, 1, networks.sizes[0])
-        count = max(1, NUMBERS_AT_ONCE // (len(networks.biases[0]) * networks.sizes[-1]))
+        x = networks.design.inputs("x", self._inputs(rows, reading), 1)
+        count = max(1, NUMBERS_AT_ONCE // (len(networks.weights[0]) * networks.sizes[-1]))
+        graph = networks.design.model.predicting.general
+        if graph is None or graph.couples_rows:  # Then pieces would change the answers.
+            count = len(x)
         parts = (networks.predict(x[start : start + count]) for start in range(0, len(x), count))
         outputs = np.concatenate([part.mean(axis=0, dtype=float) for part in parts])
-        for row in np.flatnonzero(~np.isfinite(outputs).all(axis=1)):
+        for row in np.flatnonzero(~np.isfinite(outputs).reshape(len(outputs), -1).all(axis=1)):
             raise HookpropError(f"Row {row + 1:,} has no finite answer. Check it for huge values.")
         return outputs
 
@@ -81,7 +91,8 @@ class Predictor:
         """A scenario's raw inputs: by name if a table has all their names, or else in order."""
         width, names = self.networks.sizes[0], getattr(self.networks.preprocessing, "numbers", ())
         if isinstance(rows, np.ndarray | list):
-            require_finite("x", numbers := as_rows("x", rows, np.dtype(float), 1, width))
+            numbers = as_rows("x", rows, np.dtype(float), 1, self.networks.input_shape)
+            require_finite("x", numbers)
             return numbers
         reading = {**reading, "every_row": True}
         table = _with_notes_logged(read_table(rows, **reading))

@@ -29,19 +29,32 @@ def rescaled(
         )
     changed = dict(arrays)
     if old.scaler != new.scaler:
+        _require_dense_start(networks)
         changed |= _first_layer(arrays["0.weights"], arrays["0.biases"], old.scaler, new.scaler)
     if old.target_scaler != new.target_scaler:
         output = trace_activation(networks.activations[-1])
-        if output.in_python or output.value.key != IDENTITY.value.key:
+        is_linear = not output.in_python and output.value.key == IDENTITY.value.key
+        weights, biases = networks.design.model.dense[-1][:2]
+        if not (is_linear and biases and len(networks.shapes[-1]) == 1):
             raise HookpropError(
                 "The saved weights were trained on targets of another scale, and only the output "
-                "identity can follow that. Use the same data, or train new weights."
+                "identity, with a bias for each target, can follow that. Use the same data, or train new weights."
             )
-        weights, biases = f"{len(layers) - 1}.weights", f"{len(layers) - 1}.biases"
         slope, offset = _line(old.target_scaler, new.target_scaler)
         changed[weights] = changed[weights] * slope
         changed[biases] = changed[biases] * slope + offset
     return changed
+
+
+def _require_dense_start(networks: Networks) -> None:
+    is_dense = not networks.layers or isinstance(networks.layers[0], int)
+    takes_all = len(networks.input_shape) == 1 or networks.shapes[1:] == [(networks.sizes[-1],)]
+    if not (is_dense and takes_all and networks.design.model.bias):
+        raise HookpropError(
+            "The saved weights were trained on inputs of another scale, and only a first layer "
+            "that is dense on all inputs, with biases, can follow that. Use the same data and "
+            "scaling, or train new weights."
+        )
 
 
 def _are_reordered(names: list[str], others: list[str]) -> bool:

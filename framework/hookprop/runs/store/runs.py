@@ -144,5 +144,5 @@ class SavedRun:
 
 
 def open_run(folder: str | Path, plugins: Iterable[Any] = ()) -> SavedRun:
-    """A saved run. It imports nothing: give again the `plugins` that offer its activations."""
+    """A saved run. It imports nothing: `plugins` may offer its components again."""
     return SavedRun(user_path(folder), Registry(plugins))

@@ -1,6 +1,6 @@
-"""Networks in a safetensors file: their parameters, activations and preprocessing."""
+"""Networks in a safetensors file: their numbers, their description and preprocessing."""
 
-import re
+import contextlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NoReturn, Self, cast
@@ -9,25 +9,34 @@ import attrs
 import numpy as np
 
 from hookprop.arrays import Array
+from hookprop.components.probing import agree, call
 from hookprop.components.records import Activation, Scenario
 from hookprop.components.registry import Registry
 from hookprop.data.preprocessing import Preprocessing
+from hookprop.engine.runtime.in_place import padded_copy
 from hookprop.errors import HookpropError
+from hookprop.kernel import format_1
+from hookprop.kernel.design import Design
 from hookprop.kernel.networks import Networks
 from hookprop.paths import user_path
 from hookprop.runs.store import files
-from hookprop.runs.store.formulas import activation_of, formula_of
+from hookprop.runs.store.components import describe_layer
+from hookprop.runs.store.formulas import SavedFormula
+from hookprop.runs.store.models import ModelReader, describe_model
 from hookprop.runs.store.rescaling import rescaled
 
 FILE_NAME = "weights.safetensors"
-_PARAMETER = re.compile(r"\d+\.(weights|biases|learned)")
 # A file names its activations. Their values here tell whether a name still means the same.
 _PROBE = np.sinh(np.linspace(-4.1, 4.3, 24))[None]
 
 
-def _probe(networks: Networks, layer: int) -> Array:
-    learned = {name: float(np.nan_to_num(v[0, 0])) for name, v in networks.learned[layer].items()}
-    return np.asarray(networks.activations[layer](_PROBE.copy(), **learned), float)
+def _probe(activation: Activation, layer: int, arrays: Mapping[str, Array]) -> Array:
+    """Empty for one that needs another shape. Then the network's graph alone shows a change."""
+    with contextlib.suppress(ValueError, LookupError):
+        firsts = {name: arrays[f"{layer}.learned.{name}"][0, 0] for name in activation.learn}
+        learned: Any = {name: float(np.nan_to_num(first)) for name, first in firsts.items()}
+        return call(activation, _PROBE, **learned)
+    return np.zeros((1, 0))
 
 
 @attrs.frozen
@@ -57,13 +66,15 @@ class SavedWeights:
 
     @classmethod
     def of(cls, networks: Networks, **facts: Any) -> Self:
-        arrays = dict(networks.arrays)
-        arrays |= {f"{i}.probe": _probe(networks, i) for i in range(len(networks.activations))}
+        arrays, design = dict(networks.arrays), networks.design
+        for layer, activation in enumerate(networks.activations):
+            arrays[f"{layer}.probe-values"] = _probe(activation, layer, arrays)
         for name in ("seeds", "epochs_run", "diverged") if hasattr(networks, "seeds") else ():
             arrays[name] = getattr(networks, name)
-        formulas = {each: formula_of(each) for each in dict.fromkeys(networks.activations)}
-        facts["activations"] = [each.label for each in networks.activations]
-        facts["formulas"] = [formulas[each] for each in networks.activations]
+        facts |= describe_model(design.model, arrays)
+        facts |= {"takes_labels": bool(design.takes_labels), "is_weighted": design.is_weighted}
+        weights = design.class_weights
+        facts["class_weights"] = None if weights is None else weights.tolist()
         fitted: Any = networks.preprocessing
         if isinstance(fitted, LostPreprocessing):
             facts["scenario"] = fitted.scenario  # By which the next reader knows of the loss.
@@ -76,7 +87,14 @@ class SavedWeights:
         """From a file, or from a run's folder."""
         path = user_path(path)
         path = path / FILE_NAME if path.is_dir() else path
-        return cls(*files.read_arrays(path), path)
+        return cls.migrated(*files.read_arrays(path), path)
+
+    @classmethod
+    def migrated(cls, arrays: dict[str, Array], facts: dict[str, Any], origin: Path) -> Self:
+        """From what a file of any format holds."""
+        with files.reading(origin):
+            arrays, facts = format_1.weights(arrays, facts)
+        return cls(arrays, facts | {"format": files.FORMAT}, origin)
 
     def write(self, path: Path) -> None:
         files.write_arrays(path, self.arrays, self.facts)
@@ -91,64 +109,70 @@ class SavedWeights:
         return None if saved is None else Preprocessing.from_json(saved)
 
     def networks(self, registry: Registry) -> Networks:
+        reader = ModelReader(self.facts, self.arrays, self.origin)
         with files.reading(self.origin):
-            labels = self.facts["activations"]
-            formulas = self.facts.get("formulas") or [None] * len(labels)
-            activations = [
-                self._activation(registry, *layer) for layer in zip(labels, formulas, strict=True)
-            ]
-            weights, biases = (
-                [self.arrays[f"{layer}.{part}"] for layer in range(len(activations))]
-                for part in ("weights", "biases")
-            )
-            networks = Networks.from_weights(
-                weights, biases, activations, dtype=weights[0].dtype, plugins=registry.attached
-            )
-            self.copy_into(networks)
-            networks.preprocessing = self.preprocessing
-            probes = [self.arrays[f"{layer}.probe"].reshape(1, -1) for layer in range(len(weights))]
-        for layer, saved in enumerate(probes):
-            if not np.allclose(_probe(networks, layer), saved, 1e-6, 1e-9, equal_nan=True):
-                raise HookpropError(
-                    f"The activation {activations[layer].name!r} has changed since {self.origin} "
-                    "was saved: it gives other values. Pass its plugin as it was, or train again."
+            numbers = reader.numbers()
+            layers, activations, are_offered = reader.components(registry)
+            for layer, activation in enumerate(activations):
+                saved, now = (
+                    self.arrays[f"{layer}.probe-values"],
+                    _probe(activation, layer, numbers),
                 )
-        return networks
-
-    def _activation(self, registry: Registry, label: str, formula: Any) -> Activation:
-        try:
-            return activation_of(label, formula, registry)
-        except HookpropError:
-            raise HookpropError(
-                f"{self.origin} needs the activation {label!r}, whose plugin is missing. Pass it "
-                "again with --plugin (in Python, plugins=), or install it."
-            ) from None
+                is_found = not isinstance(activation.function, SavedFormula)
+                if is_found and saved.size and not agree(now.ravel(), saved.ravel()):
+                    raise reader.changed(f"activation {activation.name!r}", "gives other values")
+            model = reader.model(layers, activations, is_traced=are_offered)
+            design = Design(
+                model,
+                preprocessing=self.preprocessing,
+                takes_labels=bool(self.facts["takes_labels"]),
+                is_weighted=bool(self.facts["is_weighted"]),
+            )
+            if (weights := self.facts["class_weights"]) is not None:
+                design.class_weights = np.array(weights, float)
+            return Networks({name: padded_copy(a) for name, a in numbers.items()}, design)
 
     def copy_into(self, networks: Networks) -> None:
         """All arrays are checked before any is written."""
+        reader = ModelReader(self.facts, self.arrays, self.origin)
         with files.reading(self.origin):
-            saved = {name: a for name, a in self.arrays.items() if _PARAMETER.match(name)}
-            matrices = [saved[f"{i}.weights"] for i in range(len(self.facts["activations"]))]
-            sizes = [matrices[0].shape[1], *(matrix.shape[2] for matrix in matrices)]
-            if sizes != networks.sizes:
-                theirs, ours = ("-".join(map(str, each)) for each in (sizes, networks.sizes))
-                raise HookpropError(
-                    f"{self.origin} holds {theirs} networks, and these are {ours}. Give them the "
-                    "same layers."
-                )
-            if _shapes(saved) != _shapes(networks.arrays):
-                raise HookpropError(
-                    f"{self.origin} has other learned parameters than these networks. It was "
-                    f"saved with the activations {', '.join(self.facts['activations'])}. Choose "
-                    "the same, and pass any plugin that offered them with --plugin."
-                )
-            which = self._positions(networks, len(matrices[0]))
+            saved = reader.numbers()
+            self._require_fit(reader.shapes, saved, networks)
+            which = self._positions(networks, len(next(iter(saved.values()))))
             picked = {name: array[which] for name, array in saved.items()}
             new = networks.preprocessing
             if isinstance(new, Preprocessing) and isinstance(self.preprocessing, Preprocessing):
                 picked = rescaled(picked, self.preprocessing, new, networks)
         for name, array in networks.arrays.items():
             array[...] = picked[name]
+
+    def _require_fit(
+        self, shapes: list[tuple[int, ...]], saved: Mapping[str, Array], networks: Networks
+    ) -> None:
+        """Activations and settings may differ, as long as all shapes are the same."""
+        theirs, ours = _shapes(saved), _shapes(networks.arrays)
+        differing = [name for name in ours | theirs if ours.get(name) != theirs.get(name)]
+        if shapes == networks.shapes and not differing:
+            return
+        then = _outline(self.facts["layers"], shapes)
+        now = _outline(map(describe_layer, networks.layers), networks.shapes)
+        if then != now or not differing:
+            raise HookpropError(
+                f"{self.origin} holds {then} networks, and these are {now}. Give them the same "
+                "layers."
+            )
+        if ".learned." in (name := differing[0]):
+            labels = ", ".join(each["label"] for each in self.facts["activations"])
+            raise HookpropError(
+                f"{self.origin} has other learned parameters than these networks. It was saved "
+                f"with the activations {labels}. Choose the same, and pass any plugin that "
+                "offered them with --plugin."
+            )
+        raise HookpropError(
+            f"{name} is {theirs.get(name, 'absent')} in {self.origin}, and "
+            f"{ours.get(name, 'absent')} in these networks. Give them the same layers, from the "
+            f"same plugins, and bias={self.facts['bias']}."
+        )
 
     def _positions(self, networks: Networks, count: int) -> Any:
         wanted, seeds = len(networks.biases[0]), getattr(networks, "seeds", None)
@@ -162,6 +186,12 @@ class SavedWeights:
                 f"most {count:,} seeds."
             )
         return slice(wanted)
+
+
+def _outline(layers: Iterable[Mapping[str, Any]], shapes: list[tuple[int, ...]]) -> str:
+    """Such as 2-16-2, or 8×8×1-conv(channels=4)-flatten-10."""
+    first, last = ("×".join(map(str, shape)) for shape in (shapes[0], shapes[-1]))
+    return "-".join([first, *(str(each.get("units") or each["label"]) for each in layers), last])
 
 
 def _shapes(arrays: Mapping[str, Array]) -> dict[str, tuple[int, ...]]:
@@ -178,7 +208,7 @@ def save_weights(networks: Networks, path: str | Path) -> None:
 def load_weights(
     path: str | Path, into: Networks | None = None, plugins: Iterable[Any] = ()
 ) -> Networks:
-    """The networks in a safetensors file or a run's folder. `plugins` offer their activations.
+    """The networks in a safetensors file or a run's folder, with the components of `plugins`.
 
     With `into`, such as a live run, the numbers are copied there instead. One saved network
     fills every seed; of too many, those with the same seeds are taken, or else the first. Where
