@@ -23,16 +23,19 @@ from hookprop.kernel.data import require_finite
 from hookprop.kernel.design import Design
 from hookprop.kernel.objective import choose_metrics, named_metrics
 from hookprop.kernel.parameters import ParameterArrays
+from hookprop.kernel.targets import read_row_weights
 
 
 class Networks(ParameterArrays):
     """One network for each seed. `Run` and `Result` are both of this kind."""
 
-    __slots__ = ("_design",)
+    __slots__ = ("_design", "_seeds")
 
-    def __init__(self, arrays: Mapping[str, Array], design: Design) -> None:
+    def __init__(
+        self, arrays: Mapping[str, Array], design: Design, seeds: Array | None = None
+    ) -> None:
         super().__init__(arrays, design.model)
-        self._design = design
+        self._design, self._seeds = design, np.arange(self._count) if seeds is None else seeds
 
     @staticmethod
     def from_weights(
@@ -102,6 +105,13 @@ class Networks(ParameterArrays):
         return self._model.input_shape
 
     @property
+    def token_counts(self) -> Array:
+        """For each number in a flat row of inputs, how many tokens it chooses from, or else 0."""
+        limits = self._model.token_limits
+        counts = np.zeros(self.sizes[0]) if limits is None else np.nan_to_num(limits, posinf=0)
+        return counts.astype(int)
+
+    @property
     def shapes(self) -> list[tuple[int, ...]]:
         """The shape of one row of inputs, then of what each layer makes of it."""
         return list(self._model.shapes)
@@ -141,11 +151,15 @@ class Networks(ParameterArrays):
                 "0, by a slice, or by a mask with a truth value for each."
             )
         arrays = {name: padded_copy(array, picked) for name, array in self.arrays.items()}
-        return Networks(arrays, attrs.evolve(self._design))
+        return Networks(arrays, attrs.evolve(self._design), self._noise_seeds[picked])
+
+    @property
+    def _noise_seeds(self) -> Array:
+        """Whose random numbers a layer gets if it draws any while predicting."""
+        return np.ascontiguousarray(getattr(self, "seeds", self._seeds), np.int64)
 
     def _forward(self, how: Pass, rows: Rows, pauses: bool = False) -> Engine:
-        seeds = np.ascontiguousarray(getattr(self, "seeds", np.arange(self._count)), np.int64)
-        setup = Setup(how, self.dtype, seeds, self._design.threads)
+        setup = Setup(how, self.dtype, self._noise_seeds, self._design.threads)
         with closing(Engine(setup, rows, given=self.arrays)) as engine:
             engine.perform(LOAD | FORWARD if pauses else FORWARD_ONLY, engine.steps_per_epoch)
         return engine
@@ -158,9 +172,17 @@ class Networks(ParameterArrays):
         return outputs.reshape(self._count, rows.count, *shape)
 
     def evaluate(
-        self, x: Any, y: Any, metrics: Mapping[str, Callable[..., Any] | str] | None = None
+        self,
+        x: Any,
+        y: Any,
+        metrics: Mapping[str, Callable[..., Any] | str] | None = None,
+        *,
+        sample_weight: Any = None,
     ) -> dict[str, Array]:
-        """The run's loss and metrics, or these, over all the rows: one value a seed."""
+        """The run's loss and metrics, or these, over all the rows: one value a seed.
+
+        The loss of a run that weighted its rows may be given a `sample_weight` for these.
+        """
         design = self._design
         if metrics is not None:
             chosen = choose_metrics(
@@ -175,7 +197,12 @@ class Networks(ParameterArrays):
         data, tasks = design.data(x, y, self._count), design.tasks()
         require_finite("y", data.y)
         design.scores.check_targets(data.y, "y")
-        rows = design.rows(data)
+        if sample_weight is not None and not design.is_weighted:
+            raise HookpropError(
+                "sample_weight is for the loss of a run that was trained with one. Leave it out."
+            )
+        weights = read_row_weights("sample_weight", sample_weight, data.rows, self._count)
+        rows = design.rows(attrs.evolve(data, weights=weights))
         kept = {what: rows.keep(what, self._count, self.sizes[-1]) for what in tasks.needs()}
         engine = self._forward(tasks.predicting(), rows)
         found = dict(zip(engine.task.scores, engine.history[0], strict=True))

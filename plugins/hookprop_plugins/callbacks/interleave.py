@@ -9,8 +9,19 @@ import numpy as np
 
 import hookprop
 from hookprop_plugins.checks import require_number
+from hookprop_plugins.sums import by_seed
 
 LARGEST_RATIO = 1000
+
+
+def _with_mean(weights: Any, is_noise: Any) -> Any:
+    """The real rows' weights, with their mean in the place of each random row."""
+    if weights is None:
+        return None
+    means = by_seed(np.atleast_2d(weights)).mean(axis=1).reshape(*weights.shape[:-1], 1)
+    mixed = np.repeat(means, len(is_noise), axis=-1)
+    mixed[..., ~is_noise] = weights
+    return mixed
 
 
 @attrs.define(eq=False)
@@ -18,10 +29,11 @@ class Interleave:
     """Follows each row with `ratio` random patterns, drawn anew in every epoch.
 
     Where the inputs are all 0 or 1, each pixel is on with probability `density`; other inputs
-    are uniform over their column's range. With `targets="copy"` a random pattern is its own
-    target. With "network" it is labelled by the network as it was at the start, which is
-    pseudo-rehearsal (Robins, 1995). "auto" copies if the run is an autoencoder. Where each seed
-    has its own rows, both choices are made for each seed.
+    are uniform over their column's range, and tokens stay whole. With `targets="copy"` a random
+    pattern is its own target. With "network" it is labelled by the network as it was at the start,
+    which is pseudo-rehearsal (Robins, 1995). "auto" copies if the run is an autoencoder. Where each
+    seed has its own rows, both choices are made for each seed. Where rows have weights, a random
+    one has their mean.
     """
 
     ratio: float = 1.0
@@ -64,7 +76,7 @@ class Interleave:
         y = x if labels is noise and np.array_equal(data.x, data.y) else mix(data.y, labels)
         added = is_noise.copy()
         added[~is_noise] = False if data.added is None else data.added
-        run.data = hookprop.Data(x, y, added=added)
+        run.data = hookprop.Data(x, y, added=added, weights=_with_mean(data.weights, is_noise))
 
     def _choose_targets(self, run: hookprop.Run, state: dict[str, Any]) -> None:
         data = run.given_data
@@ -78,7 +90,7 @@ class Interleave:
         state, teacher = run.state(self), run.copy()
         for name, array in teacher.arrays.items():
             array[...] = state[name]
-        labels, copies = teacher.predict(noise), state["copies"]
+        labels, copies = teacher.predict(noise).reshape(*noise.shape[:2], -1), state["copies"]
         # NaN is no target. A seed whose teacher gives it starts from those weights, and diverges.
         labels[np.isnan(labels)] = 0
         if copies.any():
@@ -92,7 +104,10 @@ class Interleave:
             return run.random("interleave").bernoulli(shape, self.density)
         # A stream of its own, so that a seed's numbers do not depend on what other seeds need.
         low, high = x.min(axis=-2, keepdims=True), x.max(axis=-2, keepdims=True)
-        noise = run.random("interleave numbers").uniform(shape, low, high)
+        is_token = run.token_counts > 0
+        noise = run.random("interleave numbers").uniform(shape, low, high + is_token)
+        if is_token.any():
+            noise = np.where(is_token, np.minimum(np.floor(noise), high), noise)
         if is_binary.any():
             bits = run.random("interleave").bernoulli(shape, self.density)
             return np.where(is_binary, bits, noise)

@@ -54,7 +54,7 @@ class Follower:
 
 
 def keep_if_best(run: hookprop.Run, state: dict[str, Any], cost: Any) -> None:
-    """Copy into `state` the weights of each seed whose cost is its lowest yet. NaN never is."""
+    """Copy into `state` the arrays of each seed whose cost is its lowest yet. NaN never is."""
     best = state.setdefault("best", np.full(len(cost), np.inf))
     if (better := cost < best).any():
         better &= run.are_finite()
@@ -76,12 +76,13 @@ def _training_metrics(run: hookprop.Run) -> dict[str, Any]:
     """Of the present weights, on this epoch's rows without those that a plugin added."""
     data = run.data
     own = slice(None) if data.added is None or data.added.all() else ~data.added
-    return run.evaluate(data.x[..., own, :], data.y[..., own, :])
+    weights = None if data.weights is None else data.weights[..., own]
+    return run.evaluate(data.x[..., own, :], data.y[..., own, :], sample_weight=weights)
 
 
 @attrs.define(eq=False, kw_only=True)
 class KeepBest(Follower):
-    """Ends the run with the weights of each seed's best epoch.
+    """Ends the run with the weights and memories of each seed's best epoch.
 
     The history's training metrics are taken while the weights change, so they score no one set
     of weights. Such a metric is measured again after each epoch, and before the first.

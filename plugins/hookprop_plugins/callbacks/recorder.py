@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import attrs
@@ -21,9 +22,9 @@ class RecordLayers:
 
     In each `every`th epoch, layer 0 gets `layer0_gradient`, the root mean square of its weights'
     gradients over the epoch's steps. The rest is measured at the epoch's end, on at most `rows`
-    training rows: `layer0_mean` and `layer0_std` of the activations and, for a hidden layer,
-    the shares of units that are `layer0_dead` (flat on every row) or `layer0_saturated` (not
-    dead, but with a mean slope under 5% of the activation's steepest).
+    training rows: `layer0_mean` and `layer0_std` of its output and, for a hidden layer with an
+    activation, the shares of units or channels that are `layer0_dead` (flat on every row) or
+    `layer0_saturated` (not dead, but with a mean slope under 5% of the activation's steepest).
     """
 
     every: int = 1
@@ -37,14 +38,16 @@ class RecordLayers:
     def post_backprop(self, run: hookprop.Run, gradients: hookprop.Gradients) -> None:
         if run.epoch % self.every == 0:
             state = run.state(self)
-            sizes = np.array([root_mean_squares(by_seed(g)) for g in gradients.weights])
+            by_layer = _weights_by_layer(gradients).values()
+            sizes = np.array([root_mean_squares(_side_by_side(arrays)) for arrays in by_layer])
             state["lengths"] = np.hypot(state.get("lengths", 0), sizes)
             state["steps"] = state.get("steps", 0) + 1
 
     @hookprop.hookimpl(every="every", tryfirst=True)  # So that other plugins can read these.
     def epoch_end(self, run: hookprop.Run, metrics: hookprop.Metrics) -> None:
         state, data = run.state(self), run.given_data
-        gradients = state.pop("lengths") / np.sqrt(state.pop("steps"))
+        sizes = state.pop("lengths") / np.sqrt(state.pop("steps"))
+        gradients = dict(zip(_weights_by_layer(run), sizes, strict=True))
         # Drawn rather than evenly spaced, since tables often repeat their classes in turn.
         picked = np.random.default_rng(0).choice(data.rows, min(self.rows, data.rows), False)
         x, parts = data.x[..., picked, :], []
@@ -52,10 +55,30 @@ class RecordLayers:
         for start in range(0, len(run.seeds), count):
             some = slice(start, start + count)
             parts.append(_measure(run.copy(some), x[some] if x.ndim == 3 else x))
-        for layer, gradient in enumerate(gradients):
-            metrics[f"layer{layer}_gradient"] = gradient
+        for layer in range(len(run.activations)):
+            if layer in gradients:
+                metrics[f"layer{layer}_gradient"] = gradients[layer]
             for name in parts[0][layer]:
                 metrics[f"layer{layer}_{name}"] = np.concatenate([p[layer][name] for p in parts])
+
+
+def _weights_by_layer(of: hookprop.Run | hookprop.Gradients) -> dict[int, list[Any]]:
+    """The matrices of each layer that has any, and otherwise whatever it learns."""
+    matrices, dense, others = set(map(id, of.weights)), dict[int, Any](), dict[int, Any]()
+    for name, array in of.parameters.items():
+        group = dense if id(array) in matrices else others
+        group.setdefault(int(name.partition(".")[0]), []).append(array)
+    return others | dense
+
+
+def _side_by_side(arrays: list[Any]) -> Any:
+    return np.hstack([by_seed(array) for array in arrays]) if arrays[1:] else by_seed(arrays[0])
+
+
+def _has_activation(networks: hookprop.Networks, layer: int) -> bool:
+    """Whether `signals` gives what went into one. A dense layer's may be the identity."""
+    before, after = hookprop.formulas.graph(networks).signals[layer]
+    return before.key != after.key or networks.layers[layer] == networks.shapes[layer + 1][-1]
 
 
 def _measure(networks: hookprop.Networks, x: Any) -> list[dict[str, Any]]:
@@ -63,7 +86,8 @@ def _measure(networks: hookprop.Networks, x: Any) -> list[dict[str, Any]]:
     with np.errstate(all="ignore"):  # Diverged seeds are in these arrays too.
         layers = [_mean_and_std(by_seed(each)) for each in outputs]
         for layer, found in enumerate(layers[:-1]):
-            found |= _flat_units(networks, layer, sums[layer])
+            if _has_activation(networks, layer):
+                found |= _flat_units(networks, layer, sums[layer])
     return layers
 
 
@@ -80,11 +104,18 @@ def _steepness(activation: hookprop.Activation, x: Any, learned: dict[str, Any])
 
 
 def _flat_units(networks: hookprop.Networks, layer: int, sums: Any) -> dict[str, Any]:
-    activation, own = networks.activations[layer], networks.learned[layer]
-    learned = {name: array[:, :, None].astype(float) for name, array in own.items()}
+    activation, units = networks.activations[layer], sums.shape[-1]
+    learned = {  # Values for each unit are numbered, if a layer has them at several widths.
+        name: array[:, :, None].astype(float)
+        for name in activation.learn
+        for numbered, array in networks.learned[layer].items()
+        if re.fullmatch(rf"{name}\d*", numbered)
+        and (activation.per == "layer" or array.shape[1] == units)
+        and (numbered == name or numbered not in activation.learn)
+    }
     grid = np.linspace(-4, 4, 200)[None, None]  # An even count misses a jump at zero.
     steepest = np.fmax.reduce(_steepness(activation, grid, learned), axis=-1)
-    by_unit = np.array(sums.swapaxes(1, 2), float, order="C")
+    by_unit = np.array(sums.reshape(len(sums), -1, units).swapaxes(1, 2), float, order="C")
     slopes = _steepness(activation, by_unit, learned)
     dead = slopes.max(axis=-1) <= DEAD * steepest
     saturated = ~dead & (slopes.mean(axis=-1) < SATURATED * steepest)

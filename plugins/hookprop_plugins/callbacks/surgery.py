@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import attrs
@@ -20,11 +20,16 @@ def _require_index(name: str, index: int, count: int) -> None:
     require_number(name, index, at_least=-count, below=count, whole=True)
 
 
+def _of_layers(arrays: Mapping[str, Any], layers: Collection[int]) -> dict[str, Any]:
+    """A name starts with its layer's place."""
+    return {name: a for name, a in arrays.items() if int(name.partition(".")[0]) in layers}
+
+
 @attrs.define(eq=False)
 class Freeze:
-    """Holds the weights, biases and learned parameters of `layers` still, from `epoch` on.
+    """Holds all the parameters and memories of `layers` still, from `epoch` on.
 
-    Layers count from 0, as in `run.weights`; -1 is the output layer.
+    Layers count from 0, as in `hidden`; -1 is the output layer.
     """
 
     layers: tuple[int, ...] = attrs.field(default=(0,), converter=_listed)
@@ -36,27 +41,29 @@ class Freeze:
     @hookprop.hookimpl
     def run_start(self, run: hookprop.Run) -> None:
         for layer in self.layers:
-            _require_index("Each of freeze's layers", layer, len(run.weights))
+            _require_index("Each of freeze's layers", layer, len(run.activations))
+        if self.layers and not self._parts(run, run):
+            raise hookprop.HookpropError(
+                f"freeze's layers {list(self.layers)} learn nothing. Choose among those with "
+                f"parameters:\n{run}"
+            )
 
-    def _parts(self, of: hookprop.Run | hookprop.Gradients) -> list[Any]:
-        return [
-            array
-            for layer in self.layers
-            for array in (of.weights[layer], of.biases[layer], *of.learned[layer].values())
-        ]
+    def _parts(self, run: hookprop.Run, of: hookprop.Run | hookprop.Gradients) -> list[Any]:
+        places = {layer % len(run.activations) for layer in self.layers}
+        return list(_of_layers(of.arrays, places).values())
 
     @hookprop.hookimpl(tryfirst=True)  # Frozen gradients must not count toward a clipped norm.
     def post_backprop(self, run: hookprop.Run, gradients: hookprop.Gradients) -> None:
         if run.epoch >= self.epoch:
-            for array in self._parts(gradients):
+            for array in self._parts(run, gradients):
                 array[...] = 0
             # A zero gradient is not enough: momentum and weight decay would still move them.
-            run.state(self)["before"] = [array.copy("K") for array in self._parts(run)]
+            run.state(self)["before"] = [array.copy("K") for array in self._parts(run, run)]
 
     @hookprop.hookimpl(tryfirst=True)
     def post_update(self, run: hookprop.Run) -> None:
         if before := run.state(self).pop("before", None):
-            for array, kept in zip(self._parts(run), before, strict=True):
+            for array, kept in zip(self._parts(run, run), before, strict=True):
                 array[...] = kept
 
 
@@ -65,7 +72,8 @@ class Lesion:
     """Silences units of a hidden layer from `epoch` on, by holding their outgoing weights at 0.
 
     They are the listed `units`, or else a random `share` of the layer, different for each seed.
-    Hinton and Shallice, 1991.
+    A unit is a place on the last axis, such as a channel. Where what follows mixes the units, as a
+    layer norm does, their incoming weights are held at 0 instead. Hinton and Shallice, 1991.
     """
 
     layer: int = 0
@@ -82,25 +90,20 @@ class Lesion:
 
     @hookprop.hookimpl
     def run_start(self, run: hookprop.Run) -> None:
-        hidden = run.sizes[1:-1]
-        if self.layer >= len(hidden):
+        if self.layer >= len(run.layers):
             raise hookprop.HookpropError(
                 f"lesion's layer {self.layer} is not a hidden layer. The network has "
-                f"{len(hidden)}, counted from 0."
+                f"{len(run.layers)}, counted from 0."
             )
         for unit in self.units or ():
-            _require_index("Each of lesion's units", unit, hidden[self.layer])
+            _require_index("Each of lesion's units", unit, run.shapes[self.layer + 1][-1])
+        self._masks(run, np.ones((1, run.shapes[self.layer + 1][-1]), bool))  # Or a refusal now.
 
     @hookprop.hookimpl
     def epoch_start(self, run: hookprop.Run) -> None:
-        state, width = run.state(self), run.sizes[self.layer + 1]
-        if run.epoch >= self.epoch and "silent" not in state:
-            if self.units is None:
-                rank = run.random(f"lesion {self.layer}").permutation(width)
-                state["silent"] = rank < round(self.share * width)
-            else:
-                state["silent"] = np.zeros((len(run.seeds), width), bool)
-                state["silent"][:, list(self.units)] = True
+        state = run.state(self)
+        if run.epoch >= self.epoch and state.keys() <= {"silent"}:
+            state |= self._masks(run, state.setdefault("silent", self._choose_units(run)))
         self._cut(run, run)
 
     @hookprop.hookimpl(tryfirst=True)
@@ -111,6 +114,62 @@ class Lesion:
     def post_update(self, run: hookprop.Run) -> None:
         self._cut(run, run)
 
+    def _choose_units(self, run: hookprop.Run) -> Any:
+        width = run.shapes[self.layer + 1][-1]
+        if self.units is None:
+            return run.random(f"lesion {self.layer}").permutation(width) < round(self.share * width)
+        silent = np.zeros((len(run.seeds), width), bool)
+        silent[:, list(self.units)] = True
+        return silent
+
+    def _masks(self, run: hookprop.Run, silent: Any) -> dict[str, Any]:
+        """For each parameter concerned, a mask over its first axes of what is held at 0."""
+        if (outgoing := hookprop.formulas.outgoing_weights(run, self.layer)) is not None:
+            return {name: silent[:, units] & (units >= 0) for name, units in outgoing.items()}
+        if incoming := _incoming_weights(run, self.layer):
+            return {name: _along_last_axis(silent, run.arrays[name].shape) for name in incoming}
+        raise hookprop.HookpropError(
+            f"lesion cannot silence single units of layer {self.layer}: they are mixed before they "
+            "reach any weights, and no weights of their own make them 0. Choose a layer that a "
+            f"dense layer follows, or an activation that is 0 at 0.\n{run}"
+        )
+
     def _cut(self, run: hookprop.Run, of: hookprop.Run | hookprop.Gradients) -> None:
-        if (silent := run.state(self).get("silent")) is not None:
-            of.weights[self.layer + 1][silent] = 0
+        for name, mask in run.state(self).items():
+            if name != "silent":
+                of.arrays[name][mask] = 0
+
+
+def _along_last_axis(silent: Any, shape: tuple[int, ...]) -> Any:
+    by_unit = np.expand_dims(silent, tuple(range(1, len(shape) - 1)))
+    return np.broadcast_to(by_unit, (len(silent), *shape[1:])).copy()
+
+
+def _incoming_weights(run: hookprop.Run, layer: int) -> list[str]:
+    """Parameters with a column for each unit, whose zeros silence that unit and change no other.
+
+    The layer's last two, such as weights and biases, are tried on a copy, and then its last one.
+    """
+    width, trial, rng = run.shapes[layer + 1][-1], run.copy(0), np.random.default_rng(0)
+    own = _of_layers(trial.parameters, [layer])
+    names = [
+        name for name in own if ".learned." not in name and own[name].shape[1:][-1:] == (width,)
+    ]
+    x = rng.normal(size=(16, run.sizes[0])) * (run.token_counts == 0)
+    for array in trial.parameters.values():  # No zeros, which would hide what a unit depends on.
+        array[...] = rng.normal(size=array.shape) / np.sqrt(
+            array.shape[-2] if array.ndim > 2 else 1
+        )
+    whole = trial.signals(x)[1][layer].copy()
+
+    def silences(chosen: list[str], is_cut: Any) -> bool:
+        cut = trial.copy()
+        for name in chosen:
+            cut.arrays[name][..., is_cut] = 0
+        return np.array_equal(cut.signals(x)[1][layer], np.where(is_cut, 0, whole), equal_nan=True)
+
+    is_even = np.arange(width) % 2 == 0
+    for chosen in (names[-2:], names[-1:]):
+        if silences(chosen, is_even) and silences(chosen, ~is_even):
+            return chosen
+    return []
