@@ -2,12 +2,13 @@
 
 from hookprop.components.blame import is_from_plugin, place_of
 from hookprop.components.choice import parse_choice, split_list
+from hookprop.components.layer_gradients import InterpretedLayer
 from hookprop.components.settings import as_text, check_names, read_settings
 from hookprop.errors import suggest
 from hookprop.kernel.checking import read_seeds, whole_number
 from hookprop.kernel.data import read_data
 
 __all__ = [
-    "as_text", "check_names", "is_from_plugin", "parse_choice", "place_of", "read_data",
-    "read_seeds", "read_settings", "split_list", "suggest", "whole_number",
+    "InterpretedLayer", "as_text", "check_names", "is_from_plugin", "parse_choice", "place_of",
+    "read_data", "read_seeds", "read_settings", "split_list", "suggest", "whole_number",
 ]  # fmt: skip

@@ -41,7 +41,7 @@ def digits(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
     network can get nearly all of its training digits right, so only unseen ones tell how
     well it reads.
     """
-    data = SplitData.of(lab.registry.find(hookprop.Dataset, settings.dataset)())
+    data = SplitData.of(lab.registry.find(hookprop.Dataset, settings.dataset)(), lab, settings)
     result = data.train(lab, settings)
 
     things = "pictures" if data.are_pictures else "rows"

@@ -46,9 +46,8 @@ def expressions(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
     look for it in the weights. The faces are synthetic unless you give a folder.
     """
     is_own = settings.folder is not None
-    data = SplitData.of(
-        image_folder(settings.folder, settings.size) if is_own else faces(size=settings.size)
-    )
+    pictures = image_folder(settings.folder, settings.size) if is_own else faces(size=settings.size)
+    data = SplitData.of(pictures, lab, settings)
     result = data.train(lab, settings, output="sigmoid")
 
     things = "pictures" if is_own else "synthetic faces"

@@ -9,6 +9,8 @@ from hookprop import setting
 from hookprop_plugins.datasets import benchmarks
 from hookprop_scenarios.common.unseen import SplitData, TrainingSettings, layers_setting
 
+MOST_TERMS = 3
+
 
 @attrs.frozen
 class Settings(TrainingSettings):
@@ -20,22 +22,30 @@ class Settings(TrainingSettings):
     epochs: int = setting(20, "Passes over the training images.", at_least=1)
 
 
+def name_and_parameters(result: hookprop.Result, layer: int) -> tuple[str, str]:
+    own = [array[0] for name, array in result.parameters.items() if name.startswith(f"{layer}.")]
+    terms = [" × ".join(map(str, array.shape)) for array in own]
+    total = f"{sum(array.size for array in own):,}"
+    given = (*result.layers, None)[layer]
+    kind = given if isinstance(given, hookprop.Layer) else result.activations[layer]
+    is_short_sum = 0 < len(terms) <= MOST_TERMS
+    return f"{layer + 1}, {kind.name}", f"{' + '.join(terms)} = {total}" if is_short_sum else total
+
+
 def layer_by_layer(data: SplitData, result: hookprop.Result) -> hookprop.Table:
     """Where the parameters are, and what becomes of one unseen image in the first seed."""
     _, signals = result.copy(0).signals(data.test.x[:1])
     rows = []
-    for layer, (activation, signal) in enumerate(zip(result.activations, signals, strict=True)):
-        inputs, units = result.sizes[layer : layer + 2]
-        values = signal[0, 0]
+    for layer, signal in enumerate(signals):
+        values = signal[0, 0].ravel()
         strongest = values.argmax()
         name = (
             f"class {data.classes[strongest]}" if signal is signals[-1] else f"unit {strongest + 1}"
         )
         rows.append(
             (
-                f"{layer + 1}, {activation.name}",
-                f"{inputs} × {units} + {units} = {(inputs + 1) * units:,}",
-                f"{(values > 0.01).sum()} of {units}",
+                *name_and_parameters(result, layer),
+                f"{(values > 0.01).sum():,} of {len(values):,}",
                 f"{name}, at {values[strongest]:.3g}",
             )
         )
@@ -52,7 +62,7 @@ def mnist(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
     Each layer's activations are all that the next one sees, so the 784 grey values are first
     boiled down to 16 numbers. The images are LeCun, Cortes and Burges's.
     """
-    data = SplitData.of(benchmarks.mnist(settings.path))
+    data = SplitData.of(benchmarks.mnist(settings.path), lab, settings)
     result = data.train(lab, settings)
 
     report = data.report(result, "images")

@@ -23,7 +23,7 @@ def spirals(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
     One unit can only draw a straight line. Each hidden unit adds a fold, and the next layer
     joins the folds into curves. Try hidden=4 for too few of them, or dataset=moons.
     """
-    data = SplitData.of(lab.registry.find(hookprop.Dataset, settings.dataset)())
+    data = SplitData.of(lab.registry.find(hookprop.Dataset, settings.dataset)(), lab, settings)
     can_be_drawn = data.training.x.shape[1] <= 2
     cameras = [hookprop.Camera(settings.frames)] if settings.frames and can_be_drawn else []
     result = data.train(lab, settings, plugins=cameras)

@@ -58,7 +58,7 @@ def test_an_earlier_run_is_never_overwritten(cli):
         ("run ocr --set lr=fast", "must be a number"),
         ("run ocr --set lr", "KEY=VALUE"),
         ("run ocr --set activation=tahn", "Did you mean 'tanh'"),
-        ("run ocr --set hidden=900000,900000", "GiB"),
+        ("run ocr --set hidden=900000,900000", "The limit is"),
         ("run ocr --seeds 0", "seeds must be"),
         ("run ocr --plugin missing.py", "Cannot read the plugin missing.py"),
         ("run ocr --plugin interleav", "Did you mean 'interleave'"),

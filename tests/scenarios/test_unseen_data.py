@@ -10,7 +10,7 @@ from PIL import Image
 import hookprop
 from hookprop_plugins.datasets.classics import diabetes, iris
 from hookprop_plugins.datasets.faces import faces
-from hookprop_scenarios.common.unseen import SplitData
+from hookprop_scenarios.common.unseen import SplitData, TrainingSettings
 
 
 def test_spirals_need_hidden_units():
@@ -54,7 +54,7 @@ def test_digits_are_read_better_than_by_their_averages():
     assert "3 of 3 seeds did better" in report.findings[1]
     assert "to take 8 for 1" in report.findings[2]
 
-    data = SplitData.of(iris())
+    data = SplitData.of(iris(), hookprop.Lab(), TrainingSettings())
     rule = NearestCentroid().fit(data.training.x, data.training.y.argmax(axis=1))
     expected = rule.score(data.test.x, data.test.y.argmax(axis=1))
     assert f"gets {expected:.1%}" in hookprop.run("digits", seeds=1, dataset="iris").findings[1]
@@ -103,6 +103,7 @@ def test_diverged_seeds_are_counted(scenario):
 
 def test_unseen_rows_are_unseen():
     x = np.repeat(np.arange(100.0), 2)[:, None]
-    data = SplitData.of(hookprop.Data(x, np.eye(2)[x[:, 0].astype(int) % 2]))
+    rows = hookprop.Data(x, np.eye(2)[x[:, 0].astype(int) % 2])
+    data = SplitData.of(rows, hookprop.Lab(), TrainingSettings())
     assert not set(data.training.x.flat) & {*data.test.x.flat, *data.parts.validation.x.flat}
     assert (data.training.x.mean(), data.training.x.std()) == pytest.approx((0, 1))

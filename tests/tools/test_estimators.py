@@ -9,7 +9,10 @@ from sklearn.datasets import load_diabetes, load_iris
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.estimator_checks import (
+    check_estimator,
+    check_sample_weight_equivalence_on_dense_data,
+)
 
 import hookprop
 
@@ -17,8 +20,11 @@ import hookprop
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 @pytest.mark.parametrize("kind", ["HookpropClassifier", "HookpropRegressor"])
 def test_scikit_learns_own_checks(kind):
-    results = check_estimator(getattr(hookprop, kind)())
-    assert sum(result["status"] == "passed" for result in results) > 40
+    estimator, exact = getattr(hookprop, kind), check_sample_weight_equivalence_on_dense_data
+    too_fine = {exact.__name__: "Its tolerance, 1e-7, is float32's rounding error."}
+    results = check_estimator(estimator(), expected_failed_checks=too_fine)
+    assert sum(result["status"] == "passed" for result in results) > 50
+    exact(kind, estimator(dtype="float64"))
 
 
 def test_a_grid_search_over_activations_in_a_pipeline():
@@ -167,7 +173,7 @@ def test_the_parameters_are_the_options_of_train_in_their_order():
     parameters = inspect.signature(hookprop.HookpropRegressor).parameters
     shared = [name for name in inspect.signature(hookprop.train).parameters if name in parameters]
     own = ["validation_fraction", "random_state"]
-    assert [name for name in parameters if name not in own] == shared and len(shared) == 13
+    assert [name for name in parameters if name not in own] == shared and len(shared) == 15
     chosen = hookprop.HookpropRegressor([3], "tanh").get_params()
     assert (chosen["hidden"], chosen["activation"], chosen["epochs"]) == ([3], "tanh", 200)
 
@@ -218,8 +224,11 @@ def test_a_classifier_that_0_1_0_pickled_opens():
     expected = fitted.predict_proba(x)
     for name in ("_seed", "_lr", "_progress", "_is_multilabel", "_remaining"):
         delattr(fitted, name)
+    for name in ("input_shape", "bias", "class_weight", "other_arrays_", "_layers", "_input_shape"):
+        delattr(fitted, name)
     now, then = type(fitted).__module__.encode(), b"hookprop.interop.estimators"
     opened = pickle.loads(pickle.dumps(fitted, protocol=0).replace(now, then))
     np.testing.assert_array_equal(opened.predict_proba(x), expected)
+    assert clone(opened).get_params()["bias"] is True
     with pytest.raises(hookprop.HookpropError, match="Call fit"):
         opened.partial_fit(x, y)

@@ -1,3 +1,4 @@
+from .input_layout import InputLayout as InputLayout
 from .one_hot import OneHot as OneHot
 from .options import Reading as Reading
 from .options import reading_options as reading_options

@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 import attrs
@@ -10,10 +11,12 @@ from numpy.typing import DTypeLike
 
 from hookprop.arrays import Array, checksum
 from hookprop.components.registry import Registry
+from hookprop.data.input_layout import InputLayout
 from hookprop.data.preprocessing import Preprocessing
 from hookprop.data.problem import Problem
 from hookprop.data.rereading import read_problem
 from hookprop.data.scaling import Scaler
+from hookprop.data.spelling import quoted
 from hookprop.data.splits import Split, Splitter
 from hookprop.data.table import Table
 from hookprop.data.target_scaling import allowed_changes
@@ -21,6 +24,8 @@ from hookprop.data.targets import Quantities
 from hookprop.errors import HookpropError
 from hookprop.kernel.data import Data, kind_of_targets
 from hookprop.kernel.result import Result
+
+FLAT = InputLayout()
 
 
 @attrs.frozen(eq=False)
@@ -34,6 +39,7 @@ class Parts:
     validation: Data | None
     test: Data | None
     is_inherited: bool = attrs.field(default=False, kw_only=True)  # The preprocessing was given.
+    layout: InputLayout = attrs.field(default=FLAT, kw_only=True)
 
     @classmethod
     def of(
@@ -42,20 +48,27 @@ class Parts:
         split: Split,
         dtype: DTypeLike = "float32",
         preprocessing: Preprocessing | None = None,
+        layout: InputLayout = FLAT,
     ) -> Self:
         """Unless a `preprocessing` is given, one is fitted on the training rows."""
-        fitted = preprocessing or Preprocessing.fit(problem, split.train)
+        fitted = preprocessing or _fitted(problem, split, layout)
         features, classes = tuple(fitted.input_names), tuple(map(str, fitted.labels))
+        fields: Any = {"features": features, "classes": classes, "input_shape": layout.shape}
         parts: list[Any] = [
-            Data(*fitted.arrays(problem, rows, dtype), features=features, classes=classes)
-            if len(rows)
-            else None
+            Data(*fitted.arrays(problem, rows, dtype), **fields) if len(rows) else None
             for rows in split
         ]
-        return cls(problem, split, fitted, *parts, is_inherited=bool(preprocessing))
+        return cls(problem, split, fitted, *parts, is_inherited=bool(preprocessing), layout=layout)
 
     @classmethod
-    def of_data(cls, data: Data, validation: float, test: float, one_scale: bool = False) -> Self:
+    def of_data(
+        cls,
+        data: Data,
+        validation: float,
+        test: float,
+        one_scale: bool = False,
+        layout: InputLayout = FLAT,
+    ) -> Self:
         """A data set, whose own test rows, if it has any, replace the share `test`.
 
         `one_scale` scales all inputs alike, as pixels need. Targets that are classes stay as given.
@@ -69,12 +82,12 @@ class Parts:
             split = split._replace(test=len(y) + np.arange(len(inputs[-1])))
             y = np.concatenate([y, _flat(data.test.y)])
 
-        if one_scale:
+        if one_scale and not layout.tokens:
             mean, spread = float(inputs[0].mean(dtype=float)), float(inputs[0].std()) or 1.0
             scaler = Scaler([mean] * x.shape[1], [spread] * x.shape[1])
             inputs = [(each - mean) / spread for each in inputs]  # `scale` would give float64.
         else:
-            scaler = Scaler.fit(inputs[0])
+            scaler = layout.adapted(Scaler.fit(inputs[0]))
             inputs = [scaler.scale(each) for each in inputs]
         targets, y_scaler = y, Scaler.identity(y.shape[1])
         if kind_of_targets(y[split.train]) == "numbers":
@@ -82,9 +95,12 @@ class Parts:
             targets = y_scaler.scale(y)
         fitted = Preprocessing.of_arrays(scaler, y_scaler, data.features, data.classes)
         pairs = zip(inputs, split, strict=True)
-        parts: list[Any] = [Data(x, targets[rows]) if len(rows) else None for x, rows in pairs]
+        parts: list[Any] = [
+            Data(x, targets[rows], input_shape=layout.shape) if len(rows) else None
+            for x, rows in pairs
+        ]
         answers_alone = Problem(Table("arrays", len(y), ()), "y", (), y)
-        return cls(answers_alone, split, fitted, *parts)
+        return cls(answers_alone, split, fitted, *parts, layout=layout)
 
     @classmethod
     def read(
@@ -106,6 +122,14 @@ class Parts:
         split = splitter.split(settings.split_seed)
         return cls.of(problem, split, settings.dtype, preprocessing)
 
+    def for_layers(self, registry: Registry, options: Mapping[str, Any]) -> Self:
+        """A table's parts, shaped and scaled for the layers in these options of `train`."""
+        layout = InputLayout.of(registry, options, self.train.x.shape[1:])
+        if layout == self.layout:
+            return self
+        inherited = self.preprocessing if self.is_inherited else None
+        return self.of(self.problem, self.split, self.train.x.dtype, inherited, layout)
+
     def suited_to(self, registry: Registry, output: Any = None, loss: Any = None) -> Self:
         """These parts, with the target centred and scaled only if the output and loss allow it."""
         if self.preprocessing.metric != "rmse" or (output is None and loss is None):
@@ -121,7 +145,7 @@ class Parts:
             )
         size = np.hypot(scaler.mean, scaler.spread) if may_scale else np.ones(len(scaler.mean))
         fitted = attrs.evolve(self.preprocessing, answers=Quantities(Scaler(0 * size, size)))
-        parts = self.of(self.problem, self.split, self.train.x.dtype, fitted)
+        parts = self.of(self.problem, self.split, self.train.x.dtype, fitted, self.layout)
         return attrs.evolve(parts, is_inherited=False)
 
     @property
@@ -148,7 +172,7 @@ class Parts:
         """Whether the preprocessing came with saved weights, and was fitted on other rows."""
         if not self.is_inherited:
             return False
-        own, saved = Preprocessing.fit(self.problem, self.split.train), self.preprocessing
+        own, saved = _fitted(self.problem, self.split, self.layout), self.preprocessing
         if self.metric == "rmse" and not any(saved.target_scaler.mean):  # As `suited_to` left it.
             own = attrs.evolve(own, answers=saved.answers)
         return own != saved
@@ -177,6 +201,16 @@ class Parts:
         train, validation, test = map(len, self.split)
         sizes = f"Rows: {train:,} to train on, {validation:,} to validate and {test:,} to test."
         return [*self.problem.describe(), sizes]
+
+
+def _fitted(problem: Problem, split: Split, layout: InputLayout) -> Preprocessing:
+    fitted = Preprocessing.fit(problem, split.train)
+    if fitted.categories and layout != FLAT:
+        raise HookpropError(
+            f"The column {quoted(fitted.categories[0].name)} holds categories, but pictures, "
+            "sequences and tokens must be numbers alone. Write it as numbers, or `ignore` it."
+        )
+    return attrs.evolve(fitted, scaler=layout.adapted(fitted.scaler))
 
 
 def _flat(rows: Array) -> Array:

@@ -10,6 +10,7 @@ import attrs
 import numpy as np
 
 from hookprop.arrays import Array
+from hookprop.components.layers import read_hidden
 from hookprop.components.model import Model
 from hookprop.components.records import Activation, Layer
 from hookprop.components.registry import Registry
@@ -18,7 +19,7 @@ from hookprop.engine.runtime.engine import PREDICTION_BATCH, Engine, Pass, Setup
 from hookprop.engine.runtime.in_place import padded_copy
 from hookprop.engine.runtime.rows import Rows
 from hookprop.errors import HookpropError
-from hookprop.kernel.checking import read_dtype
+from hookprop.kernel.checking import hidden_activations, read_dtype
 from hookprop.kernel.data import require_finite
 from hookprop.kernel.design import Design
 from hookprop.kernel.objective import choose_metrics, named_metrics
@@ -75,6 +76,33 @@ class Networks(ParameterArrays):
             "Give each layer an activation, weights (inputs, outputs) and biases (outputs), "
             "with as many inputs as the layer before it has outputs."
         )
+
+    @staticmethod
+    def from_arrays(
+        arrays: Mapping[str, Any],
+        hidden: Any,
+        activations: Sequence[Any],
+        input_shape: tuple[int, ...],
+        output_shape: tuple[int, ...],
+        *,
+        bias: bool = True,
+        dtype: Any = "float64",
+        plugins: Iterable[Any] = (),
+    ) -> "Networks":
+        """From any layers, an activation for each and the output's, and `arrays` by name."""
+        registry, dtype = Registry(plugins), read_dtype(dtype)
+        layers = read_hidden(registry, hidden)
+        chosen = hidden_activations(registry, list(activations[:-1]), len(layers))
+        chosen.append(registry.find(Activation, activations[-1]))
+        shapes = input_shape, output_shape
+        model = Model(layers, chosen, *shapes, bias, dtype, PREDICTION_BATCH, trains=False)
+        seeds = np.shape(arrays.get(model.dense[-1].weights, ()))[:1]
+        own = {}
+        for name, info in (model.parameters | model.memories).items():
+            if name not in arrays or np.shape(arrays[name]) != (*seeds, *info.shape):
+                raise HookpropError(f"These layers need {name}, {info.shape} for each seed.")
+            own[name] = padded_copy(np.asarray(arrays[name], dtype))
+        return Networks(own, Design(model))
 
     @property
     def design(self) -> Design:

@@ -24,7 +24,7 @@ class Options:
 
     hidden: Any = _option(
         (32,),
-        "The hidden layers: numbers of units, or layers such as dropout(rate=0.1).",
+        "Numbers of units, or layers such as dropout(rate=0.1).",
         tuple[int | str, ...],
         at_least=1,
         names=Layer,
@@ -41,10 +41,17 @@ class Options:
     epochs: int = _option(20, "The most passes over the rows.", int, at_least=0)
     shuffle: bool = _option(True, "A new order of rows in each epoch.", bool)
     dtype: Any = _option("float32", "float32 or float64.", str, choices=("float32", "float64"))
-    input_shape: Sequence[int] | None = _option(None, "The shape of one row, such as (28, 28, 1).")
-    bias: bool = _option(True, "Whether dense products have biases.")
+    input_shape: Sequence[int] | None = _option(
+        None, "The shape of one row, channels last, such as 28,28,1.", tuple[int, ...], at_least=1
+    )
+    bias: bool = _option(True, "Whether dense products have biases.", bool)
     sample_weight: Any = _option(None, "How much each row counts in the loss.")
-    class_weight: Any = _option(None, 'The same for each class, or "balanced".')
+    class_weight: Any = _option(
+        None,
+        "How much each class counts; balanced makes all equal.",
+        str,
+        choices=(None, "balanced"),
+    )
     seeds: Iterable[int] | int = _option(1, "A count N for range(N), or a list.")
     validation: Any = _option(None, "A pair (x, y), scored after each epoch.")
     metrics: Mapping[str, Any] | None = _option(None, "Further losses to record, by name.")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import hookprop
-from hookprop_plugins.datasets.common import labelled, package_folder
+from hookprop_plugins.datasets.common import labelled, package_folder, pictures
 
 WINE_FEATURES = (
     "alcohol", "malic acid", "ash", "alkalinity of ash", "magnesium", "total phenols",
@@ -62,4 +62,4 @@ def diabetes() -> hookprop.Data:
 def digits() -> hookprop.Data:
     """1,797 handwritten digits of 8x8 pixels, from 0 to 16 (Alpaydin and Kaynak, 1998)."""
     table = _read("digits.csv.gz", "digits", delimiter=",")
-    return labelled(table[:, :-1], table[:, -1], range(10))
+    return pictures(table[:, :-1], table[:, -1], range(10))

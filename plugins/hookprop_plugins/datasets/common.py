@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib.util
+import math
 import numbers
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,6 +21,12 @@ def labelled(x: Any, labels: Any, classes: Sequence[Any], **fields: Any) -> hook
     """`labels` are positions in `classes`."""
     y = np.eye(len(classes), dtype=x.dtype)[np.asarray(labels, int)]
     return hookprop.Data(x, y, classes=tuple(map(str, classes)), **fields)
+
+
+def pictures(x: Any, labels: Any, classes: Sequence[Any], **fields: Any) -> hookprop.Data:
+    """Each row of `x` holds the pixels of a greyscale square."""
+    side = math.isqrt(x.shape[1])
+    return labelled(x, labels, classes, input_shape=(side, side, 1), **fields)
 
 
 def check(name: str, value: Any, least: float, most: float, *, whole: bool = False) -> None:

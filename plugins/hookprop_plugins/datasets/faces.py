@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import hookprop
-from hookprop_plugins.datasets.common import check, check_pixels, generator, labelled
+from hookprop_plugins.datasets.common import check, check_pixels, generator, pictures
 
 # How far the corners of the mouth rise.
 SMILES = {"happy": 1.0, "neutral": 0.0, "sad": -1.0}
@@ -53,4 +53,4 @@ def faces(rows: int = 1500, size: int = 24, seed: int = 0) -> hookprop.Data:
     for start in range(0, rows, FACES_AT_ONCE):
         part = slice(start, start + FACES_AT_ONCE)
         x[part] = _draw(smiles[part], size, random)
-    return labelled(x.reshape(rows, -1), labels, list(SMILES))
+    return pictures(x.reshape(rows, -1), labels, list(SMILES))

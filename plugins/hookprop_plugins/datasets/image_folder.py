@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 import hookprop
-from hookprop_plugins.datasets.common import MOST_CLASSES, check, check_pixels, is_hidden, labelled
+from hookprop_plugins.datasets.common import MOST_CLASSES, check, check_pixels, is_hidden, pictures
 
 MOST_IMAGES = 200_000
 # A photo in a format that Pillow lacks must stop the run, not vanish from its class.
@@ -66,7 +66,7 @@ def image_folder(path: str | None = None, size: int = 24) -> hookprop.Data:
 
         with ThreadPoolExecutor(4) as pool:  # Decoding photos frees the interpreter's lock.
             x = np.array(list(pool.map(lambda file: _pixels(root / file, size), files)))
-        return labelled(x, [positions[c.casefold()] for c in files.values()], classes, **fields)
+        return pictures(x, [positions[c.casefold()] for c in files.values()], classes, **fields)
 
     return load(training, test=load(test) if test else None)
 

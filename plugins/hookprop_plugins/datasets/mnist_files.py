@@ -21,7 +21,7 @@ from hookprop_plugins.datasets.common import (
     MOST_PIXELS,
     check_pixels,
     is_hidden,
-    labelled,
+    pictures,
 )
 
 IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
@@ -59,7 +59,7 @@ def read_mnist(path: Path) -> hookprop.Data:
     if len({x.shape[1] for x, _ in parts}) > 1:
         raise hookprop.HookpropError(f"The training and test images in {path} need one size.")
     (x, labels), *others = [(x, np.searchsorted(classes, labels)) for x, labels in parts]
-    return labelled(x, labels, classes, test=labelled(*others[0], classes) if others else None)
+    return pictures(x, labels, classes, test=pictures(*others[0], classes) if others else None)
 
 
 def _role(name: str) -> Role | None:

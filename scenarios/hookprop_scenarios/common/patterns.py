@@ -13,7 +13,7 @@ import hookprop
 from hookprop import setting
 from hookprop_scenarios.common import outcomes
 
-PIXELS = 25
+PIXELS, GLYPH_SHAPE = 25, (5, 5, 1)
 # On the live page, training goes on after the full match.
 LIVE_SETTINGS = {"stop_at_match": False, "cycles": 100_000}
 TERMS = (
@@ -42,8 +42,11 @@ def recognised(outputs: Any, targets: Any) -> Any:
 
 @attrs.frozen
 class PatternSettings:
-    hidden: tuple[int, ...] | None = setting(
-        None, "Units in each hidden layer; none means (inputs + outputs) // 2.", at_least=1
+    hidden: tuple[int | str, ...] | None = setting(
+        None,
+        "Numbers of units, or layers; none means (inputs + outputs) // 2.",
+        at_least=1,
+        names=hookprop.Layer,
     )
     activation: str = setting("sigmoid", "The hidden activation.", names=hookprop.Activation)
     loss: str = setting("squared_error", "The loss.", names=hookprop.Loss)
@@ -81,11 +84,13 @@ def train_on_patterns(
     plugins: Iterable[Any] = (),
     classes: Iterable[str] = (),
 ) -> hookprop.Result:
+    hidden = (x.shape[-1] + y.shape[-1]) // 2 if settings.hidden is None else settings.hidden
+    network: dict[str, Any] = {"hidden": hidden, "activation": settings.activation}
     result = lab.train(
         x,
         y,
-        hidden=(x.shape[-1] + y.shape[-1]) // 2 if settings.hidden is None else settings.hidden,
-        activation=settings.activation,
+        **network,
+        input_shape=hookprop.data.InputLayout.of(lab.registry, network, GLYPH_SHAPE).shape,
         output="sigmoid",
         loss=settings.loss,
         initializer=settings.initializer,

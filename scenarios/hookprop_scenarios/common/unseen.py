@@ -16,7 +16,7 @@ VALIDATION_SHARE, TEST_SHARE = 0.1, 0.2
 
 
 def layers_setting(default: tuple[int | str, ...]) -> tuple[int | str, ...]:
-    meaning = "The hidden layers: numbers of units, or layers such as dropout(rate=0.1)."
+    meaning = "Numbers of units, or layers such as dropout(rate=0.1)."
     return setting(default, meaning, at_least=1, names=hookprop.Layer)
 
 
@@ -29,6 +29,13 @@ class TrainingSettings:
     lr: float = setting(0.002, "The learning rate.", at_least=0)
     batch_size: int = setting(32, "Rows for each update.", at_least=1)
     epochs: int = setting(60, "Passes over the training rows.", at_least=1)
+    input_shape: tuple[int, ...] | None = setting(
+        None, "A row's shape; none means the data's own, if a layer needs one.", at_least=1
+    )
+    bias: bool = setting(True, "Whether dense products have biases.")
+    class_weight: str | None = setting(
+        None, "With balanced, each class counts the same.", choices=(None, "balanced")
+    )
 
 
 @attrs.frozen(eq=False)
@@ -46,13 +53,23 @@ class SplitData:
     are_pictures: bool
 
     @classmethod
-    def of(cls, data: Data) -> SplitData:
+    def of(cls, data: Data, lab: hookprop.Lab, settings: TrainingSettings) -> SplitData:
         if not isinstance(data, Data):
             raise hookprop.HookpropError("A data set must return a hookprop.Data(x, y).")
         inputs = math.prod(np.shape(data.x)[1:])
-        are_pictures = not data.features and math.isqrt(inputs) ** 2 == inputs >= 16
+        shape = tuple(data.input_shape or np.shape(data.x)[1:] or (1,))
+        if math.prod(shape) != inputs:
+            raise hookprop.HookpropError(
+                f"The data set's input_shape is {shape}, but its rows have {inputs:,} numbers."
+            )
+        layout = hookprop.data.InputLayout.of(lab.registry, hookprop.Options.among(settings), shape)
+        is_square = math.isqrt(inputs) ** 2 == inputs >= 16
+        is_grey = data.input_shape is None or shape == (math.isqrt(inputs),) * 2 + (1,)
+        are_pictures = is_square and is_grey and not (data.features or layout.tokens)
         # With one scale for all pixels, a picture still looks like itself.
-        parts = hookprop.data.Parts.of_data(data, VALIDATION_SHARE, TEST_SHARE, are_pictures)
+        parts = hookprop.data.Parts.of_data(
+            data, VALIDATION_SHARE, TEST_SHARE, are_pictures, layout
+        )
         assert parts.test
         return cls(parts, parts.train, parts.test, data.features, data.classes, are_pictures)
 
@@ -63,6 +80,7 @@ class SplitData:
     def train(
         self, lab: hookprop.Lab, settings: TrainingSettings, **options: Any
     ) -> hookprop.Result:
+        options |= hookprop.Options.among(settings) | {"input_shape": self.training.input_shape}
         return lab.train(
             self.training.x,
             self.training.y,
@@ -71,7 +89,6 @@ class SplitData:
             y_scaled_by=self.parts.preprocessing.target_scaler,
             features=self.features,
             classes=self.classes,
-            **hookprop.Options.among(settings),
             **options,
         )
 

@@ -214,7 +214,7 @@ def test_a_renamed_class_is_refused_on_resume(frame, cli, undrawn):
         ("birds.csv --target kind --set kinds=mass", "COLUMN:KIND"),
         ("birds.csv --target kind --set test=0.9", "less than 1"),
         ("birds.csv --target kind --set loss=cross_entropy --set output=tanh --out a/b", "assumes"),
-        ("birds.csv --target kind --set hidden=900000,900000", "GiB"),
+        ("birds.csv --target kind --set hidden=900000,900000", "The limit is"),
         ("birds.csv --target kind --format bmp", "no figure format"),
         ("birds.csv --target kind --gif hintn", "Did you mean 'hinton'"),
         ("birds.csv --target kind --weights absent", "Cannot read absent"),

@@ -4,6 +4,7 @@ import functools
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import attrs
 import numpy as np
@@ -19,7 +20,7 @@ def dataset_checks(dataset: Dataset) -> Checks:
     def call() -> None:
         if not isinstance(data := first(), Data):
             raise Fault(f"It returns a {type(data).__name__}. Return hookprop.Data(x, y).")
-        widths: tuple[int | None, int | None] = len(data.features) or None, None
+        widths: tuple[Any, int | None] = data.input_shape or len(data.features) or None, None
         for part in filter(None, (data, data.test)):
             rows = hookprop.arguments.read_data(part.x, part.y, widths)
             widths = rows.x.shape[-1], rows.y.shape[-1]

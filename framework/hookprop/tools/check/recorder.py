@@ -11,7 +11,7 @@ from hookprop import Batch, Gradients, HookpropError, Run, hookimpl
 
 @attrs.frozen(eq=False)
 class Event:
-    """`values` holds copies of the event's arguments, and of the `weights`, `biases` and `lr`."""
+    """`values` holds copies of the event's arguments, and of the run's parameters and `lr`."""
 
     name: str
     epoch: int
@@ -21,6 +21,10 @@ class Event:
 
 def _copies(arrays: Any) -> list[Any]:
     return [np.array(array) for array in arrays]
+
+
+def _named_copies(arrays: Any) -> dict[str, Any]:
+    return {name: np.array(array) for name, array in arrays.items()}
 
 
 class Recorder:
@@ -44,6 +48,7 @@ class Recorder:
 
     def _record(self, name: str, run: Run, batch: Batch | None = None, **values: Any) -> None:
         values |= {"weights": _copies(run.weights), "biases": _copies(run.biases)}
+        values["parameters"] = _named_copies(run.parameters)
         if batch:
             values |= {"x": batch.x.copy(), "y": batch.y.copy(), "indices": batch.indices.copy()}
         self.events.append(Event(name, run.epoch, run.step, values | {"lr": run.lr.copy()}))
@@ -66,10 +71,9 @@ class Recorder:
         self._record("post_forward", run, batch, **signals)
 
     @hookimpl(trylast=True)
-    def post_backprop(self, run: Run, batch: Batch, gradients: Gradients) -> None:
-        learned = [{name: g.copy() for name, g in layer.items()} for layer in gradients.learned]
-        kept = Gradients(_copies(gradients.weights), _copies(gradients.biases), learned)
-        self._record("post_backprop", run, batch, gradients=kept)
+    def post_backprop(self, run: Run, batch: Batch, gradients: Gradients, deltas: Any) -> None:
+        kept = Gradients(_named_copies(gradients.parameters), run.design.model)
+        self._record("post_backprop", run, batch, gradients=kept, deltas=_copies(deltas))
 
     @hookimpl(trylast=True)
     def post_update(self, run: Run, batch: Batch) -> None:

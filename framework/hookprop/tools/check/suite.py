@@ -10,11 +10,13 @@ import hookprop
 from hookprop import Activation, Component, HookpropError, Registry
 from hookprop.tools.check import others, training
 from hookprop.tools.check.activations import ActivationChecks
+from hookprop.tools.check.layers import LayerChecks
 from hookprop.tools.check.losses import RowChecks
 from hookprop.tools.check.optimizers import OptimizerChecks
 from hookprop.tools.check.outcomes import SKIPPABLE, Checks, Checkup, Outcome, attempt
 
 CHECKS_OF_KIND: dict[str, Callable[[Any], Checks]] = {
+    "layer": lambda layer: LayerChecks(layer).checks(),
     "activation": lambda activation: ActivationChecks(activation).checks(),
     "loss": lambda loss: RowChecks(loss).checks(),
     "optimizer": lambda optimizer: OptimizerChecks(optimizer).checks(),

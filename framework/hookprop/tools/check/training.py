@@ -1,6 +1,7 @@
-"""Initializers and training hooks keep the promises: repeatable, each seed its own, resumable."""
+"""The promises of training: it is repeatable, each seed is its own, and it can be resumed."""
 
 import contextlib
+import functools
 import tempfile
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -9,7 +10,7 @@ import attrs
 import numpy as np
 
 import hookprop
-from hookprop import Result, Training
+from hookprop import Array, Result, Training
 from hookprop.tools.check.outcomes import Checks, Fault, NotApplicable
 
 SEEDS, FEWEST_EPOCHS, MOST_EPOCHS = [3, 4, 5], 30, 2000
@@ -31,13 +32,20 @@ def _differing_metrics(a: Result, b: Result) -> set[str]:
     }
 
 
-@attrs.define
+@attrs.define(slots=False)
 class TrainingChecks:
-    """Trains a 4-6-4 autoencoder. `options` gives what is on trial, anew for each run."""
+    """Learns the patterns from `x`: by default, as a 4-6-4 autoencoder.
+
+    `options` gives what is on trial, anew for each run.
+    """
 
     options: Callable[[], dict[str, Any]]
     draws_from: str
-    first: Result = attrs.field(init=False)
+    x: Array = PATTERNS
+
+    @functools.cached_property
+    def first(self) -> Result:
+        return self._trained(SEEDS)
 
     def checks(self) -> Checks:
         return {
@@ -58,13 +66,13 @@ class TrainingChecks:
             "activation": "tanh",
             "batch_size": 4,
             "epochs": min(max(FEWEST_EPOCHS, 2 * period), MOST_EPOCHS),
-            "validation": (PATTERNS[::3], PATTERNS[::3]),
+            "validation": (self.x[::3], PATTERNS[::3]),
             **on_trial,
         }
         with (
             tempfile.TemporaryDirectory() as scratch,
             contextlib.chdir(scratch),  # So that a logger leaves nothing among the user's files.
-            hookprop.start(PATTERNS, PATTERNS, seeds=seeds, threads=1, **options) as training,
+            hookprop.start(self.x, PATTERNS, seeds=seeds, threads=1, **options) as training,
         ):
             yield training
 
@@ -78,7 +86,6 @@ class TrainingChecks:
         return again
 
     def call(self) -> None:
-        self.first = self._trained(SEEDS)
         if self.first.diverged.any():
             raise Fault(
                 "With it, a small network's loss or weights become NaN or infinite. Look for a "

@@ -49,9 +49,9 @@ def compare(
 ) -> None:
     """Is the first candidate better than the others?
 
-    One alone meets the usual baselines. --set takes hidden, epochs, batch_size, activation,
-    initializer, loss and optimizer, and for a table the task and the reading options of
-    `hookprop train`. After an interruption, repeat the command.
+    One alone meets the usual baselines. --set takes hidden, input_shape, bias, epochs, batch_size,
+    activation, initializer, loss and optimizer, and for a table the task and the reading options
+    of `hookprop train`. After an interruption, repeat the command.
     """
     from hookprop.tools.compare import planning
 

@@ -48,8 +48,6 @@ class Candidate:
     def fingerprint(self, registry: Registry) -> str:
         """Of its traced formula. One that cannot train is refused here, before any work."""
         traced = hookprop.formulas.trace(self.component(registry))
-        if self.kind == "activation" and traced.mixes_units:
-            raise HookpropError(f"{self.name} mixes units, so it cannot serve in a hidden layer.")
         return hookprop.files.fingerprint(self.kind, self.choice, repr(traced))
 
 
@@ -104,8 +102,8 @@ def gain_factor(activation: Activation) -> float:
 
 
 def matched_weights(layer: LayerInfo, random: Random) -> Array:
-    """He's weights, which suit ReLU's gain. The first layer's inputs have passed no activation."""
-    limit = math.sqrt(3 * (2 if layer.index else 1) / layer.inputs)
+    """He's weights, which suit ReLU's gain. Inputs that have passed no activation need less."""
+    limit = math.sqrt(3 * (2 if layer.previous_activation else 1) / layer.inputs)
     return random.uniform(layer.shape, -limit, limit)
 
 

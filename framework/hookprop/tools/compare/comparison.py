@@ -6,6 +6,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+import hookprop
 from hookprop import Plot, Table
 from hookprop.tools.compare import figures, wording
 from hookprop.tools.compare.analysis import OVERALL, Analysis, Contrast
@@ -83,9 +84,11 @@ class Comparison(Study):
         }
 
     def summary(self) -> dict[str, Any]:
+        as_text = hookprop.arguments.as_text
         tasks = [
             {"name": task.name, "type": task.problem.task, "rows": task.problem.rows}
-            | {"hidden": task.hidden, "epochs": task.epochs, "trivial_error": task.trivial_error}
+            | {"hidden": [n if isinstance(n, int) else as_text(n) for n in task.hidden]}
+            | {"epochs": task.epochs, "trivial_error": task.trivial_error}
             for task in self.tasks
         ]
         return {

@@ -11,7 +11,7 @@ import hookprop
 from hookprop import HookpropError, Lab, Loss, Registry
 from hookprop.tools.compare.candidates import KINDS, Candidate, gain_factor, read_candidates
 from hookprop.tools.compare.comparison import Comparison
-from hookprop.tools.compare.tasks import Settings, Task, read_tasks
+from hookprop.tools.compare.tasks import Settings, Task, read_tasks, uses_activation
 from hookprop.tools.compare.trials import (
     SEARCH_SEEDS,
     Trial,
@@ -59,13 +59,18 @@ def compare(
         reading["target"] = target
     with hookprop.files.keeping_working_folder():
         tasks = read_tasks(registry, on, shared, reading)
+    if rivals[0].kind == "activation" and not uses_activation(registry, tasks[0]):
+        raise HookpropError(
+            "Without a hidden layer that calls it, no activation is used. Put a number of units, "
+            "or a layer such as residual, into hidden."
+        )
     tasks = _suited_to_losses(registry, tasks, rivals, shared, is_suite=on is None)
     gains = {
         each.name: gain_factor(each.component(registry))
         for each in rivals
         if matches_gain(each.kind, shared)
     }
-    chosen = attrs.asdict(shared, recurse=False, filter=lambda field, value: value is not None)
+    chosen = attrs.asdict(shared, recurse=False, filter=_is_chosen)
     first, *others = names = [each.name for each in rivals]
     comparison = Comparison(
         title=f"{first} against {', '.join(others)}",
@@ -80,6 +85,10 @@ def compare(
     options = {"client": client, "out": out, "format": format, "progress": progress}
     conduct(comparison, cells, run_trial, lab, name=f"compare {first}", **options)
     return comparison
+
+
+def _is_chosen(field: Any, value: Any) -> bool:
+    return value is not None and not (field.name == "bias" and value)
 
 
 def _read_seeds(seeds: Any) -> list[int]:
@@ -107,10 +116,7 @@ def _read_settings(
     settings = hookprop.arguments.read_settings("A comparison", Settings, values)
     if getattr(settings, kind) is not None:
         raise HookpropError(f"The {kind} is what is compared, so it cannot also be set.")
-    if kind == "activation" and settings.hidden == ():
-        raise HookpropError(
-            "Without a hidden layer no activation is used. Set hidden to 1 or more."
-        )
+    hookprop.arguments.check_names(registry, settings)
     for name in KINDS:
         if (choice := getattr(settings, name)) is not None:
             Candidate(name, name, choice).fingerprint(registry)

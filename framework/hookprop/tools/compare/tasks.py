@@ -31,7 +31,7 @@ _COMPONENTS = "activation", "initializer", "loss", "optimizer"
 Settings: Any = attrs.make_class(
     "Settings",
     {
-        **hookprop.Options.as_settings("hidden", hidden=None),
+        **hookprop.Options.as_settings("hidden", "input_shape", "bias", hidden=None),
         "epochs": setting(None, "The epochs.", kind=int | None, at_least=1, at_most=10**9),
         "batch_size": setting(32, "Rows in a batch.", kind=int, at_least=1),
         **hookprop.Options.as_settings(*_COMPONENTS, **dict.fromkeys(_COMPONENTS)),
@@ -44,8 +44,9 @@ Settings: Any = attrs.make_class(
 class Task:
     name: str
     problem: hookprop.data.Problem
-    hidden: tuple[int, ...]
+    hidden: tuple[Any, ...]
     epochs: int
+    layout: hookprop.data.InputLayout = attrs.Factory(hookprop.data.InputLayout)
 
     @property
     def has_classes(self) -> bool:
@@ -88,19 +89,21 @@ class Task:
     def fingerprint(self) -> str:
         problem = self.problem
         return hookprop.files.fingerprint(
-            problem.inputs, problem.answers, problem.labels, self.hidden, self.epochs
+            problem.inputs, problem.answers, problem.labels, self.hidden, self.epochs, self.layout
         )
 
 
-def _from_data(data: Any, name: str, task: Any) -> hookprop.data.Problem:
+Source = tuple[str, hookprop.data.Problem, tuple[int, ...] | None]  # With a name and a row's shape.
+
+
+def _from_data(data: Any, name: str, task: Any) -> Source:
     if not isinstance(data, Data):
         raise HookpropError(f"The data set {name} must return a hookprop.Data.")
-    return hookprop.data.Problem.from_arrays(data.x, data.y, task)
+    problem = hookprop.data.Problem.from_arrays(data.x, data.y, task)
+    return name, problem, tuple(data.input_shape or np.shape(data.x)[1:])
 
 
-def _problem(
-    registry: Registry, source: Any, table: Mapping[str, Any]
-) -> tuple[str, hookprop.data.Problem]:
+def _problem(registry: Registry, source: Any, table: Mapping[str, Any]) -> Source:
     options = dict(table)
     target, task = options.pop("target", None), options.pop("task", None)
     if isinstance(source, Data | tuple):
@@ -109,23 +112,52 @@ def _problem(
                 "A tuple in `on` must be a pair (x, y). Put several tasks in a list."
             )
         data = Data(*source) if isinstance(source, tuple) else source
-        return "data", _from_data(data, "data", task)
+        return _from_data(data, "data", task)
     if isinstance(source, str):
         name = SUITE[source][0] if source in SUITE else source
         is_known = name.partition("(")[0].strip() in registry.names(Dataset)
         is_path = re.search(r"[./]", source.partition("(")[0]) or os.access(source, os.F_OK)
         if is_known or not is_path:
-            return source, _from_data(registry.find(Dataset, name)(), name, task)
+            return _from_data(registry.find(Dataset, name)(), source, task)
     elif callable(source):
         found = registry.find(Dataset, source)
-        return found.label, _from_data(found(), found.label, task)
+        return _from_data(found(), found.label, task)
     read = hookprop.data.read_table(source, **options)
     if target is None:
         raise HookpropError(
             f"Say which column to predict with --target. The last is {read.names[-1]!r}."
         )
     name = Path(source).name if isinstance(source, str | os.PathLike) else "table"
-    return name, hookprop.data.Problem.from_table(read, target, task)
+    return name, hookprop.data.Problem.from_table(read, target, task), None
+
+
+def _laid_out(
+    registry: Registry, task: Task, settings: Settings, shape: tuple[int, ...] | None
+) -> Task:
+    """The task, with its rows as the layers take them. Layers that do not fit are refused here."""
+    chosen = hookprop.Options.among(settings)
+    options = {name: value for name, value in chosen.items() if value is not None}
+    try:
+        layout = hookprop.data.InputLayout.of(registry, options, shape or (task.inputs,))
+    except HookpropError as error:
+        raise HookpropError(f"On {task.name}: {error}") from None
+    return attrs.evolve(task, layout=layout)
+
+
+def uses_activation(registry: Registry, task: Task) -> bool:
+    """Whether any hidden layer calls it. A GRU, for one, has gates of its own."""
+    if any(isinstance(layer, int) for layer in task.hidden):
+        return True
+    calls = []
+
+    def noting_calls(x: Any) -> Any:
+        calls.append(x)
+        return x
+
+    options = {"hidden": task.hidden, "activation": noting_calls}
+    shape = task.layout.shape or (task.inputs,)
+    hookprop.data.InputLayout.of(registry, options | {"input_shape": shape}, shape)
+    return bool(calls)
 
 
 def read_tasks(
@@ -136,14 +168,15 @@ def read_tasks(
     on = list(SUITE) if on is None else on
     tasks: list[Task] = []
     for source in on if is_names or isinstance(on, list) else [on]:
-        name, problem = _problem(registry, source, table)
+        name, problem, shape = _problem(registry, source, table)
         steps = math.ceil(problem.rows * (1 - 2 * HELD_OUT) / settings.batch_size)
         usual = None, USUAL_HIDDEN, int(np.clip(round(USUAL_STEPS / steps), *USUAL_EPOCHS))
         _, hidden, epochs = SUITE.get(source, usual) if isinstance(source, str) else usual
         if name == "overall" or any(name == other.name for other in tasks):
             name = f"{name} #{len(tasks) + 1}"
         hidden = hidden if settings.hidden is None else settings.hidden
-        tasks.append(task := Task(name, problem, hidden, settings.epochs or epochs))
+        task = Task(name, problem, hidden, settings.epochs or epochs)
+        tasks.append(task := _laid_out(registry, task, settings, shape))
         if not task.trivial_error > 0:
             raise HookpropError(f"The target of {name} never varies. Choose another.")
         _ = task.splitter  # Refuses too few rows before any cell is computed.

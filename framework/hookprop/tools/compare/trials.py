@@ -62,7 +62,7 @@ class SplitRuns:
         self._seconds_an_epoch = math.inf
         task, loss = trial.task, self._options.get("loss")
         splits = map(task.splitter.split, trial.seeds)
-        parts = [hookprop.data.Parts.of(task.problem, split) for split in splits]
+        parts = [hookprop.data.Parts.of(task.problem, each, layout=task.layout) for each in splits]
         parts = [each.suited_to(lab.registry, loss=loss) for each in parts]
         self._training = _stacked([each.train for each in parts], task.inputs)
         self._validation = _stacked([each.validation for each in parts], task.inputs)
@@ -148,6 +148,8 @@ def _options(lab: Lab, trial: Trial) -> dict[str, Any]:
     return chosen | {
         kind: component,
         "hidden": task.hidden,
+        "input_shape": task.layout.shape,
+        "bias": settings.bias,
         "epochs": task.epochs,
         "batch_size": settings.batch_size,
         "metrics": None if task.has_classes else {"mean_square": mean_square},
@@ -159,6 +161,8 @@ def _dead_share(result: Result, x: Array) -> Array:
     hidden = result.signals(x[:, :: math.ceil(x.shape[1] / PROBE_ROWS)])[1][:-1]
     if not hidden:
         return np.zeros(len(x))
+    # Along a picture or a sequence, a unit is a channel.
+    hidden = [layer.reshape(len(x), -1, layer.shape[-1]) for layer in hidden]
     with np.errstate(invalid="ignore", over="ignore"):
         is_dead = np.concatenate([np.ptp(layer, axis=1) < DEAD_RANGE for layer in hidden], axis=1)
     return np.where(result.diverged, np.nan, is_dead.mean(axis=1))

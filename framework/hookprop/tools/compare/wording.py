@@ -1,10 +1,12 @@
 """A comparison's verdicts in plain words, and its tables."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
+import hookprop
 from hookprop import Table
 from hookprop.tools.compare.analysis import OVERALL, Analysis, Contrast, Score
 from hookprop.tools.compare.search import FIRST, RATES
@@ -140,16 +142,21 @@ def contrast_table(contrasts: Iterable[Contrast], by_task: bool) -> Table:
     return Table([*header[first:], "verdict"], [row[first:] for row in rows], caption)
 
 
+def _hidden_layers(hidden: Sequence[Any]) -> str:
+    joint = "-" if all(isinstance(layer, int) for layer in hidden) else ", "
+    return joint.join(map(hookprop.arguments.as_text, hidden)) or "none"
+
+
 def task_table(analysis: Analysis) -> Table:
     rows = [
         (
             task.name,
             task.problem.task,
             f"{task.problem.rows:,}",
-            "-".join(map(str, task.hidden)) or "none",
+            _hidden_layers(task.hidden),
             task.epochs,
             f"{task.metric} {task.trivial_error:.3g}",
         )
         for task in analysis.tasks
     ]
-    return Table(("task", "type", "rows", "hidden units", "epochs", "skill 0 is"), rows, "Tasks")
+    return Table(("task", "type", "rows", "hidden layers", "epochs", "skill 0 is"), rows, "Tasks")

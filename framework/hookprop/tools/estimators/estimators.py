@@ -1,6 +1,7 @@
 """Hookprop networks as scikit-learn estimators."""
 
 import contextlib
+import copy
 import warnings
 import weakref
 from collections.abc import Iterator
@@ -11,11 +12,13 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_random_state
+from sklearn.utils.class_weight import compute_class_weight, compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 import hookprop
-from hookprop import Array, HookpropError, Networks, Registry, Result, Run
+from hookprop import Array, Data, HookpropError, Networks, Registry, Result, Run
+from hookprop.tools.estimators.inputs import flat_rows, row_weights
 
 _FLOATS = (np.float64, np.float32)
 _OWN_DEFAULTS = {"hidden": (100,), "epochs": 200}
@@ -23,13 +26,13 @@ _OWN_DEFAULTS = {"hidden": (100,), "epochs": 200}
 _NETWORKS: weakref.WeakKeyDictionary[Any, Networks] = weakref.WeakKeyDictionary()
 
 
-def _parameters() -> dict[str, Any]:
+def _parameters(*left_out: str) -> dict[str, Any]:
     """The options of `train`, with scikit-learn's ways to give the validation rows and the seed."""
     fields: dict[str, Any] = {}
     for name, option in attrs.fields_dict(hookprop.Options).items():
         if name == "validation":
             fields["validation_fraction"] = attrs.field(default=0.0, kw_only=True)
-        elif name not in ("seeds", "metrics"):
+        elif name not in ("seeds", "metrics", "sample_weight", *left_out):
             default = _OWN_DEFAULTS.get(name, option.default)
             fields[name] = attrs.field(
                 default=default, kw_only=name not in ("hidden", "activation")
@@ -37,7 +40,7 @@ def _parameters() -> dict[str, Any]:
     return fields | {"random_state": attrs.field(default=None, kw_only=True)}
 
 
-@attrs.define(these=_parameters(), slots=False, eq=False, repr=False)
+@attrs.define(these=_parameters("class_weight"), slots=False, eq=False, repr=False)
 class _Estimator(BaseEstimator):  # type: ignore[misc]
     """The parameters are those of `hookprop.train`, with `random_state` choosing the seed.
 
@@ -66,18 +69,23 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             return int(self.random_state)
         return int(check_random_state(self.random_state).randint(2**31))
 
-    def _fit(self, x: Array, y: Array) -> Self:
+    def _fit(self, x: Array, y: Array, weights: Array | None) -> Self:
         seed, validation = self._new_seed(), None
+        if weights is not None:  # Such rows would only dilute the batches and the held-out rows.
+            x, y, weights = (each[weights > 0] for each in (x, y, weights))
         if self.validation_fraction:
             split = hookprop.Splitter(x, y, validation=self.validation_fraction, test=0).split(seed)
-            validation = x[split.validation], y[split.validation]
-            x, y = x[split.train], y[split.train]
-        with self._started(x, y, seed, validation=validation) as training:
+            validation, training_rows = (
+                Data(x[rows], y[rows], weights=None if weights is None else weights[rows])
+                for rows in (split.validation, split.train)
+            )
+            x, y, weights = training_rows.x, training_rows.y, training_rows.weights
+        with self._started(x, y, seed, validation=validation, sample_weight=weights) as training:
             result = training.finish()
         self._keep(result, _progress_of(training.run))
         return self
 
-    def _partial_fit(self, x: Array, y: Array) -> Self:
+    def _partial_fit(self, x: Array, y: Array, weights: Array | None) -> Self:
         if self.validation_fraction:
             raise HookpropError("partial_fit holds no rows out. Set validation_fraction=0.")
         is_first = not self.__sklearn_is_fitted__()
@@ -86,7 +94,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         chosen = {} if is_first or self.output else {"output": self._activations[-1]}
         # With an epoch to spare, the run is still open when its progress is taken.
         chosen["epochs"] = max(self.epochs, done + 2)
-        with self._started(x, y, seed, **chosen) as training:
+        with self._started(x, y, seed, sample_weight=weights, **chosen) as training:
             if not is_first:
                 self._continue_in(training.run)
             training.epoch()
@@ -111,8 +119,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
                 "epochs has changed. Put it back, or call fit."
             ) from error
         # The user may have changed the weights between two calls.
-        for name, array in self.networks().arrays.items():
-            run.arrays[name][...] = array
+        arrays = self.networks().arrays
+        for name, array in run.arrays.items():
+            array[...] = arrays[name]
 
     def _keep(self, result: Result, progress: dict[str, Array] | str, done: int = 0) -> None:
         """Only plain arrays and the user's own choices are kept, and none of the training data.
@@ -122,11 +131,19 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         if result.diverged.any():
             raise HookpropError(result.divergence)
         self.coefs_ = [weights[0] for weights in result.weights]
-        self.intercepts_ = [biases[0] for biases in result.biases]
+        self.intercepts_ = [biases[0].copy() for biases in result.biases]
         self.learned_ = [{name: a[0] for name, a in layer.items()} for layer in result.learned]
+        self._dense_names = [(each.weights, each.biases) for each in result.design.model.dense]
+        self.other_arrays_: dict[str, Array] = {}
+        listed = self._named_arrays()
+        self.other_arrays_ = {n: a[0] for n, a in result.arrays.items() if n not in listed}
+        self._input_shape: tuple[int, ...] | None = result.input_shape
+        layers = copy.copy(self.hidden), result.input_shape, result.shapes[-1], self.bias
+        is_plain = result.is_dense and len(result.input_shape) == 1
+        self._layers = None if is_plain else layers
         self.n_iter_ = int(result.epochs_run[0])
         is_list = isinstance(self.activation, list | tuple)
-        hidden = list(self.activation) if is_list else [self.activation] * (len(self.coefs_) - 1)
+        hidden = list(self.activation) if is_list else [self.activation] * len(result.layers)
         self._activations: list[Any] = [*hidden, self.output or result.options["output"]]
         self._plugins = self.plugins
         self._seed: int = int(result.seeds[0])
@@ -148,6 +165,11 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
                 "_is_multilabel": False,
                 "_remaining": "identity" if gives_shares else "softmax",
             }
+        # 0.1.0 had only dense layers with biases, and no weights for classes.
+        added = {"input_shape": None, "bias": True, "class_weight": None}
+        state = {name: added[name] for name in added.keys() & self._get_param_names()} | state
+        if "coefs_" in state:
+            state = {"other_arrays_": {}, "_layers": None, "_input_shape": None} | state
         super().__setstate__(state)
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -156,6 +178,12 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def networks(self) -> Networks:
         """The fitted network, in float64, for Hookprop's own tools such as `export_onnx`."""
         check_is_fitted(self)
+        if self._layers:
+            hidden, inputs, outputs, bias = self._layers
+            arrays = {name: np.asarray(a)[None] for name, a in self._named_arrays().items()}
+            return Networks.from_arrays(
+                arrays, hidden, self._activations, inputs, outputs, bias=bias, plugins=self._plugins
+            )
         networks = Networks.from_weights(
             self.coefs_, self.intercepts_, self._activations, plugins=self._plugins
         )
@@ -164,17 +192,29 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
                 layer[name] = array
         return networks
 
+    def _named_arrays(self) -> dict[str, Array]:
+        """`coefs_`, `intercepts_`, `learned_` and `other_arrays_`, under Hookprop's names."""
+        arrays = dict(self.other_arrays_)
+        for names, *pair in zip(self._dense_names, self.coefs_, self.intercepts_, strict=True):
+            arrays |= {name: array for name, array in zip(names, pair, strict=True) if name}
+        for place, values in enumerate(self.learned_):
+            arrays |= {f"{place}.learned.{name}": array for name, array in values.items()}
+        return arrays
+
     def _outputs(self, x: Any) -> Array:
         networks = _NETWORKS.get(self)
         if networks is None or not self._has_weights_of(networks):
             networks = _NETWORKS[self] = self.networks()
-        outputs: Array = networks.predict(validate_data(self, x, reset=False, dtype=_FLOATS))[0]
+        x = validate_data(self, flat_rows(x, self._input_shape), reset=False, dtype=_FLOATS)
+        outputs: Array = networks.predict(x)[0]
         return outputs
 
     def _has_weights_of(self, networks: Networks) -> bool:
         """The user may have replaced or changed any array since the last prediction."""
         own = _listed(self.coefs_, self.intercepts_, self.learned_)
         kept = [a[0] for a in _listed(networks.weights, networks.biases, networks.learned)]
+        own += self.other_arrays_.values()
+        kept += [networks.arrays[name][0] for name in self.other_arrays_]
         return len(own) == len(kept) and all(map(np.array_equal, own, kept))
 
 
@@ -192,19 +232,26 @@ def _progress_of(run: Run) -> dict[str, Array] | str:
         return str(error)
 
 
+@attrs.define(these=_parameters(), slots=False, eq=False, repr=False)
 class HookpropClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     """A classifier with one output for each class; by default softmax and cross-entropy.
 
     Several 0/1 columns of targets are labels that do not exclude each other, with a sigmoid each.
+    `class_weight` is "balanced", or a dictionary from labels to weights.
     """
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, y = self._checked(X, y, is_first=True)
         self._learn_classes(y, y)
-        return self._fit(X, self._targets(y))
+        return self._fit(X, self._targets(y), self._weights(y, sample_weight))
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """One more epoch, on these rows. The first call needs all the `classes` to come."""
+        if self.class_weight == "balanced":
+            raise HookpropError(
+                "partial_fit sees too few rows to balance the classes. Give class_weight as a "
+                "dictionary, such as sklearn.utils.compute_class_weight finds on all of them."
+            )
         is_first = not self.__sklearn_is_fitted__()
         X, y = self._checked(X, y, is_first)
         if is_first:
@@ -213,9 +260,21 @@ class HookpropClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
             self._learn_classes(y, classes)
         elif classes is not None and not np.array_equal(unique_labels(classes), self.classes_):
             raise HookpropError(f"classes must stay {self.classes_}. For others, call fit.")
-        return self._partial_fit(X, self._targets(y))
+        return self._partial_fit(X, self._targets(y), self._weights(y, sample_weight))
+
+    def _weights(self, y: Array, sample_weight: Any) -> Array | None:
+        weights = row_weights(sample_weight, len(y))
+        if self.class_weight is None:
+            return weights
+        if self._is_multilabel:
+            by_class: Array = compute_sample_weight(self.class_weight, y)
+        else:
+            of_each = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
+            by_class = of_each[np.searchsorted(self.classes_, y)]
+        return row_weights(by_class if weights is None else by_class * weights, len(y))
 
     def _checked(self, X: Any, y: Any, is_first: bool) -> tuple[Array, Array]:
+        X = flat_rows(X, self.input_shape)
         X, y = validate_data(self, X, y, dtype=_FLOATS, multi_output=True, reset=is_first)
         y = y.toarray() if issparse(y) else y
         if y.ndim == 2 and y.shape[1] == 1:
@@ -280,14 +339,17 @@ class HookpropClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 class HookpropRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
     """A regressor for one or several targets; by default a linear output and the squared error."""
 
-    def fit(self, X: Any, y: Any) -> Self:
-        return self._fit(*self._checked(X, y, is_first=True))
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        X, y = self._checked(X, y, is_first=True)
+        return self._fit(X, y, row_weights(sample_weight, len(y)))
 
-    def partial_fit(self, X: Any, y: Any) -> Self:
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """One more epoch, on these rows."""
-        return self._partial_fit(*self._checked(X, y, not self.__sklearn_is_fitted__()))
+        X, y = self._checked(X, y, not self.__sklearn_is_fitted__())
+        return self._partial_fit(X, y, row_weights(sample_weight, len(y)))
 
     def _checked(self, X: Any, y: Any, is_first: bool) -> tuple[Array, Array]:
+        X = flat_rows(X, self.input_shape)
         X, y = validate_data(
             self, X, y, dtype=_FLOATS, multi_output=True, y_numeric=True, reset=is_first
         )

@@ -32,9 +32,13 @@ def _recipe(result: Result) -> str:
     options = result.options
     functions = ", then ".join([*dict.fromkeys(options["activation"]), options["output"]])
     lr = hookprop.arguments.as_text(options["lr"])
+    network = f"{'-'.join(map(str, result.sizes))} units"
+    if not result.is_dense:
+        layers = ", ".join(map(str, options["hidden"]))
+        network = f"{layers} and the output layer, with {result.parameter_count:,} parameters"
     return (
-        f"Network: {'-'.join(map(str, result.sizes))} units ({functions}). It learns by "
-        f"{options['optimizer']} at lr {lr}, on the loss {options['loss']}."
+        f"Network: {network} ({functions}). It learns by {options['optimizer']} at lr {lr}, on "
+        f"the loss {options['loss']}."
     )
 
 

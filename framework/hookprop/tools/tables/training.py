@@ -56,6 +56,7 @@ def table_job(job: Job, source: object, target: str | int) -> Job:
     earlier = job.weights.preprocessing if job.weights else None
     inherited = earlier if earlier and earlier.is_of_table else None
     parts = hookprop.data.Parts.read(source, target, reading, settings, inherited)
+    parts = parts.for_layers(job.lab.registry, hookprop.Options.among(settings))
     parts = parts.suited_to(job.lab.registry, settings.output, settings.loss)
     path = _path(source)
     table = {
