@@ -186,6 +186,14 @@ class Networks(ParameterArrays):
         """Whose random numbers a layer gets if it draws any while predicting."""
         return np.ascontiguousarray(getattr(self, "seeds", self._seeds), np.int64)
 
+    def read_inputs(self, x: Any) -> Array:
+        """`x` in any form that `predict` takes, as the checked, flat rows that `Data` holds."""
+        return self._design.inputs("x", x, self._count)
+
+    def read_targets(self, y: Any) -> Array:
+        """The same for `y`. Class labels become one-hot."""
+        return self._design.targets("y", y, self._count)
+
     def _forward(self, how: Pass, rows: Rows, pauses: bool = False) -> Engine:
         setup = Setup(how, self.dtype, self._noise_seeds, self._design.threads)
         with closing(Engine(setup, rows, given=self.arrays)) as engine:

@@ -5,6 +5,7 @@ from hookprop_plugins.visualizers import (
     boundary,
     curves,
     diagram,
+    filters,
     layers,
     patterns,
     pictures,
@@ -15,5 +16,5 @@ from hookprop_plugins.visualizers import (
 
 @hookprop.hookimpl
 def register_visualizers() -> list[hookprop.Visualizer]:
-    modules = curves, boundary, diagram, weights, scores, pictures, layers, patterns
+    modules = curves, boundary, diagram, weights, filters, scores, pictures, layers, patterns
     return [visualizer for module in modules for visualizer in module.VISUALIZERS]

@@ -10,6 +10,7 @@ import numpy as np
 import hookprop
 from hookprop_plugins.visualizers import classes as rules
 from hookprop_plugins.visualizers.common import Seed, evenly, short_names
+from hookprop_plugins.visualizers.structure import answers_tokens, takes_tokens
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -112,4 +113,9 @@ def decision_boundary(
     figure.colorbar(image, label="first output (background) and its target (marks)")
 
 
-VISUALIZERS = [hookprop.Visualizer(decision_boundary, fits=lambda result: result.sizes[0] <= 2)]
+def has_few_inputs(networks: hookprop.Networks) -> bool:
+    """Whether one answer for each point of a line or a plane says all."""
+    return networks.sizes[0] <= 2 and not takes_tokens(networks) and not answers_tokens(networks)
+
+
+VISUALIZERS = [hookprop.Visualizer(decision_boundary, fits=has_few_inputs)]

@@ -7,13 +7,20 @@ from typing import Any
 import numpy as np
 
 import hookprop
+from hookprop_plugins.visualizers.structure import biases_of
 
 UNDECIDED = -1
+PROBED_ROWS = 32
+
+
+def by_answer(result: hookprop.Networks, rows: Any) -> Any:
+    """Targets or outputs with one line for each answer: a row's, or each of its tokens'."""
+    return rows.reshape(-1, result.shapes[-1][-1])
 
 
 def classifies(result: hookprop.Result) -> bool:
-    """Whether each row has one class: one-hot targets, or one column of 0 and 1 or of ±1."""
-    y = result.data.y
+    """Whether each answer is one class: one-hot targets, or one column of 0 and 1 or of ±1."""
+    y = by_answer(result, result.data.y)
     is_one = y == 1
     if y.shape[-1] == 1:
         return bool((is_one | (y == 0)).all() or (is_one | (y == -1)).all())
@@ -21,7 +28,7 @@ def classifies(result: hookprop.Result) -> bool:
 
 
 def class_count(result: hookprop.Result) -> int:
-    return max(result.sizes[-1], 2)
+    return max(result.shapes[-1][-1], 2)
 
 
 def true_classes(y: Any) -> Any:
@@ -30,10 +37,15 @@ def true_classes(y: Any) -> Any:
 
 def _gives_logits(result: hookprop.Result) -> bool:
     """Whether the run's accuracy takes a single output between 0 and 0.5 for a yes."""
-    probe, x = result.copy(0), np.zeros((1, result.sizes[0]))
-    for array in (*probe.weights, *probe.biases):
-        array[...] = 0
-    probe.biases[-1][...] = 0.25
+    probe, x = result.copy(0), result.data.x.reshape(-1, result.sizes[0])[:PROBED_ROWS]
+    weights, biases = probe.weights[-1], biases_of(probe, probe.weights[-1])
+    if biases is not None:
+        weights[...], biases[...], x = 0, 0.25, x[:1]
+    else:  # The sum must come from the largest number that reaches the output layer.
+        arriving = np.nan_to_num([x, *probe.signals(x)[1]][-2]).reshape(len(x), -1)
+        row, unit = np.unravel_index(np.abs(arriving).argmax(), arriving.shape)
+        weights[...], x = 0, x[row, None]
+        weights[0, unit] = 0.25 / (arriving[row, unit] or 1)
     return bool(probe.predict(x).item() < 0.5 and probe.evaluate(x, [[1]]).get("accuracy") == 1)
 
 

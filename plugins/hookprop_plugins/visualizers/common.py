@@ -56,32 +56,43 @@ class Seed:
         data = getattr(self.result, "data", None)
         return given if len(given) or not isinstance(data, hookprop.Data) else getattr(data, kind)
 
-    def own(self, array: Any) -> Any:
-        """This seed's rows, of rows that are shared or that have a seed axis."""
-        array = np.asarray(array)
-        return array[self.position] if array.ndim == 3 else array.reshape(len(array), -1)
+    def own(self, rows: Any) -> Any:
+        """This seed's part of flat rows that are shared or that have a seed axis."""
+        return rows[self.position] if rows.ndim == 3 else rows
 
     def inputs(self, x: Any, most: int) -> Any:
         """At most so many rows of `x`, or else of the training data."""
-        rows = self.own(self.result.data.x if x is None else x)
+        rows = self.own(self.result.data.x if x is None else self.result.read_inputs(x))
         return rows[evenly(len(rows), most)]
+
+    def one_row(self, x: Any) -> Any:
+        """As (1, inputs): `x` if it is one row, or else its first, or the training data's."""
+        is_one = x is not None and np.size(x) == self.network.sizes[0]
+        return self.inputs(np.reshape(x, (1, -1)) if is_one else x, 1)
 
     def judged_on(self, x: Any, y: Any) -> tuple[Any, Any, str]:
         """The rows given, or else the validation rows, or else the training rows; and which."""
         if (x is None) != (y is None):
             raise hookprop.HookpropError("Give a figure both x and y, or neither.")
         if x is not None:
+            x, y = self.result.read_inputs(x), self.result.read_targets(y)
             return self.own(x), self.own(y), "rows"
         data = self.result.validation or self.result.data
         which = "validation rows" if self.result.validation else "training rows"
         return self.own(data.x), self.own(data.y), which
 
     def outputs(self, x: Any) -> Any:
-        return finite(self.network.predict(x)[0])
+        """Flat for each row, as the targets are."""
+        return _flat(self.network.predict(x))
 
     def signals(self, x: Any) -> tuple[list[Any], list[Any]]:
+        """Each layer's values before and after its activation, as (rows, units)."""
         sums, activations = self.network.signals(x)
-        return [finite(each[0]) for each in sums], [finite(each[0]) for each in activations]
+        return list(map(_flat, sums)), list(map(_flat, activations))
+
+
+def _flat(of_one_seed: Any) -> Any:
+    return finite(of_one_seed).reshape(of_one_seed.shape[1], -1)
 
 
 def finite(values: Any) -> Any:
@@ -115,13 +126,11 @@ def short_names(names: Sequence[Any], count: int) -> list[str]:
     """Names that fit beside an axis, or numbers from 0 if there are none."""
     if len(names) not in (0, count):
         raise hookprop.HookpropError(f"This figure needs {count} names, not {len(names)}.")
-    texts = map(str, names if len(names) else range(count))
-    return [text if len(text) <= LONGEST_NAME else text[: LONGEST_NAME - 1] + "…" for text in texts]
+    return [shortened(str(name)) for name in (names if len(names) else range(count))]
 
 
-def takes_pictures(result: hookprop.Networks) -> bool:
-    """Whether the inputs can be the pixels of a square."""
-    return result.sizes[0] >= 9 and math.isqrt(result.sizes[0]) ** 2 == result.sizes[0]
+def shortened(text: str, longest: int = LONGEST_NAME) -> str:
+    return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
 def loss_of(result: hookprop.Result) -> hookprop.Loss | None:

@@ -1,4 +1,4 @@
-"""The network as circles and links."""
+"""The network as circles and links or, if it is more than a dense stack, as blocks."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import hookprop
+from hookprop_plugins.visualizers import structure
 from hookprop_plugins.visualizers.common import (
     NEGATIVE,
     POSITIVE,
@@ -17,6 +18,7 @@ from hookprop_plugins.visualizers.common import (
     largest,
     part_of,
     short_names,
+    shortened,
     strided,
 )
 
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
 
 MOST_UNITS, MOST_LAYERS = 16, 32
 MOST_NUMBERED_UNITS, MOST_NUMBERED_LAYERS = 4, 3  # Beyond these, written numbers would collide.
+BLOCK = 0.58  # Of the figure's width.
 
 
 def _links(axes: Axes, layer: int, weights: Any, heights: Sequence[Any], numbered: bool) -> None:
@@ -59,7 +62,34 @@ def _units(axes: Axes, layer: int, values: Any, heights: Any, biases: Any, numbe
         axes.text(layer, height, f"{values[unit]:.2g}", color=colour, **centred)
         if biases is not None:
             below: dict[str, Any] = {"xytext": (0, -24), "textcoords": "offset points"}
-            axes.annotate(f"bias {biases[unit]:.3g}", (layer, height), **centred, **below)
+            axes.annotate(f"bias {biases[0, unit]:.3g}", (layer, height), **centred, **below)
+
+
+def _blocks(figure: Figure, networks: hookprop.Networks, title: str) -> None:
+    """From the top down. It is the same for every seed."""
+    labels = ["input", *structure.layer_labels(networks)]
+    counts = [0, *structure.parameter_counts(networks)]
+    figure.set_size_inches(7.6, 0.9 + 0.46 * len(labels))
+    figure.suptitle(title)
+    axes, lines = figure.subplots(), np.arange(len(labels))
+    fills = ["white", *("#d6e6f4" if count else "0.95" for count in counts[1:])]
+    axes.barh(lines, BLOCK, 0.62, color=fills, edgecolor="0.25", lw=0.8)
+    axes.barh(lines, 0.12 * np.divide(counts, max(counts)), 0.3, left=0.88, color=POSITIVE)
+    middle: dict[str, Any] = {"va": "center", "fontsize": 9, "in_layout": False}
+    for line, (label, shape, count) in enumerate(zip(labels, networks.shapes, counts, strict=True)):
+        axes.text(BLOCK / 2, line, shortened(label, 54), ha="center", **middle)
+        axes.text(BLOCK + 0.025, line, structure.shape_text(shape), **middle)
+        axes.text(0.87, line, f"{count:,}" if count else "", ha="right", **middle)
+        if line:
+            axes.text(-0.015, line, str(line - 1), ha="right", color="0.35", **middle)
+            arrow = {"arrowstyle": "-|>", "color": "0.25", "shrinkA": 0, "shrinkB": 0}
+            axes.annotate("", (BLOCK / 2, line - 0.31), (BLOCK / 2, line - 0.69), arrowprops=arrow)
+    axes.text(BLOCK + 0.025, -0.75, "output", color="0.35", **middle)
+    axes.text(0.87, -0.75, "parameters", color="0.35", ha="center", **middle)
+    axes.set(xlim=(-0.05, 1), ylim=(len(labels) - 0.5, -1))
+    axes.set_axis_off()
+    note = f"{networks.parameter_count:,} parameters. A grey layer has none. Shapes are of one row."
+    figure.supxlabel(note, fontsize=8, color="0.35")
 
 
 def network_diagram(
@@ -71,23 +101,30 @@ def network_diagram(
     seed: int | None = None,
     title: str = "",
 ) -> None:
-    """Units and links, with each weight and each unit's activation for one row of inputs."""
+    """Units and links, with each weight and each unit's activation for one row of inputs.
+
+    A network that is more than a dense stack is drawn as a block for each layer.
+    """
+    if not result.is_dense:
+        _blocks(figure, result, title)
+        return
     sizes = result.sizes
     numbered = max(sizes) <= MOST_NUMBERED_UNITS and len(sizes) - 1 <= MOST_NUMBERED_LAYERS
     figure.set_size_inches(min(2.2 + (2.1 if numbered else 1.6) * len(sizes), 14), 4.8)
     if not (shown := Seed.shown(figure, result, seed, title)):
         return
-    row = shown.inputs(None if x is None else np.atleast_2d(x), 1)
+    row = shown.one_row(x)
     values = [row[0], *(layer[0] for layer in shown.signals(row)[1])]
     units = [evenly(size, MOST_UNITS) for size in sizes]
     heights = [(len(each) - 1) / 2 - np.arange(len(each)) for each in units]
 
     axes = figure.subplots()
     for layer, each in enumerate(units):
-        biases = shown.network.biases[layer - 1][0] if layer else None
+        matrix = shown.network.weights[layer - 1] if layer else None
+        biases = structure.biases_of(shown.network, matrix)
         _units(axes, layer, values[layer][each], heights[layer], biases, numbered)
-        if layer:
-            weights = shown.network.weights[layer - 1][0][np.ix_(units[layer - 1], each)]
+        if matrix is not None:
+            weights = matrix[0][np.ix_(units[layer - 1], each)]
             _links(axes, layer - 1, weights, heights[layer - 1 : layer + 1], numbered)
     for marks in axes.collections:
         marks.set_zorder(1 if marks.get_array() is None else 2)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -10,13 +11,30 @@ import numpy as np
 
 import hookprop
 from hookprop_plugins.sums import root_mean_squares
-from hookprop_plugins.visualizers.common import Seed, evenly, finite, loss_of, strided
+from hookprop_plugins.visualizers import structure
+from hookprop_plugins.visualizers.common import Seed, evenly, finite, loss_of, shortened, strided
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 MOST_ROWS, MOST_LAYERS, MOST_VALUES, MOST_BINS = 512, 16, 100_000, 40
+MOST_SIGNALS = 10**7  # In all layers and rows together.
+
+
+def _most_rows(networks: hookprop.Networks) -> int:
+    return int(np.clip(MOST_SIGNALS // sum(networks.sizes), 8, MOST_ROWS))
+
+
+def _joined(arrays: Iterable[Any]) -> Any:
+    return np.concatenate([[], *(array.ravel() for array in arrays)])
+
+
+def _name_layers(axes: Axes, ticks: Any, layers: Any, networks: hookprop.Networks) -> None:
+    """By place from 0, as in the names of their parameters."""
+    names = structure.layer_names(networks)
+    labels = [f"{layer} {shortened(names[layer], 14)}" for layer in layers]
+    axes.set_xticks(ticks, labels, rotation=50, ha="right", rotation_mode="anchor", fontsize=9)
 
 
 def _upright_histogram(axes: Axes, place: int, values: Any, colour: str) -> None:
@@ -42,12 +60,24 @@ def histograms(
     title: str = "",
 ) -> None:
     """For each layer, the spread of its weights, its weighted sums and its activations."""
-    layers = evenly(len(result.weights), MOST_LAYERS)
-    figure.set_size_inches(9 if len(layers) <= 8 else 12, 3.6)
+    layers = evenly(len(result.activations), MOST_LAYERS)
+    figure.set_size_inches(9 if len(layers) <= 8 else 12, 3.6 if result.is_dense else 4.2)
     if not (shown := Seed.shown(figure, result, seed, title)):
         return
-    sums, activations = shown.signals(rows := shown.inputs(x, MOST_ROWS))
-    panels = {"weights": shown.network.weights, "weighted sums": sums, "activations": activations}
+    sums, activations = shown.signals(rows := shown.inputs(x, _most_rows(result)))
+    by_layer = structure.by_layer(result, structure.matrices(shown.network))
+    weights = [_joined(layer.values()) for layer in by_layer]
+    note = f"Over {len(rows):,} rows. Width: the square root of the count in each bin."
+    if result.is_dense:
+        panels = {"weights": weights, "weighted sums": sums, "activations": activations}
+    else:
+        # Where a layer has no sums to show, `signals` repeats its outputs.
+        for place, layer in enumerate(result.layers):
+            is_repeated = np.array_equal(sums[place], activations[place], equal_nan=True)
+            if is_repeated and not isinstance(layer, int):
+                sums[place] = np.empty(0)
+        panels = {"weights": weights, "inputs of the activation": sums, "outputs": activations}
+        note += "\nA gap: the layer has no matrix, or no activation in the shape of its output."
     ticks = strided(len(layers), 8)
     for panel, (axes, (name, arrays)) in enumerate(
         zip(figure.subplots(1, 3), panels.items(), strict=True)
@@ -55,9 +85,12 @@ def histograms(
         for place, layer in enumerate(layers):
             _upright_histogram(axes, place, arrays[layer], f"C{panel}")
         axes.set(xlabel="layer", ylabel=name, xlim=(-0.6, len(layers) - 0.4))
-        axes.set_xticks(ticks, [str(layer + 1) for layer in layers[ticks]])
+        if result.is_dense:
+            axes.set_xticks(ticks, [str(layer + 1) for layer in layers[ticks]])
+        else:
+            _name_layers(axes, range(len(layers)), layers, result)
         axes.locator_params(axis="y", nbins=5)
-    shown.footnote(f"Over {len(rows):,} rows. Width: the square root of the count in each bin.")
+    shown.footnote(note)
 
 
 @attrs.define(eq=False)
@@ -74,18 +107,25 @@ class _Probe:
 
     @hookprop.hookimpl
     def post_backprop(self, gradients: hookprop.Gradients) -> None:
-        self.gradients = {name: finite(array[0]) for name, array in gradients.arrays.items()}
+        self.gradients = {name: finite(array[0]) for name, array in gradients.parameters.items()}
 
 
 def gradients_of(network: hookprop.Networks, loss: Any, x: Any, y: Any) -> dict[str, Any]:
-    """One network's gradients of the mean loss over these rows, named as its `arrays` are."""
-    probe = _Probe(network)
+    """One network's gradients of the mean loss over these rows, named as its parameters are."""
+    probe, validation = _Probe(network), None
+    if structure.answers_tokens(network):  # Only labels can ask for an answer at each token.
+        y = y.reshape(len(y), *network.shapes[-1]).argmax(axis=-1)
+        # These rows may lack the last class, by which the output layer gets its width.
+        validation = x[:1], np.full_like(y[:1], network.shapes[-1][-1] - 1)
     # The update that follows the gradients is thrown away, and so is whatever came of it.
     with warnings.catch_warnings(action="ignore", category=hookprop.DivergenceWarning):
         hookprop.train(
             x,
             y,
-            hidden=network.sizes[1:-1],
+            hidden=network.layers,
+            input_shape=network.input_shape,
+            bias=structure.biases_of(network, network.weights[-1]) is not None,
+            validation=validation,
             activation=network.activations[:-1],
             output=network.activations[-1],
             loss=loss,
@@ -98,6 +138,15 @@ def gradients_of(network: hookprop.Networks, loss: Any, x: Any, y: Any) -> dict[
     return probe.gradients
 
 
+def _kinds(network: hookprop.Networks) -> dict[str, set[str]]:
+    """The names of the parameters that make up each line."""
+    weights = set(structure.matrices(network))
+    others = network.parameters.keys() - weights
+    if network.is_dense:
+        return {"weights": weights, "biases": {name for name in others if ".learned." not in name}}
+    return {"weights": weights, "biases and other vectors": others}
+
+
 def gradient_flow(
     figure: Figure,
     result: hookprop.Result,
@@ -106,21 +155,30 @@ def gradient_flow(
     title: str = "",
 ) -> None:
     """The size of the gradient in each layer, which shows whether it vanishes or explodes."""
-    figure.set_size_inches(6.2, 3.8)
+    figure.set_size_inches(6.2, 3.8 if result.is_dense else 4.4)
     if not (loss := loss or loss_of(result)):
         raise hookprop.HookpropError("This run's loss is not registered. Pass it as loss=.")
     if not (shown := Seed.shown(figure, result, seed, title)):
         return
-    x, y = (shown.inputs(rows, MOST_ROWS) for rows in (result.data.x, result.data.y))
-    gradients, layers = gradients_of(shown.network, loss, x, y), np.arange(len(result.weights))
+    rows = evenly(result.data.rows, _most_rows(result))
+    x, y = shown.own(result.data.x)[rows], shown.own(result.data.y)[rows]
+    gradients = gradients_of(shown.network, loss, x, y)
+    # Only layers that learn get a place on the axis.
+    layers = {i: each for i, each in enumerate(structure.by_layer(result, gradients)) if each}
     axes, is_drawn = figure.subplots(), np.zeros(len(layers), bool)
-    for kind, marker in (("weights", "o"), ("biases", "s")):
-        rows = (gradients[f"{each}.{kind}"].reshape(1, -1) for each in layers)
-        sizes = np.concatenate([root_mean_squares(row) for row in rows])
-        axes.plot(layers + 1, np.where(sizes > 0, sizes, np.nan), marker=marker, ms=5, label=kind)
-        is_drawn |= sizes > 0
+    for (kind, names), marker in zip(_kinds(result).items(), "os", strict=True):
+        parts = [_joined(each[n] for n in each if n in names) for each in layers.values()]
+        if len(places := np.flatnonzero([part.size for part in parts])):
+            sizes = np.concatenate([root_mean_squares(parts[place][None]) for place in places])
+            axes.plot(
+                places + 1, np.where(sizes > 0, sizes, np.nan), marker=marker, ms=5, label=kind
+            )
+            is_drawn[places] |= sizes > 0
     axes.set(xlabel="layer, from input to output", ylabel="gradient (root mean square)")
-    axes.set(xlim=(0.5, len(layers) + 0.5), xticks=strided(len(layers), 16) + 1)
+    ticks = strided(len(layers), 16)
+    axes.set(xlim=(0.5, len(layers) + 0.5), xticks=ticks + 1)
+    if not result.is_dense:
+        _name_layers(axes, ticks + 1, np.array(list(layers))[ticks], result)
     if is_drawn.any():
         axes.set_yscale("log")
         low, high = axes.get_ylim()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +9,7 @@ import numpy as np
 
 import hookprop
 from hookprop_plugins.visualizers import classes as rules
+from hookprop_plugins.visualizers import images, structure
 from hookprop_plugins.visualizers.common import (
     SIGNED,
     Seed,
@@ -17,9 +17,8 @@ from hookprop_plugins.visualizers.common import (
     largest,
     part_of,
     short_names,
-    takes_pictures,
+    shortened,
 )
-from hookprop_plugins.visualizers.patterns import mosaic
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -57,26 +56,31 @@ def answers(
     )
     classes = shown.names("classes", classes)
     names = [name[:11] for name in short_names(classes, rules.class_count(result))]
-    side, axes = math.isqrt(x.shape[1]), figure.subplots()
+    pictures, axes = images.as_pictures(x, images.picture_shape(result)), figure.subplots()
+    height, width = np.divide(pictures.shape[1:3], max(pictures.shape[1:3]))
     for top, kind, mask in ((0, "right", is_right), (1.85, "wrong", ~is_right)):
         axes.text(0, top - 0.08, f"{mask.sum():,} {kind}", weight="bold")
         rows = np.flatnonzero(mask)[_in_turns(truth[mask], ACROSS)]
         for left, row in zip(1.12 * np.arange(len(rows)), rows, strict=True):
-            frame = (left, left + 1, top + 1, top)
-            axes.imshow(
-                x[row].reshape(side, side), "gray", vmin=x.min(), vmax=x.max(), extent=frame
-            )
+            frame = (left, left + width, top + 1, top + 1 - height)
+            images.show(axes, pictures[row], "gray", x.min(), x.max(), extent=frame)
             for line, each in enumerate(np.argsort(-scores[row])[:SCORES_SHOWN]):
                 style: dict[str, Any] = {"fontsize": 9, "in_layout": False}
                 style["weight"] = "bold" if each == truth[row] else "normal"
-                height = top + 1.16 + 0.15 * line
-                axes.text(left, height, names[each], **style)
-                axes.text(left + 1, height, f"{scores[row, each]:.2f}", ha="right", **style)
+                level = top + 1.16 + 0.15 * line
+                axes.text(left, level, names[each], **style)
+                axes.text(left + 1, level, f"{scores[row, each]:.2f}", ha="right", **style)
     axes.set(xlim=(0, 1.12 * ACROSS - 0.12), ylim=(3.4, -0.25))
     axes.set_axis_off()
     shown.footnote(
         f"Of {len(x):,} {which}. The true class is in bold, if among the highest scores."
     )
+
+
+def _heading(networks: hookprop.Networks, layer: int) -> str:
+    if networks.is_dense:
+        return f"layer {layer + 1}, {networks.activations[layer].name}"
+    return f"{layer}, {shortened(structure.layer_names(networks)[layer], 14)}"
 
 
 def signal_flow(
@@ -94,21 +98,22 @@ def signal_flow(
         return
     x, y, _ = shown.judged_on(x, y)
     x = x[_in_turns(rules.true_classes(y), MOST_EXAMPLES)]
-    signals, layers = shown.signals(x)[1], evenly(len(result.weights), MOST_LAYERS)
+    signals, layers = shown.signals(x)[1], evenly(len(result.activations), MOST_LAYERS)
     units = [evenly(result.sizes[layer + 1], MOST_UNITS) for layer in layers]
     widths = [1, *(max(len(each), 6) for each in units)]
     figure.set_figwidth(min(1.5 + 0.19 * sum(widths), 13) + 1)
     first, *others = figure.subplots(
         1, len(widths), width_ratios=[0.045 * sum(widths), *widths[1:]]
     )
-    first.imshow(mosaic(x, 1), "gray")
+    column = images.mosaic(images.as_pictures(x, images.picture_shape(result)), 1)
+    images.show(first, column, "gray", x.min(), x.max())
     first.set_title("input", fontsize=10, y=1)
     for axes, layer, each in zip(others, layers, units, strict=True):
-        values, name = signals[layer][:, each], result.activations[layer].name
+        values = signals[layer][:, each]
         limit = largest(values)
         axes.imshow(values, SIGNED, vmin=-limit, vmax=limit, aspect="auto")
         axes.hlines(np.arange(len(x) - 1) + 0.5, -0.5, len(each) - 0.5, "white", lw=2)
-        axes.set_title(f"→ layer {layer + 1}, {name}", fontsize=10, y=1)
+        axes.set_title(f"→ {_heading(result, layer)}", fontsize=10, y=1)
         count = part_of(result.sizes[layer + 1], MOST_UNITS, "units")
         axes.set_xlabel(f"{count}, up to {limit:.3g}", fontsize=9)
     for axes in figure.axes:
@@ -122,7 +127,8 @@ def signal_flow(
 
 
 def classifies_pictures(result: hookprop.Result) -> bool:
-    return takes_pictures(result) and rules.classifies(result)
+    has_one_answer = not structure.answers_tokens(result)
+    return images.takes_pictures(result) and has_one_answer and rules.classifies(result)
 
 
 VISUALIZERS = [

@@ -10,6 +10,7 @@ import numpy as np
 import hookprop
 from hookprop_plugins.visualizers import classes as rules
 from hookprop_plugins.visualizers.common import Seed, evenly, short_names, strided
+from hookprop_plugins.visualizers.structure import answers_tokens
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -20,6 +21,7 @@ MOST_CLASSES, MOST_NAMED, MOST_COUNTED, MOST_POINTS = 1000, 36, 16, 3000
 def confusions(result: hookprop.Result, outputs: Any, y: Any) -> Any:
     """Counts by true class and answer. A last column, if there is one, holds the undecided."""
     count = rules.class_count(result)
+    outputs, y = rules.by_answer(result, outputs), rules.by_answer(result, y)
     counts = np.zeros((count, count + 1), int)
     np.add.at(counts, (rules.true_classes(y), rules.chosen_classes(result, outputs)), 1)
     return counts if counts[:, rules.UNDECIDED].any() else counts[:, :-1]
@@ -55,8 +57,10 @@ def confusion_matrix(
         colour = "white" if shares[row, column] > 0.55 else "black"
         style: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": 9, "in_layout": False}
         axes.text(column, row, f"{counts[row, column]}", color=colour, **style)
-    right = np.trace(counts)
-    shown.footnote(f"Right on {right:,} of {len(x):,} {which} ({right / len(x):.1%}).")
+    right, total = np.trace(counts), counts.sum()
+    if answers_tokens(result):
+        which = f"tokens in {len(x):,} {which}"
+    shown.footnote(f"Right on {right:,} of {total:,} {which} ({right / total:.1%}).")
 
 
 def predictions(
@@ -82,7 +86,8 @@ def predictions(
 
 VISUALIZERS = [
     hookprop.Visualizer(
-        confusion_matrix, fits=lambda r: r.sizes[-1] <= MOST_CLASSES and rules.classifies(r)
+        confusion_matrix,
+        fits=lambda r: rules.class_count(r) <= MOST_CLASSES and rules.classifies(r),
     ),
     hookprop.Visualizer(predictions, fits=lambda result: not rules.classifies(result)),
 ]

@@ -1,8 +1,9 @@
-"""The weights themselves: as squares, and as pictures."""
+"""The weights themselves, as squares."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,20 +12,19 @@ import hookprop
 from hookprop_plugins.visualizers.common import (
     NEGATIVE,
     POSITIVE,
-    SIGNED,
     Seed,
     evenly,
     largest,
     part_of,
-    takes_pictures,
+    shortened,
 )
-from hookprop_plugins.visualizers.patterns import mosaic
+from hookprop_plugins.visualizers.structure import biases_of, matrices
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-MOST_UNITS, MOST_LAYERS, MOST_FIELDS = 36, 4, 64
+MOST_UNITS, ACROSS = 36, 4
 CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]) / 2
 
 
@@ -41,52 +41,59 @@ def _squares(axes: Axes, values: Any, heights: Any) -> None:
         axes.add_artist(PathPatch(path, fc=colour, lw=0, snap=False)).set_in_layout(False)
 
 
+def _panel(axes: Axes, name: str, weights: Any, biases: Any, sides: Sequence[str]) -> None:
+    """`sides` says what the rows and the columns are. The biases, if any, are a last row."""
+    inputs, units = (evenly(size, MOST_UNITS) for size in weights.shape)
+    values, heights = weights[np.ix_(inputs, units)], [*np.arange(len(inputs), dtype=float)]
+    axes.set_yticks([])
+    if biases is not None:
+        values, heights = np.vstack([values, biases[0, units]]), [*heights, len(inputs) + 0.3]
+        axes.axhline(heights[-1] - 0.65, color="0.7", lw=0.6)
+        axes.set_yticks(heights[-1:], ["bias"], fontsize=8)
+    _squares(axes, values, heights)
+    axes.set(xlim=(-0.6, len(units) - 0.4), ylim=(heights[-1] + 0.6, -0.6), aspect="equal")
+    axes.set(xticks=[], facecolor="0.96", xlabel=part_of(weights.shape[1], MOST_UNITS, sides[1]))
+    clears_bias = biases is not None and len(inputs) > len(units) / 2 + 1
+    axes.set_ylabel(part_of(len(weights), MOST_UNITS, sides[0]), labelpad=-16 * clears_bias)
+    axes.set_title(f"{name}, largest {np.abs(values).max():.2g}", fontsize=10, y=1)
+    axes.spines[:].set_visible(False)
+
+
 def hinton(
-    figure: Figure, result: hookprop.Networks, seed: int | None = None, title: str = ""
+    figure: Figure,
+    result: hookprop.Networks,
+    seed: int | None = None,
+    title: str = "",
+    parameters: Sequence[str] = (),
 ) -> None:
     """Each weight as a square: its area is the size, and its colour the sign."""
-    sizes, layers = result.sizes, evenly(len(result.weights), MOST_LAYERS)
-    figure.set_size_inches(max(3.1 * len(layers), 5.6), 4.4)
+    names, by_layer = list(matrices(result)), result.is_dense and not parameters
+    chosen = [parameters] if isinstance(parameters, str) else list(parameters)
+    for name in (name for name in chosen if name not in result.parameters):
+        known = ", ".join(result.parameters)
+        raise hookprop.HookpropError(f"There is no parameter {name!r}. Choose from {known}.")
+    chosen = chosen or [names[i] for i in evenly(len(names), ACROSS if by_layer else 2 * ACROSS)]
+    lines = math.ceil(len(chosen) / ACROSS)
+    across = math.ceil(len(chosen) / lines)
+    figure.set_size_inches(max(3.1 * across, 5.6), 1.4 + 3 * lines)
     if not (shown := Seed.shown(figure, result, seed, title)):
         return
-    for axes, layer in zip(figure.subplots(1, len(layers), squeeze=False)[0], layers, strict=True):
-        inputs, units = (evenly(size, MOST_UNITS) for size in sizes[layer : layer + 2])
-        weights, biases = shown.network.weights[layer][0], shown.network.biases[layer][0]
-        values = np.vstack([weights[np.ix_(inputs, units)], biases[units]])
-        bias_row = len(inputs) + 0.3
-        _squares(axes, values, [*range(len(inputs)), bias_row])
-        axes.axhline(bias_row - 0.65, color="0.7", lw=0.6)
-        axes.set(xlim=(-0.6, len(units) - 0.4), ylim=(bias_row + 0.6, -0.6), aspect="equal")
-        axes.set(xticks=[], facecolor="0.96", xlabel=part_of(sizes[layer + 1], MOST_UNITS, "units"))
-        axes.set_yticks([bias_row], ["bias"], fontsize=8)
-        clears_bias = len(inputs) > len(units) / 2 + 1
-        axes.set_ylabel(part_of(sizes[layer], MOST_UNITS, "inputs"), labelpad=-16 * clears_bias)
-        axes.set_title(f"layer {layer + 1}, largest {np.abs(values).max():.2g}", fontsize=10, y=1)
-        axes.spines[:].set_visible(False)
-    shown.footnote("Area: a weight's size within its layer. Blue is positive and red is negative.")
+    for place, name in enumerate(chosen):
+        array = shown.network.parameters[name]
+        is_product = any(array is each for each in shown.network.weights)
+        _panel(
+            figure.add_subplot(lines, across, place + 1),
+            f"layer {names.index(name) + 1}" if by_layer else shortened(name, 26),
+            array[0].reshape(-1, *array.shape[1:][-1:] or (1,)),
+            biases_of(shown.network, array),
+            ("inputs", "units") if is_product else ("rows", "columns"),
+        )
+    leaves_some_out = not (by_layer or parameters) and len(chosen) < len(names)
+    some = f"{len(chosen)} of {len(names)} matrices. " * leaves_some_out
+    shown.footnote(
+        f"{some}Area: a weight's size within its {'layer' if by_layer else 'panel'}. "
+        "Blue is positive and red is negative."
+    )
 
 
-def receptive_fields(
-    figure: Figure, result: hookprop.Networks, seed: int | None = None, title: str = ""
-) -> None:
-    """What each unit of the first layer looks for: its weights, laid out as the picture is."""
-    units = evenly(result.sizes[1], MOST_FIELDS)
-    across = min(len(units), 8)
-    figure.set_size_inches(7.2, 1.1 + min(5.9 / across, 2.2) * math.ceil(len(units) / across))
-    if not (shown := Seed.shown(figure, result, seed, title)):
-        return
-    fields = shown.network.weights[0][0].T[units].astype(float)
-    # A few large weights would leave all the others pale.
-    limit = float(np.quantile(np.abs(fields), 0.995)) or largest(fields)
-    axes = figure.subplots()
-    picture = mosaic(fields, across)
-    image = axes.imshow(picture, SIGNED, vmin=-limit, vmax=limit, interpolation="nearest")
-    axes.set_axis_off()
-    figure.colorbar(image, label="weight", extend="both", fraction=0.05, pad=0.02)
-    shown.footnote(f"The first layer: {part_of(result.sizes[1], MOST_FIELDS, 'units')}.")
-
-
-VISUALIZERS = [
-    hookprop.Visualizer(hinton),
-    hookprop.Visualizer(receptive_fields, fits=takes_pictures),
-]
+VISUALIZERS = [hookprop.Visualizer(hinton)]

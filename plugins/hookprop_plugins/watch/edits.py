@@ -23,11 +23,13 @@ def stage_of(session: Session) -> Stage:
 
 
 def draw(session: Session, values: Any) -> None:
-    inputs = stage_of(session).networks.sizes[0]
+    networks = stage_of(session).networks
+    inputs = networks.sizes[0]
     if values is not None:
         is_row = isinstance(values, list) and len(values) == inputs
         if not is_row or not all(type(v) in (int, float) and abs(v) < 1e30 for v in values):
             raise hookprop.HookpropError(f"Give a number for each of the {inputs} inputs.")
+        networks.read_inputs([values])  # Refuses a token that there is not.
     session.drawing = None if values is None else np.array(values, float)
 
 

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 import hookprop
+from hookprop_plugins.visualizers.boundary import has_few_inputs
+from hookprop_plugins.visualizers.structure import answers_tokens
 from hookprop_plugins.watch import figures, scenes
 from hookprop_plugins.watch.failures import describe
 from hookprop_plugins.watch.session import Session
@@ -60,7 +62,7 @@ def _command(session: Session) -> dict[str, str]:
 def _stage(session: Session, stage: Stage) -> dict[str, Any]:
     networks, history = stage.networks.copy(0), stage.networks.history
     data, drawing = stage.networks.data, session.drawing
-    has_drawing = drawing is not None and len(drawing) == networks.sizes[0]
+    has_plane = networks.sizes[0] == 2 and has_few_inputs(networks)
     return {
         "number": stage.number,
         "title": stage.title,
@@ -77,23 +79,29 @@ def _stage(session: Session, stage: Stage) -> dict[str, Any]:
         "ranges": {
             name: scenes.plain(_range(rows)) for name, rows in (("x", data.x), ("y", data.y))
         },
+        "forms": scenes.forms(networks),
         "features": stage.given_data.features,
         "classes": stage.given_data.classes,
         "pattern": _pattern(stage, networks),
-        "drawing": _drawing(networks, data, drawing) if has_drawing else None,
+        "drawing": None if drawing is None else _drawing(networks, data, drawing),
         "layers": scenes.network(networks),
         "curves": scenes.curves(history),
-        "boundary": scenes.boundary(networks, data) if networks.sizes[0] == 2 else None,
+        "boundary": scenes.boundary(networks, data) if has_plane else None,
         "figures": figures.fitting(session.recipe.registry, stage.result()),
     }
 
 
-def _drawing(networks: hookprop.Networks, data: hookprop.Data, x: Any) -> dict[str, Any]:
+def _drawing(networks: hookprop.Networks, data: hookprop.Data, x: Any) -> dict[str, Any] | None:
     """Where targets are classes, a row of the winning one says more than its number."""
+    try:
+        networks.read_inputs(x[None])
+    except hookprop.HookpropError:  # It was made for an earlier network, with other inputs.
+        return None
     signal, targets = scenes.signal(networks, x), first_seed(data.y)
     best = int(np.array(signal["outputs"], float).argmax())
     row = targets[:, best].argmax()
     is_class = len(targets[row]) > 1 and targets[row, best] == abs(targets[row]).sum() == 1
+    is_class = is_class and not answers_tokens(networks)
     like = {"class": best, "x": scenes.plain(first_seed(data.x)[row])} if is_class else None
     return {**signal, "like": like}
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 import hookprop
+from hookprop_plugins.visualizers import structure
 from hookprop_plugins.visualizers.common import evenly
 from hookprop_plugins.watch.stage import first_seed
 
@@ -30,28 +31,47 @@ def packed(values: Any, dtype: str) -> str:
 
 
 def _shown_units(networks: hookprop.Networks) -> list[Any]:
-    most = max(2, min(MOST_UNITS, math.isqrt(MOST_LINKS // len(networks.weights))))
+    most = max(2, min(MOST_UNITS, math.isqrt(MOST_LINKS // len(networks.activations))))
     return [evenly(size, most) for size in networks.sizes]
 
 
 def network(networks: hookprop.Networks) -> list[dict[str, Any]]:
-    """The inputs, then each layer with its weights, as rows by the unit that they come from."""
-    units = _shown_units(networks)
+    """The inputs, then each layer.
+
+    A dense one has its weights, as rows by the unit that they come from. Any other is a `block`.
+    """
+    units, sizes = _shown_units(networks), networks.sizes
     layers = [
-        {"size": size, "units": shown.tolist()}
-        for size, shown in zip(networks.sizes, units, strict=True)
+        {"size": size, "shape": shape, "units": shown.tolist()}
+        for size, shape, shown in zip(sizes, networks.shapes, units, strict=True)
     ]
-    for index, layer in enumerate(layers[1:]):
-        weights = networks.weights[index][0][np.ix_(units[index], units[index + 1])]
-        layer["weights"] = packed(weights, "<f4")
-        layer["biases"] = plain(networks.biases[index][0, units[index + 1]])
-        layer["activation"] = networks.activations[index].label
+    names, labels = structure.layer_names(networks), structure.layer_labels(networks)
+    for place, parameters in enumerate(structure.by_layer(networks, networks.parameters)):
+        layer, matrix = layers[place + 1], parameters.get(f"{place}.weights", np.empty(0))
+        is_number = place == len(networks.layers) or isinstance(networks.layers[place], int)
+        if is_number and matrix.shape[1:] == (sizes[place], sizes[place + 1]):
+            biases = structure.biases_of(networks, matrix)
+            layer["weights"] = packed(matrix[0][np.ix_(units[place], units[place + 1])], "<f4")
+            layer["biases"] = None if biases is None else plain(biases[0, units[place + 1]])
+            layer["activation"] = networks.activations[place].label
+        else:
+            shapes = [(name.partition(".")[2], each.shape[1:]) for name, each in parameters.items()]
+            layer["block"] = {"name": names[place], "label": labels[place], "parameters": shapes}
     return layers
+
+
+def forms(networks: hookprop.Networks) -> dict[str, Any]:
+    """How to show a row of inputs, and one of targets or outputs."""
+    x = {"shape": networks.input_shape, "are_tokens": structure.takes_tokens(networks)}
+    y = {"shape": networks.shapes[-1], "are_token_scores": structure.answers_tokens(networks)}
+    if networks.shapes[-1] == (networks.sizes[0],):  # As an autoencoder's are.
+        y["shape"] = networks.input_shape
+    return {"x": x, "y": y}
 
 
 def signal(networks: hookprop.Networks, x: Any) -> dict[str, Any]:
     """One input's way through the units on screen, and the whole of its answer."""
-    sums, values = ([layer[0, 0] for layer in each] for each in networks.signals(x[None]))
+    sums, values = ([layer.ravel() for layer in each] for each in networks.signals(x[None]))
     units = _shown_units(networks)
     return {
         "x": plain(x),

@@ -37,7 +37,7 @@ class Answer:
         scores = {name: float(v[0]) for name, v in networks.evaluate(x[None], y[None]).items()}
         score = scores.get("recognised", scores.get("accuracy"))
         is_recognised = None if score is None else score == 1
-        return cls(row, x, y, networks.predict(x[None])[0, 0], scores["loss"], is_recognised)
+        return cls(row, x, y, networks.predict(x[None]).ravel(), scores["loss"], is_recognised)
 
 
 @attrs.define(eq=False)
@@ -49,13 +49,12 @@ class _StepListener:
     lesson: Answer | None = None
 
     @hookprop.hookimpl
-    def post_forward(self, run: hookprop.Run, batch: hookprop.Batch, activations: Any) -> None:
+    def post_forward(self, run: hookprop.Run, batch: hookprop.Batch) -> None:
         self.rows = batch.indices.shape[1]
-        row, x, y, outputs = (
-            each[0, self.turn % self.rows].copy()
-            for each in (batch.indices, batch.x, batch.y, activations[-1])
-        )
-        self.lesson = attrs.evolve(Answer.of(run.copy(0), int(row), x, y), outputs=outputs)
+        place = 0, self.turn % self.rows
+        x, y = batch.x[place].flatten(), batch.y[place].flatten()
+        # A prediction, without dropout, can be compared with the one after the update.
+        self.lesson = Answer.of(run.copy(0), int(batch.indices[place]), x, y)
 
 
 @attrs.define(eq=False)

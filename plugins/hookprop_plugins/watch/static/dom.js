@@ -19,6 +19,7 @@ export function table(header, rows) {
   return element("table", {}, line("th")(header), ...rows.map(line("td")));
 }
 
+export const shapeText = (shape) => shape.join(" × ") || "1";
 export const whole = (count) => count.toLocaleString("en");
 
 /** JSON carries NaN and infinity as null. */

@@ -1,9 +1,9 @@
 // The user's own input: a grid to draw on, or a box for each number.
 
 import { byId, element, setText } from "./dom.js";
-import { BLUE, HIGHLIGHT, clamp } from "./paint.js";
+import { HIGHLIGHT, clamp } from "./paint.js";
 import { latestOrder } from "./server.js";
-import { gridOf, paintPicture, showValues } from "./tiles.js";
+import { cellOf, gridOf, paintPicture, showValues } from "./tiles.js";
 
 const FEWEST_PIXELS = 9, FINE_GRID = 16;
 const MOVES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
@@ -11,7 +11,8 @@ const send = latestOrder("draw");
 let stage, values = [], cursor = 0, ink;
 let unconfirmed; // What was sent last, until a frame brings it back. Earlier frames are stale.
 
-const isPicture = () => stage.pattern.x.length >= FEWEST_PIXELS;
+const isPicture = () => stage.pattern.x.length >= FEWEST_PIXELS && !stage.forms.x.are_tokens;
+const ownGrid = () => gridOf(stage.forms.x.shape);
 const blank = () => stage.pattern.x.map(() => (isPicture() ? stage.ranges.x[0] : 0));
 
 export function setDrawing(drawn) {
@@ -23,7 +24,7 @@ export function setDrawing(drawn) {
 }
 
 export function showDrawing(next) {
-  const isNew = next.pattern.x.length !== values.length;
+  const isNew = JSON.stringify(next.forms.x) !== JSON.stringify(stage?.forms.x);
   const isRenamed = String(next.features) !== String(stage?.features);
   stage = next;
   if (isNew || String(stage.drawing?.x) === unconfirmed) unconfirmed = undefined;
@@ -34,12 +35,12 @@ export function showDrawing(next) {
   showPad();
 
   const outputs = stage.drawing?.outputs ?? stage.pattern.y.map(() => NaN);
-  showValues(byId("answer"), outputs, stage.ranges.y, BLUE, stage.classes);
+  showValues(byId("answer"), outputs, "y", stage);
   const like = isPicture() && stage.drawing?.like;
   byId("like-box").hidden = !like;
   if (!like) return;
   setText("largest", `${stage.classes[like.class] ?? `class ${like.class}`},\nsuch as this`);
-  showValues(byId("like"), like.x, stage.ranges.x);
+  showValues(byId("like"), like.x, "x", stage);
 }
 
 function showPad() {
@@ -48,10 +49,10 @@ function showPad() {
     parts.forEach((part, i) => part !== document.activeElement && (part.value = +values[i].toPrecision(4)));
     return;
   }
-  const { pen, side, columns } = paintPicture(parts[0], values, stage.ranges.x);
+  const { pen, columns, wide, high } = paintPicture(parts[0], values, stage.forms.x.shape, stage.ranges.x);
   if (parts[0].matches(":focus-visible")) {
     Object.assign(pen, { strokeStyle: HIGHLIGHT, lineWidth: 2 });
-    pen.strokeRect((cursor % columns) * side, Math.floor(cursor / columns) * side, side, side);
+    pen.strokeRect((cursor % columns) * wide, Math.floor(cursor / columns) * high, wide, high);
   }
 }
 
@@ -77,28 +78,29 @@ function grid() {
 }
 
 function pixel(column, row) {
-  const { columns } = gridOf(values.length);
-  return Math.min(clamp(row, 0, columns - 1) * columns + clamp(column, 0, columns - 1), values.length - 1);
+  const { rows, columns, channels } = ownGrid();
+  const index = clamp(row, 0, rows - 1) * columns + clamp(column, 0, columns - 1);
+  return Math.min(index, values.length / channels - 1);
 }
 
 function pixelAt({ target, offsetX, offsetY }) {
-  const side = Math.min(target.clientWidth, target.clientHeight) / gridOf(values.length).columns;
-  return pixel(Math.floor(offsetX / side), Math.floor(offsetY / side));
+  const { wide, high } = cellOf(target, ownGrid());
+  return pixel(Math.floor(offsetX / wide), Math.floor(offsetY / high));
 }
 
 /** A stroke that begins on a dark pixel rubs out. On a fine grid the pen is two pixels wide. */
 function stroke(index, begins) {
-  const [low, high] = stage.ranges.x, { columns } = gridOf(values.length);
-  if (begins) ink = values[index] > (low + high) / 2 ? low : high;
+  const [low, high] = stage.ranges.x, { columns, channels } = ownGrid();
+  if (begins) ink = values[index * channels] > (low + high) / 2 ? low : high;
   const [column, row] = [index % columns, Math.floor(index / columns)];
   const reach = columns < FINE_GRID ? [0] : [0, 1];
   const touched = reach.flatMap((right) => reach.map((down) => pixel(column + right, row + down)));
   cursor = index;
-  setDrawing(values.map((value, i) => (touched.includes(i) ? ink : value)));
+  setDrawing(values.map((value, i) => (touched.includes(Math.floor(i / channels)) ? ink : value)));
 }
 
 function onkeydown(event) {
-  const { columns } = gridOf(values.length), move = MOVES[event.key];
+  const { columns } = ownGrid(), move = MOVES[event.key];
   if (move) cursor = pixel((cursor % columns) + move[0], Math.floor(cursor / columns) + move[1]);
   else if (event.key === " " || event.key === "Enter") stroke(cursor, true);
   else return;

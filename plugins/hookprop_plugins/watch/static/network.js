@@ -1,8 +1,9 @@
 // The network with a signal in it. One neuron is chosen, and its links stand out.
+// A layer that is not dense has a block in place of links.
 
-import { byId, number } from "./dom.js";
-import { HIGHLIGHT, INK, clamp, css, disc, label, paler, signColour, surface, unpack } from "./paint.js";
-import { showSum } from "./sum.js";
+import { byId, number, shapeText } from "./dom.js";
+import { HIGHLIGHT, INK, LINE, clamp, css, disc, label, paler, signColour, surface, unpack } from "./paint.js";
+import { showNeuron } from "./sum.js";
 
 const SHADES = 6, CAPTION = 30, SIDE = 44;
 const MOVES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
@@ -29,12 +30,15 @@ export function showNetwork(next = stage) {
     }));
   });
   const weights = layers.map((each) => each.weights && unpack(each.weights, Float32Array));
-  for (let index = 1; index < layers.length; index++) paintLinks(pen, index, weights[index]);
+  for (let index = 1; index < layers.length; index++) {
+    if (layers[index].block) paintBlock(pen, index, layers[index].block, room);
+    else paintLinks(pen, index, weights[index]);
+  }
   layers.forEach((each, index) => {
     paintUnits(pen, index, signal.values[index]);
     if (gap > 70 || index === 0 || index === layers.length - 1) paintCaption(pen, each, index, height);
   });
-  showSum(layers, weights[chosen.layer], signal, chosen, stage);
+  showNeuron(layers, weights[chosen.layer], signal, chosen, stage);
 }
 
 /** Links of one sign and strength share a path: thousands of single strokes would be slow. */
@@ -60,6 +64,27 @@ function paintLinks(pen, layer, weights) {
   }
 }
 
+/** It stands between the layer's inputs and its outputs, with its name written upward. */
+function paintBlock(pen, layer, block, room) {
+  const [from, to] = [places[layer - 1][0], places[layer][0]];
+  const [left, right] = [from.x + from.radius, to.x - to.radius];
+  const thickness = clamp(0.6 * (right - left), 2, 24), length = Math.min(room, 250);
+  const isChosen = layer === chosen.layer;
+  pen.save();
+  pen.translate((left + right) / 2, 4 + room / 2);
+  pen.fillStyle = LINE;
+  pen.fillRect((left - right) / 2 + 2, -1, right - left - 4, 2);
+  pen.rotate(-Math.PI / 2);
+  Object.assign(pen, { fillStyle: "#eef3f7", strokeStyle: isChosen ? HIGHLIGHT : INK, lineWidth: isChosen ? 2 : 0.8 });
+  pen.beginPath();
+  pen.roundRect(-length / 2, -thickness / 2, length, thickness, 4);
+  pen.fill();
+  pen.stroke();
+  const text = pen.measureText(block.label).width < length - 8 ? block.label : block.name;
+  if (thickness > 10) label(pen, text, 0, 0, "center", INK);
+  pen.restore();
+}
+
 function paintUnits(pen, layer, values) {
   const most = largest(values);
   places[layer].forEach(({ x, y, radius }, unit) => {
@@ -70,10 +95,11 @@ function paintUnits(pen, layer, values) {
   });
 }
 
-function paintCaption(pen, { size, units, activation }, layer, height) {
+function paintCaption(pen, { size, shape, units, activation, block }, layer, height) {
   const { x } = places[layer][0], count = units.length < size ? `${units.length} of ${size}` : size;
   label(pen, count, x, height - 19, "center", INK);
-  label(pen, activation?.replace(/^(.{13}).{2,}/, "$1…") ?? "inputs", x, height - 6);
+  const kind = shape.length > 1 ? shapeText(shape) : activation ?? block?.name ?? "inputs";
+  label(pen, kind.replace(/^(.{13}).{2,}/, "$1…"), x, height - 6);
 }
 
 canvas.onpointerdown = ({ offsetX, offsetY }) => {

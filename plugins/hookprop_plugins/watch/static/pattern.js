@@ -1,8 +1,7 @@
 // The row that the last step trained on or, where a step had many, one example.
 
 import { byId, number, setText, whole } from "./dom.js";
-import { BLUE } from "./paint.js";
-import { DARK, showValues } from "./tiles.js";
+import { showValues } from "./tiles.js";
 
 function showBadge(id, text, mood) {
   setText(id, text);
@@ -15,18 +14,18 @@ function titleOf({ lesson, row, rows }) {
   return `Trained on pattern ${whole(row)} and ${whole(lesson.rows - 1)} more`;
 }
 
-export function showPattern({ pattern, ranges, features, classes }) {
-  const { lesson, kind } = pattern, first = lesson ?? pattern;
+export function showPattern(stage) {
+  const { pattern } = stage, { lesson, kind } = pattern, first = lesson ?? pattern;
   setText("pattern-title", titleOf(pattern));
   showBadge("kind", kind, kind === "noise" ? "warm" : "");
   const verdict = { true: "recognised", false: "not recognised" }[first.is_recognised] ?? "";
   showBadge("verdict", verdict, first.is_recognised ? "good" : "warm");
 
-  showValues(byId("input"), pattern.x, ranges.x, DARK, features);
-  showValues(byId("target"), pattern.y, ranges.y, BLUE, classes);
-  showValues(byId("output"), first.outputs, ranges.y, BLUE, classes);
+  showValues(byId("input"), pattern.x, "x", stage);
+  showValues(byId("target"), pattern.y, "y", stage);
+  showValues(byId("output"), first.outputs, "y", stage);
   setText("error", `error ${number(first.error)}`);
   byId("after-box").classList.toggle("unseen", !lesson);
-  showValues(byId("after"), pattern.outputs, ranges.y, BLUE, classes);
+  showValues(byId("after"), pattern.outputs, "y", stage);
   setText("error-after", `error ${number(pattern.error)}`);
 }
