@@ -6,7 +6,6 @@ import pytest
 from scipy import special
 
 import hookprop
-from hookprop.engine.graph.expression import apply
 from hookprop.engine.trace.vocabulary import OPERATIONS
 from support import problem
 
@@ -29,7 +28,7 @@ def exported_values(activation):
 def test_every_operation(name):
     function = getattr(np, name, None) or getattr(special, name)
     is_binary = getattr(function, "nin", 1) == 2
-    outputs, x = exported_values(lambda x: apply(name, *[x, 0.55 - x][: 1 + is_binary]))
+    outputs, x = exported_values(lambda x: function(*[x, 0.55 - x][: 1 + is_binary]))
     with np.errstate(all="ignore"):
         expected = function(*[x, 0.55 - x][: 1 + is_binary])
     np.testing.assert_allclose(outputs, expected, rtol=1e-4, atol=1e-6)

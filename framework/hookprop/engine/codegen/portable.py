@@ -85,7 +85,6 @@ _EXPANSIONS: dict[str, Callable[..., Any]] = {
     "not_equal": lambda a, b: np.where(a == b, 0, 1),
     "copysign": lambda a, b: np.where(np.minimum(b, 1 / b) < 0, -1, 1) * abs(a),
     "gate": lambda a, b: np.where(a == 0, 0, a * b),
-    "spread": lambda value, like: value + (like != like) * 0.0,
     "hypot": _hypot,
     "cbrt": lambda x: np.copysign(abs(x) ** (1 / 3), x),
     "expm1": _expm1,

@@ -26,7 +26,7 @@ def export_onnx(
         raise HookpropError("Exporting needs the onnx extra. Install it with: pip install onnx")
     if not networks.are_finite().all():
         raise HookpropError("A network diverged. Export the others: result.copy(~result.diverged)")
-    if networks.parameter_count * len(networks.biases[0]) > MOST_PARAMETERS:
+    if sum(array.size for array in networks.arrays.values()) > MOST_PARAMETERS:
         raise HookpropError("An ONNX file holds at most 2 GB. Export fewer seeds.")
     fitted = preprocessing or networks.preprocessing
     widths = networks.sizes[0], networks.sizes[-1]

@@ -7,16 +7,16 @@ import numpy as np
 from onnx import TensorProto, helper
 
 import hookprop
-from hookprop import HookpropError, Networks
+from hookprop import Networks
 from hookprop.tools.export.categories import one_hot
 from hookprop.tools.export.graph import Graph
+from hookprop.tools.export.network import mean_outputs
 
 # Each is an opset and its version of the file format: as old as will do, to suit more runtimes.
 VERSIONS, VERSIONS_WITH_CATEGORIES = (18, 8), (20, 9)
 
 
-def _scaled_numbers(graph: Graph, fitted: hookprop.data.Preprocessing) -> str:
-    x = "x"
+def _scaled_numbers(graph: Graph, x: str, fitted: hookprop.data.Preprocessing) -> str:
     if not fitted.scaler.changes_nothing:
         x = graph.node("Cast", x, to=TensorProto.DOUBLE)
         x = graph.node("Sub", x, graph.constant(fitted.scaler.mean, float))
@@ -27,60 +27,43 @@ def _scaled_numbers(graph: Graph, fitted: hookprop.data.Preprocessing) -> str:
     return x
 
 
-def _encoded_inputs(graph: Graph, fitted: hookprop.data.Preprocessing) -> str:
+def _encoded_inputs(graph: Graph, x: str, fitted: hookprop.data.Preprocessing) -> str:
     """The raw columns, filled, scaled and one-hot as in training."""
-    parts = [_scaled_numbers(graph, fitted)] if fitted.numbers else []
+    parts = [_scaled_numbers(graph, x, fitted)] if fitted.numbers else []
     for index, column in enumerate(fitted.categories):
         texts = graph.node("Gather", "categories", graph.constant([index], np.int64), axis=1)
         parts.append(one_hot(graph, texts, column, fitted))
     return graph.node("Concat", *parts, axis=1)
 
 
-def _layers(graph: Graph, network: Networks, signal: str) -> str:
-    """All the networks side by side, as (seeds, rows, units), and then their mean."""
-    for index, activation in enumerate(network.activations):
-        traced = hookprop.formulas.trace(activation)
-        if traced.in_python:
-            raise HookpropError(
-                f"The activation {activation.name!r} runs in Python, so ONNX cannot hold it. "
-                "Write it with elementwise NumPy functions."
-            )
-        product = graph.node("MatMul", signal, graph.constant(network.weights[index]))
-        sums = graph.node("Add", product, graph.constant(network.biases[index][:, None]))
-        learned = {p.variable: network.learned[index][p.name][:, None] for p in traced.learned}
-        value = graph.formula(
-            traced.value, {"x": sums, "width": network.sizes[index + 1], **learned}
-        )
-        signal = graph.node("Expand", value, graph.node("Shape", sums))
-    return graph.node("ReduceMean", signal, graph.constant([0], np.int64), keepdims=0)
-
-
 def build_model(network: Networks, fitted: hookprop.data.Preprocessing | None) -> Any:
     graph = Graph()
     notes: dict[str, Any] = {}
-    inputs = {"x": (TensorProto.FLOAT, len(fitted.numbers) if fitted else network.sizes[0])}
-    signal = _layers(graph, network, _encoded_inputs(graph, fitted) if fitted else "x")
+    row = (len(fitted.numbers),) if fitted and fitted.is_of_table else network.input_shape
+    inputs = {"x": (TensorProto.FLOAT, row)}
+    x = graph.node("Flatten", "x") if len(row) > 1 else "x"
+    signal = mean_outputs(graph, network, _encoded_inputs(graph, x, fitted) if fitted else x)
     if fitted:
-        inputs["categories"] = TensorProto.STRING, len(fitted.categories)
+        inputs["categories"] = TensorProto.STRING, (len(fitted.categories),)
         notes = {"x": fitted.numbers, "categories": [each.name for each in fitted.categories]}
         if fitted.labels:
             notes["labels"] = fitted.labels
         if not fitted.target_scaler.changes_nothing:
             signal = graph.node("Mul", signal, graph.constant(fitted.target_scaler.spread))
             signal = graph.node("Add", signal, graph.constant(fitted.target_scaler.mean))
+    if len(answer := network.shapes[-1]) > 1:
+        signal = graph.node("Reshape", signal, graph.integers([-1, *answer]))
     graph.node("Identity", signal, name="outputs")
     opset, ir_version = VERSIONS_WITH_CATEGORIES if notes.get("categories") else VERSIONS
 
-    def port(name: str, kind: int, columns: int) -> Any:
-        return helper.make_tensor_value_info(name, kind, ["rows", columns])
+    def port(name: str, kind: int, shape: tuple[int, ...]) -> Any:
+        return helper.make_tensor_value_info(name, kind, ["rows", *shape])
 
     model = helper.make_model(
-        helper.make_graph(
-            graph.nodes,
+        graph.finished(
             "network",
-            [port(name, kind, columns) for name, (kind, columns) in inputs.items() if columns],
-            [port("outputs", TensorProto.FLOAT, network.sizes[-1])],
-            graph.constants,
+            [port(name, kind, shape) for name, (kind, shape) in inputs.items() if all(shape)],
+            [port("outputs", TensorProto.FLOAT, answer)],
         ),
         opset_imports=[helper.make_opsetid("", opset)],
         ir_version=ir_version,
