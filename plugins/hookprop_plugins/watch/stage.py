@@ -49,12 +49,14 @@ class _StepListener:
     lesson: Answer | None = None
 
     @hookprop.hookimpl
-    def post_forward(self, run: hookprop.Run, batch: hookprop.Batch) -> None:
+    def post_forward(self, run: hookprop.Run, batch: hookprop.Batch, activations: Any) -> None:
         self.rows = batch.indices.shape[1]
         place = 0, self.turn % self.rows
         x, y = batch.x[place].flatten(), batch.y[place].flatten()
-        # A prediction, without dropout, can be compared with the one after the update.
         self.lesson = Answer.of(run.copy(0), int(batch.indices[place]), x, y)
+        # A layer may train otherwise than it predicts, and only a prediction matches the verdict.
+        if run.is_dense:
+            self.lesson = attrs.evolve(self.lesson, outputs=activations[-1][place].flatten())
 
 
 @attrs.define(eq=False)
