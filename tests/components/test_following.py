@@ -198,3 +198,27 @@ def test_a_loss_is_probed_on_a_batch_that_fits_it(function, outputs, takes):
     assert traits.takes == takes
     assert outputs > 1 or not traits.ignores_zeros
     assert np.isfinite(sample_values(traits.loss)).any()
+
+
+def test_a_function_may_need_the_very_width_of_its_layer():
+    x = np.random.default_rng(0).normal(size=(8, 35))
+    weights = np.linspace(1, 2, 35)
+    result = hookprop.train(
+        x,
+        x,
+        hidden=[35],
+        activation=lambda x: x.reshape(len(x), 5, 7).max(axis=2),
+        loss=lambda o, t: np.average((o - t) ** 2, axis=1, weights=weights),
+    )
+    assert result.history["loss"][0, -1] < result.history["loss"][0, 0]
+
+
+def test_the_gain_of_an_activation_that_mixes_units():
+    crelu = Activation(lambda x: np.maximum(np.hstack([x, -x]), 0))
+    assert hookprop.formulas.gain(crelu) == pytest.approx(math.sqrt(2), rel=0.02)
+    unit_length = Activation(lambda x: x / np.linalg.norm(x, axis=1, keepdims=True))
+    assert hookprop.formulas.gain(unit_length, 100) == pytest.approx(10)
+
+
+def test_scalar_code_serves_a_batch_of_one_number():
+    assert value(lambda x: 2 * float(x) if x > 0 else 0, [[3]]).tolist() == [[6]]

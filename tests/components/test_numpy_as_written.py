@@ -120,12 +120,12 @@ def assert_loss_trains(name):
     assert_first_step(lambda weights: np.mean(loss(sigmoid(X @ weights), ONE_HOT)), *step)
 
 
-@pytest.mark.parametrize("name", ["scalar_branches", "maxout", "sparsemax", "array_constants"])
+@pytest.mark.parametrize("name", ["scalar_branches", "maxout", "sparsemax", "group_sort"])
 def test_activations_when_compiled(name):
     assert_activation_trains(name)
 
 
-@pytest.mark.parametrize("name", ["class_weights", "mape_by_mask", "correlation"])
+@pytest.mark.parametrize("name", ["weighted_mse", "masked_counts", "correlation"])
 def test_losses_when_compiled(name):
     assert_loss_trains(name)
 

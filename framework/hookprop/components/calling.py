@@ -16,9 +16,7 @@ from hookprop.engine.trace.substitutes import substitute
 
 Function = Callable[..., Any]
 # How NumPy objects to `if x > 0` and to `math.exp(x)`.
-_WANTS_ONE_NUMBER = re.compile(
-    r"truth value of an array|arrays can be converted to Python scal|__round__"
-)
+_WANTS_ONE_NUMBER = re.compile("truth value of an array|to Python scalars|__round__")
 
 
 def _nothing() -> None:
@@ -41,6 +39,8 @@ def call_traced(
     values: Mapping[str, Any],
     may_be_scalar_code: bool,
 ) -> Any:
+    """With the names that dispatch cannot reach substituted, and once for each path."""
+
     def run() -> Any:
         before()
         return _on_copies(substitute(function), args, substitute.each(values))
@@ -66,11 +66,9 @@ def call_on_arrays(function: Function, args: Sequence[Any], values: Mapping[str,
         named = {**values, **dict(zip(arrays, numbers[len(args) :], strict=False))}
         results.append(_or_nan(function, *numbers[: len(args)], **named))
     found = np.array(results, float)
-    return (
-        tuple(part.reshape(each.shape) for part in found.T)
-        if found.ndim > 1
-        else found.reshape(each.shape)
-    )
+    if found.ndim > 1:  # An optimizer gives its memories too.
+        return tuple(part.reshape(each.shape) for part in found.T)
+    return found.reshape(each.shape)
 
 
 def _or_nan(function: Function, /, *args: Any, **values: Any) -> Any:

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from hookprop.arrays import Array
-from hookprop.components.probing import acts_like, agree, call, fitting_shape
+from hookprop.components.probing import acts_like, agree, call_or_nan, fitting_shape, note_row_shape
 from hookprop.components.records import Activation, Loss
 
 # A linear loss, such as -sum(targets * outputs), may mean probabilities or their logarithms.
@@ -17,7 +17,9 @@ Takes = Literal["numbers", "probabilities", "logits", "probabilities or their lo
 def _reads_one_column(loss: Loss, shape: tuple[int, ...]) -> bool:
     """Whether it takes `outputs[:, 0]` and `targets[:, 0]`, and nothing else."""
     outputs, targets = np.resize([0.3, 0.6], shape), np.resize([0.7, 0.2], shape)
-    return agree(call(loss, outputs, targets), call(loss, outputs * [1, 0.5], targets * [1, 4]))
+    found = call_or_nan(loss, outputs, targets)
+    changed = call_or_nan(loss, outputs * [1, 0.5], targets * [1, 4])
+    return bool(np.isfinite(found).all()) and agree(found, changed)
 
 
 @attrs.frozen(eq=False)
@@ -33,6 +35,7 @@ class LossTraits:
 
     @classmethod
     def of(cls, loss: Loss, outputs: int) -> "LossTraits":
+        note_row_shape(loss, (outputs,))
         *rows, width = fitting_shape(loss, max(outputs, 2))
         if width == 1 or (outputs == 1 and _reads_one_column(loss, (*rows, width))):
             return cls(loss, np.resize([1.0, 0.0], (max(rows[0], 2), *rows[1:], 1)))
@@ -40,10 +43,7 @@ class LossTraits:
 
     def _at(self, outputs: Array | float, targets: Array | float) -> float:
         zeros = 0 * self.row
-        try:
-            found = call(self.loss, outputs + zeros, targets + zeros)
-        except (ValueError, IndexError):  # It picks by the targets, and these pick nothing.
-            return math.nan
+        found = call_or_nan(self.loss, outputs + zeros, targets + zeros)
         return float(found.mean()) if found.size else math.nan
 
     def _answering(self, right: float) -> float:

@@ -14,6 +14,8 @@ from hookprop.components.records import Activation, Component, Loss, Optimizer
 SUMS = np.sinh(np.linspace(-3.1, 3.2, 56))[None]
 _SHARES = np.abs(np.sin(7 * SUMS)) * 0.98 + 0.01
 _MIXED = np.arange(SUMS.size) * 23 % SUMS.size  # So that even a few of them differ widely.
+MOST_NOTED = 256
+_row_shapes: dict[int, tuple[int, ...]] = {}  # By a function's address. They are only hints.
 
 
 def _filling(numbers: Array, shape: tuple[int, ...]) -> Array:
@@ -34,30 +36,45 @@ def agree(a: Any, b: Any) -> bool:
     return np.shape(a) == np.shape(b) and np.allclose(a, b, 1e-6, 1e-9, equal_nan=True)
 
 
-def fitting_shape(component: Activation | Loss, width: int = SUMS.size) -> tuple[int, ...]:
-    """The shape of a small batch that it works on: one row of this width, if that will do.
+def note_row_shape(component: Component, shape: tuple[int, ...]) -> None:
+    """Remember the shape of a row that a network gives it, for `fitting_shape` to try."""
+    if len(_row_shapes) >= MOST_NOTED:
+        _row_shapes.clear()
+    _row_shapes[id(component.function)] = tuple(map(int, shape))
 
-    It may compare rows, or hold an array of another width, which NumPy's complaint then names.
-    """
+
+def _shapes_to_try(component: Component, width: int, error: Exception) -> list[tuple[int, ...]]:
+    """If it holds an array of another width, NumPy's complaint often names that."""
+    named = [n for n in map(int, re.findall(r"\d+", str(error))) if 1 < n < 10**6]
+    noted = _row_shapes.get(id(component.function), (width,))
+    rows = [noted, *((n,) for n in (*named, 60, *range(2, 13), 1)), (2, width)]
+    return [(count, *row) for row in rows for count in (1, 4)] + [(n, *noted) for n in named]
+
+
+def fitting_shape(component: Activation | Loss, width: int = SUMS.size) -> tuple[int, ...]:
+    """The shape of a small batch that it works on: one row of this width, if that will do."""
     shapes: list[tuple[int, ...]] = [(1, width), (4, width)]
     working = []
     errors: list[Exception] = []
     for shape in shapes:
-        shares = _filling(_SHARES[0, _MIXED], shape)
-        arrays = [shares, np.flip(shares)] if isinstance(component, Loss) else [shares]
+        arrays = [_filling(_SHARES[0, _MIXED], shape), np.resize([1.0, 0, 0, 1, 0], shape)]
         try:
-            if np.isfinite(call(component, *arrays)).all():
+            if np.isfinite(call(component, *arrays[: 1 + isinstance(component, Loss)])).all():
                 return shape
             working.append(shape)
         except (ValueError, IndexError) as error:
-            if not errors:
-                named = [n for n in map(int, re.findall(r"\d+", str(error))) if 1 < n < 10**6]
-                shapes += [(rows, n) for n in (*named, 60, 1) for rows in (1, 4)]
-                shapes += [(4, 2, width), *((n, width) for n in named)]
+            shapes += [] if errors else _shapes_to_try(component, width, error)
             errors.append(error)
     if not working:
         raise errors[0]
     return working[0]
+
+
+def call_or_nan(loss: Loss, outputs: Array, targets: Array) -> Array:
+    try:
+        return call(loss, outputs, targets)
+    except (ValueError, IndexError):  # It picks by the targets, and these pick nothing.
+        return np.array(np.nan)
 
 
 def sums_for(component: Activation | Loss) -> Array:
@@ -74,7 +91,7 @@ def sample_values(component: Activation | Loss | Optimizer) -> Array:
         sums = sums_for(component)
         shares = _filling(_SHARES, sums.shape)
         pairs = [(outputs, np.flip(shares)) for outputs in (shares, sums)]
-        return np.concatenate([call(component, *pair).ravel() for pair in pairs])
+        return np.concatenate([call_or_nan(component, *pair).ravel() for pair in pairs])
     inputs = {name: np.roll(_SHARES, place) for place, name in enumerate(component.inputs)}
     if "step" in inputs:
         inputs["step"] = np.arange(1.0, 1 + SUMS.size)[None]
@@ -87,7 +104,10 @@ def acts_like(activation: Activation, other: Activation) -> bool:
         return True
     if activation.learn or other.learn:
         return False
-    sums = sums_for(activation)
+    try:
+        sums = sums_for(activation)
+    except (ValueError, IndexError):  # It needs some width of its own, or tracing will refuse it.
+        return False
     return agree(call(activation, sums), call(other, sums))
 
 
@@ -107,7 +127,4 @@ def is_symmetric(loss: Loss, row_shape: tuple[int, ...]) -> bool:
     shape = max(4, SUMS.size // math.prod(row_shape)), *row_shape
     shares, sums = (_filling(each[0, _MIXED], shape) for each in (_SHARES, SUMS))
     pairs = [(shares, np.flip(shares)), (sums, np.flip(sums) / 2), (shares, 1.0 * (sums > 1))]
-    try:
-        return all(agree(call(loss, a, b), call(loss, b, a)) for a, b in pairs)
-    except (ValueError, IndexError):  # It takes one of the two for labels.
-        return False
+    return all(agree(call_or_nan(loss, a, b), call_or_nan(loss, b, a)) for a, b in pairs)

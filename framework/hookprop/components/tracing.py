@@ -19,7 +19,7 @@ from hookprop.components.checking import (
     require_steady,
 )
 from hookprop.components.nonlinearity import IDENTITY, Learned, Nonlinearity
-from hookprop.components.probing import SUMS, fitting_shape, is_curve, is_symmetric
+from hookprop.components.probing import SUMS, fitting_shape, is_curve, is_symmetric, note_row_shape
 from hookprop.components.records import Activation, Component, Loss, Optimizer
 from hookprop.components.refusals import cannot_compile, does_not_fit
 from hookprop.components.slopes import attach_slope
@@ -111,6 +111,7 @@ def _error_on_arrays(component: Component, /, *args: Traced, **values: Traced) -
 
 def activate(activation: Activation, x: Traced, learned: Mapping[str, Traced]) -> Traced:
     """The activation of `x`, which stays as it is. The result is checked against NumPy."""
+    note_row_shape(activation, x.sizes[1:] or x.sizes)
     parts = [activation, *filter(None, [activation.given_slope])]
 
     def on_stand_ins(x: Traced, *values: Traced) -> list[Traced]:
@@ -235,6 +236,7 @@ def trace_activation(activation: Activation) -> Nonlinearity:
 
 def trace_score(score: Loss, shape: Shape, dtype: Any) -> Expr:
     """A loss or a metric: one number for each row if it keeps the rows apart, else one in all."""
+    note_row_shape(score, shape[1:])
     first = "logits" if score.from_logits else "outputs"
     result = follow(score, Traced(variable(first, shape)), Traced(variable("targets", shape)))
 

@@ -215,6 +215,8 @@ def as_traced(value: Any) -> Traced:
     """Numbers, real arrays and lists become stand-ins too."""
     if isinstance(value, Traced):
         return value
+    if type(value) is float:
+        return Traced(constant(value))
     if isinstance(value, StandIn):
         raise Untraceable("elements picked by a mask as a whole array")
     if isinstance(value, Count):
@@ -253,6 +255,8 @@ def common_size(sizes: Iterable[int]) -> int | None:
 
 
 def common_shape(*shapes: Shape) -> Shape:
+    if len({repr(shape) for shape in shapes if shape}) < 2 and len(set(shapes) - {()}) < 2:
+        return max(shapes, key=len)
     ndim = max(map(len, shapes))
     padded = [(1,) * (ndim - len(shape)) + shape for shape in shapes]
     sizes = [common_size(each) for each in zip(*padded, strict=True)]

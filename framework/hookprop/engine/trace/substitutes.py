@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from hookprop.engine.graph.expression import Untraceable
+from hookprop.engine.graph.views import row_axis
 from hookprop.engine.trace import scientific
 from hookprop.engine.trace.array import DTYPES, Traced, as_traced
 from hookprop.engine.trace.dispatch import StandIn, call, holds_stand_in, implements, stand_ins
@@ -48,9 +49,8 @@ class _Cast:
         if not holds_stand_in(args):
             return self._real(*args, **options)
         x = astype(args[0], self.dtype)
-        if self._real in (float, int) and math.prod(x.sizes) == 1:
-            return x.item()
-        return x
+        is_one_number = row_axis(x.sizes) is None and math.prod(x.sizes) == 1
+        return x.item() if is_one_number and self._real in (float, int) else x
 
     def __instancecheck__(self, value: Any) -> bool:
         return isinstance(value, self._real)
