@@ -5,6 +5,7 @@ import pytest
 
 import hookprop
 from components import public_activations, public_losses
+from hookprop.components.model import Model
 from hookprop.components.tracing import activate, trace_score
 from hookprop.engine.graph.backpropagate import gradients
 from hookprop.engine.graph.expression import variable
@@ -16,6 +17,8 @@ from hookprop.engine.trace.array import Traced
 from hookprop.engine.trace.session import tracing
 
 WIDTH = 6
+X = np.random.default_rng(0).normal(size=(7, WIDTH))
+ONE_HOT = np.eye(WIDTH)[X.argmax(axis=1)]
 IMPORTED = {"erf", "exp", "asarray", "zeros", "sliding_window_view", "logsumexp", "softmax", "norm"}
 
 
@@ -70,6 +73,17 @@ def test_losses(name):
     assert_gradient(root, expected, x, targets=targets)
 
 
+@pytest.mark.parametrize("name", ACTIVATIONS)
+def test_the_same_spellings_in_a_layer(name):
+    function, identity = ACTIVATIONS[name].function, hookprop.activation("identity")
+    if name.startswith("scalar") or name == "partial":
+        function = np.vectorize(function, otypes=[float])
+    layer = hookprop.Layer(lambda x, net: function(x))
+    graph = Model([layer], [identity] * 2, (WIDTH,), (2,), True, float, len(X)).training.first
+    (found,) = interpret([graph.signals[0].after], {"inputs": X, "rows": len(X)})
+    np.testing.assert_allclose(found, ACTIVATIONS[name](X), rtol=1e-10, atol=1e-13)
+
+
 # These pick, merge or pair rows, or take their number into Python's own arithmetic.
 BY_THE_SIZE_OF_THE_BATCH = {
     "clipped_cross_entropy", "comprehension", "contrastive", "correlation", "dice_with_a_guard",
@@ -83,10 +97,6 @@ def test_one_graph_serves_every_size_of_batch(name):
     roots = [graph_of((ACTIVATIONS | LOSSES)[name], rows) for rows in (4, WIDTH)]
     assert is_regular(all_nodes(*roots))
     assert roots[0].key == roots[1].key
-
-
-X = np.random.default_rng(0).normal(size=(7, WIDTH))
-ONE_HOT = np.eye(WIDTH)[X.argmax(axis=1)]
 
 
 def first_step(x, y, **options):

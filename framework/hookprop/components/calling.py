@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from hookprop.engine.trace.dispatch import StandIn
-from hookprop.engine.trace.namespaces import Substitution
+from hookprop.engine.trace.namespaces import Substitution, is_users
 from hookprop.engine.trace.paths import on_each_path
 from hookprop.engine.trace.substitutes import substitute
 
@@ -33,11 +33,22 @@ def _on_copies(function: Function, args: Sequence[Any], values: Mapping[str, Any
     return function(*map(copied, args), **{name: copied(v) for name, v in values.items()})
 
 
-def call_traced(
-    function: Function,
-    args: Sequence[Any],
-    values: Mapping[str, Any],
-    may_be_scalar_code: bool,
+def call(
+    function: Function, args: Sequence[Any], values: Mapping[str, Any], may_be_scalar_code: bool
+) -> Any:
+    if any(isinstance(arg, StandIn) for arg in (*args, *values.values())):
+        return _on_stand_ins(function, args, values, may_be_scalar_code)
+    function = _with_floats(function) if _uses_vectorize(function) else function
+    try:
+        return _on_copies(function, args, values)
+    except (TypeError, ValueError) as error:
+        if not (may_be_scalar_code and _WANTS_ONE_NUMBER.search(str(error))):
+            raise
+    return _on_each_number(function, args, values)
+
+
+def _on_stand_ins(
+    function: Function, args: Sequence[Any], values: Mapping[str, Any], may_be_scalar_code: bool
 ) -> Any:
     """With the names that dispatch cannot reach substituted, and once for each path."""
 
@@ -51,14 +62,7 @@ def call_traced(
     return on_each_path(run, may_be_scalar_code)
 
 
-def call_on_arrays(function: Function, args: Sequence[Any], values: Mapping[str, Any]) -> Any:
-    """Code that is written for one number is applied to each."""
-    function = _with_floats(function) if _uses_vectorize(function) else function
-    try:
-        return _on_copies(function, args, values)
-    except (TypeError, ValueError) as error:
-        if not _WANTS_ONE_NUMBER.search(str(error)):
-            raise
+def _on_each_number(function: Function, args: Sequence[Any], values: Mapping[str, Any]) -> Any:
     arrays = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
     each = np.broadcast(*args, *arrays.values(), 0)
     results = []
@@ -82,13 +86,20 @@ def _or_nan(function: Function, /, *args: Any, **values: Any) -> Any:
 
 
 def _uses_vectorize(function: Any) -> bool:
-    """Whether it is one, makes one or names one."""
-    names = getattr(getattr(function, "__code__", None), "co_names", ())
-    values = [function, *(function.__globals__.get(name) for name in names)]
-    for cell in getattr(function, "__closure__", None) or ():
-        with contextlib.suppress(ValueError):
-            values.append(cell.cell_contents)
-    return "vectorize" in names or any(isinstance(value, np.vectorize) for value in values)
+    """Whether it is one or makes one, or the same holds for a helper function that it names."""
+    values, seen = [function], set()
+    for value in values:
+        if isinstance(value, np.vectorize) or value is np.vectorize:
+            return True
+        if is_users(value) and value not in seen:
+            seen.add(value)
+            if "vectorize" in (names := value.__code__.co_names):
+                return True
+            values += map(value.__globals__.get, names)
+            for cell in value.__closure__ or ():
+                with contextlib.suppress(ValueError):  # The variable has no value yet.
+                    values.append(cell.cell_contents)
+    return False
 
 
 def _giving_floats(value: Any) -> Any:

@@ -37,6 +37,7 @@ class Component:
     plural: ClassVar[str]
     _settable_fields: ClassVar[tuple[str, ...]] = ()  # Set like keyword arguments, as learn= is.
     _filled_by_run: ClassVar[tuple[str, ...]] = ()  # Arguments that are never parameters.
+    is_traced: ClassVar[bool] = False  # Whether it is NumPy that the engine compiles.
     may_be_scalar_code: ClassVar[bool] = False  # Whether code for one number is applied to each.
 
     function: Callable[..., Any] = attrs.field(validator=_require_callable)
@@ -115,14 +116,11 @@ class Component:
             current_registry.reset(token)
 
     def _call(self, args: tuple[Any, ...], values: dict[str, Any]) -> Any:
-        is_traced = any(hasattr(type(arg), "is_stand_in") for arg in (*args, *values.values()))
-        if not (is_traced or self.may_be_scalar_code):
+        if not self.is_traced:
             return self.function(*args, **values)
         from hookprop.components import calling  # It imports the tracer.
 
-        if is_traced:
-            return calling.call_traced(self.function, args, values, self.may_be_scalar_code)
-        return calling.call_on_arrays(self.function, args, values)
+        return calling.call(self.function, args, values, self.may_be_scalar_code)
 
     def _require_fit(self, args: tuple[Any, ...], values: dict[str, Any]) -> None:
         try:

@@ -28,7 +28,7 @@ class Activation(Component):
     """
 
     kind, plural, _settable_fields = "activation", "activations", ("learn", "per")
-    may_be_scalar_code = True
+    is_traced = may_be_scalar_code = True
 
     learn: tuple[str, ...] = attrs.field(default=(), converter=_names)
     per: Literal["layer", "unit"] = "layer"
@@ -66,7 +66,7 @@ class Loss(Component):
     """
 
     kind, plural = "loss", "losses"
-    may_be_scalar_code = True
+    is_traced = may_be_scalar_code = True
 
     from_logits: str | None = None
 
@@ -94,6 +94,7 @@ class Layer(Component):
     """
 
     kind, plural = "layer", "layers"
+    is_traced = True
 
 
 @attrs.frozen
@@ -128,7 +129,7 @@ class Optimizer(Component):
     """
 
     kind, plural, _filled_by_run = "optimizer", "optimizers", ("weight", "gradient", "lr", "step")
-    may_be_scalar_code = True
+    is_traced = may_be_scalar_code = True
 
     lr: float = attrs.field()  # For runs that give none.
 

@@ -15,7 +15,7 @@ from typing import Any
 _LIBRARIES = {"numpy", "scipy", "hookprop", *sys.stdlib_module_names} - {"__main__"}
 
 
-def _is_users(function: Any) -> bool:
+def is_users(function: Any) -> bool:
     if not isinstance(function, types.FunctionType) or isinstance(function.__globals__, _Globals):
         return False
     return function.__globals__.get("__name__", "").partition(".")[0] not in _LIBRARIES
@@ -45,7 +45,7 @@ class Substitution:
             return functools.partial(
                 self(value.func), *map(self, value.args), **self.each(value.keywords)
             )
-        if isinstance(value, types.MethodType) and _is_users(value.__func__):
+        if isinstance(value, types.MethodType) and is_users(value.__func__):
             owner = value.__self__
             return types.MethodType(
                 self(value.__func__), owner if isinstance(owner, type) else Proxy(owner, self)
@@ -54,9 +54,9 @@ class Substitution:
             return self.each(value)
         if type(value) in (list, tuple) and value and all(map(callable, value)):
             return type(value)(map(self, value))
-        if callable(value) and _is_users(type(value).__call__):
+        if callable(value) and is_users(type(value).__call__):
             return Proxy(value, self)
-        return self.copy(value) if _is_users(value) else value
+        return self.copy(value) if is_users(value) else value
 
     def each(self, values: Mapping[str, Any]) -> dict[str, Any]:
         return {name: self(value) for name, value in values.items()}

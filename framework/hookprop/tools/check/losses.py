@@ -59,7 +59,7 @@ class RowChecks:
     def _targets(self, sums: Array) -> Array:
         cases, rows, width = sums.shape
         classes = np.add.outer(np.arange(cases), np.arange(rows)) % max(width, 2)
-        return np.equal.outer(classes, np.arange(width)).astype(float)
+        return np.array(np.equal.outer(classes, np.arange(width)), float)
 
     def _in_numpy(self, sums: Array) -> Array:
         pairs = zip(sums, self._targets(sums), strict=True)
