@@ -19,29 +19,32 @@ from hookprop.engine.runtime.threads import thread_count
 from support import problem
 
 SCRIPT = """if True:
-    import json, sys, numpy as np, hookprop
+    import numpy as np, hookprop
     x = np.random.default_rng(0).standard_normal((40, 5))
     y = np.eye(3)[x[:, :3].argmax(1)]
     options = dict(activation="gelu", epochs=3, batch_size=16, dtype="float64")
     narrow = [hookprop.train(x, y, hidden=6, seeds=n, **options).weights[0][0] for n in (1, 16)]
     assert np.array_equal(*narrow)
     wide = hookprop.train(x, y, hidden=37, **options).weights[0][0]
-    print(np.concatenate([narrow[0].ravel(), wide.ravel()]).tolist(), "numba" in sys.modules)
+    print(np.concatenate([narrow[0].ravel(), wide.ravel()]).tolist())
 """
 
 
-def test_the_cache_survives_races_damage_and_numba_being_switched_off(python, tmp_path):
+def test_the_cache_survives_races_and_damage(python, tmp_path):
     def run():
-        done = python("-c", SCRIPT, HOOKPROP_CACHE_DIR=tmp_path / "cache", NUMBA_DISABLE_JIT=1)
+        done = python("-c", SCRIPT, HOOKPROP_CACHE_DIR=tmp_path / "cache")
         assert done.returncode == 0, done.stderr
         return done
 
     with ThreadPoolExecutor(2) as pool:
         first, second = pool.map(lambda _: run(), range(2))
-    assert first.stdout == second.stdout and "Compiling" in first.stderr
+    assert first.stdout == second.stdout
 
-    warm = run()
-    assert warm.stderr == "" and warm.stdout == first.stdout.replace("True", "False")
+    def when_written():
+        return {path: path.stat().st_mtime_ns for path in (tmp_path / "cache").iterdir()}
+
+    written, warm = when_written(), run()
+    assert warm.stdout == first.stdout and when_written() == written
 
     entries = sorted((tmp_path / "cache").iterdir(), key=lambda path: path.stat().st_mtime)
     entries[-1].write_bytes(entries[-1].read_bytes()[:-9])

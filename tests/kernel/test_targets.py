@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from support import assert_same, plugin, problem
 
 import hookprop
 from hookprop import HookpropError
+from support import assert_same, plugin, problem
 
 X, Y = problem(5, 3, rows=30)
 LABELS = Y.argmax(axis=1)
@@ -20,8 +20,10 @@ def test_labels_train_as_their_one_hot_rows_do():
     by_label = hookprop.train(X, LABELS, validation=(X[:7], LABELS[:7]), plugins=plugins, **OPTIONS)
     one_hot = hookprop.train(X, Y, validation=(X[:7], Y[:7]), **OPTIONS)
     assert_same(by_label, one_hot)
-    np.testing.assert_array_equal(by_label.evaluate(X, LABELS)["loss"], one_hot.evaluate(X, Y)["loss"])
-    with pytest.raises(HookpropError, match="y holds 3, but class labels are .* from 0 to 2"):
+    np.testing.assert_array_equal(
+        by_label.evaluate(X, LABELS)["loss"], one_hot.evaluate(X, Y)["loss"]
+    )
+    with pytest.raises(HookpropError, match=r"y holds 3, but class labels are .* from 0 to 2"):
         by_label.evaluate(X, LABELS + 1)
 
 
@@ -72,7 +74,12 @@ def rmse(outputs, targets):
 
 def test_what_couples_rows_is_measured_on_the_whole_set():
     x, y = problem(5, 1, rows=130, kind="real")
-    options = OPTIONS | {"loss": rmse, "lr": 0, "batch_size": 8, "metrics": {"r2": r2, "mae": "mae"}}
+    options = OPTIONS | {
+        "loss": rmse,
+        "lr": 0,
+        "batch_size": 8,
+        "metrics": {"r2": r2, "mae": "mae"},
+    }
     result = hookprop.train(x, y, validation=(x[:70], y[:70]), **options)
     assert list(result.history) == ["loss", "r2", "mae", "val_loss", "val_r2", "val_mae"]
     for seed, outputs in enumerate(result.predict(x)):
@@ -95,7 +102,9 @@ def test_a_mean_over_the_batch_still_scores_each_row():
 def test_deltas_and_activations_make_up_the_gradients():
     def post_backprop(batch, gradients, deltas, activations):
         for layer, inputs in enumerate([batch.x, *activations[:-1]]):
-            np.testing.assert_allclose(gradients.weights[layer], inputs.mT @ deltas[layer], atol=1e-14)
+            np.testing.assert_allclose(
+                gradients.weights[layer], inputs.mT @ deltas[layer], atol=1e-14
+            )
         np.testing.assert_allclose(deltas[-1], (activations[-1] - batch.y) / batch.y.shape[1])
         steps.append(len(deltas))
 

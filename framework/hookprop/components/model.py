@@ -48,7 +48,8 @@ class Model:
     ) -> None:
         self.layers, self.activations = tuple(hidden), tuple(activations)
         self.input_shape, self.output_shape = tuple(input_shape), tuple(output_shape)
-        self.bias, self.dtype, self.rows = bias, np.dtype(dtype), rows
+        self.bias, self.rows = bias, rows
+        self.dtype: np.dtype[Any] = np.dtype(dtype)
         sizes = (*self.layers, self.output_shape[-1])
         self.labels = [each.label if isinstance(each, Layer) else str(each) for each in sizes]
         self.shapes: list[Shape] = []  # The first trace fills in these four.

@@ -21,7 +21,7 @@ class Data:
 
     `added` marks the rows that a plugin has mixed in, such as noise. A data set may name its
     `features` and `classes`, and may come with `test` rows of its own. The rows of `x` are always
-    flat; `input_shape` says if they stand for more, such as pictures. `weights` are one for each row.
+    flat; `input_shape` says if they stand for more, such as pictures. Each row may have `weights`.
     """
 
     x: Array

@@ -58,7 +58,7 @@ class CompiledFormulas:
     def check(self) -> None:
         changed = [each for each, formula in self._formulas.items() if repr(trace(each)) != formula]
         if not changed and self._own_layers and self._graphs.has_changed():
-            changed = self._own_layers
+            changed = [*self._own_layers]
         if changed:
             names = " or ".join(dict.fromkeys(repr(each.name) for each in changed))
             advice = _TO_VARY if isinstance(changed[0], Activation) else ""

@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Mapping
+from typing import Any
 
 import attrs
 import numpy as np
@@ -80,7 +81,7 @@ class Tasks:
 
     def _task(self, rows: int, learns: bool) -> Task:
         networks = self._model.training if learns else self._model.predicting
-        parts = [networks, *self._scores.values()]
+        parts: list[ForEachRowCount[Any]] = [networks, *self._scores.values()]
         if rows == self._model.rows or all(part.serves(rows) for part in parts):
             if learns not in self._usual:
                 scores = [each.first.node for each in self._scores.values()]

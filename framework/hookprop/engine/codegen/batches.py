@@ -9,9 +9,9 @@ import numpy as np
 from hookprop.engine.codegen.cursors import Cursor
 from hookprop.engine.codegen.kernel import Access
 from hookprop.engine.codegen.layout import Layout
-from hookprop.engine.codegen.llvm import Index, Pointer
 from hookprop.engine.codegen.structs import DATA, ROWS
-from hookprop.engine.codegen.writer import CallWriter, Fields
+from hookprop.engine.codegen.values import Index, Pointer
+from hookprop.engine.codegen.writer import CallWriter
 from hookprop.engine.graph.views import Shape
 
 LONGEST_UNROLLED_COPY = 16
@@ -27,7 +27,7 @@ class Batched(NamedTuple):
 def _source_rows(
     code: CallWriter, rows: tuple[Index, Index]
 ) -> Iterator[tuple[Index, Index, Index]]:
-    """Loop over the seeds of a group and the rows of a batch, and say which row of the data each is."""
+    """Loop over a group's seeds and a batch's rows, and say which row of the data each is."""
     frame = code.frame
     order, order_pitch = code.pointer(frame.order, np.int32), frame.order_pitch
     for lane in code.range(0, frame.seeds if code.layout.in_lanes == "seeds" else 1):
@@ -63,7 +63,7 @@ def _numbers(
 
 def load(layout: Layout, arrays: Sequence[Batched]) -> CallWriter:
     code = CallWriter(layout)
-    rows, first_seed = Fields(code.pointer(code.frame.rows, np.int64), ROWS), code.frame.first_seed
+    rows, first_seed = code.record(code.frame.rows, ROWS), code.frame.first_seed
     sources = [
         [getattr(rows, name + part) for part in ("", "_seed_stride", "_row_stride")]
         for name in DATA[: len(arrays)]
@@ -96,7 +96,7 @@ def tally(layout: Layout, arrays: Sequence[Batched]) -> CallWriter:
             code.add_to_total(totals + index * layout.group, score)
 
     rows, pairs = (
-        Fields(code.pointer(frame.rows, np.int64), ROWS),
+        code.record(frame.rows, ROWS),
         list(zip(arrays, cursors, strict=True)),
     )
     for kept, group in (

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from hookprop.engine.codegen.llvm import Index, Pointer
+from hookprop.engine.codegen.values import Index, Pointer
 
 
 class Cursor(NamedTuple):
@@ -26,18 +26,18 @@ class Cursor(NamedTuple):
 
 
 class Position(NamedTuple):
-    """A cursor for each read, then for each write. The first `count` lanes run along `axis`."""
+    """A cursor for each read, then for each write. The first `used` lanes run along `axis`."""
 
     cursors: tuple[Cursor, ...]
     axis: int | None
-    count: Index
+    used: Index
 
     def moved(self, steps: Mapping[int | None, Index]) -> "Position":
         cursors = self.cursors
         for axis, count in steps.items():
             if axis is not None and count != 0:
                 cursors = tuple(cursor.moved(axis, count) for cursor in cursors)
-        return Position(cursors, self.axis, self.count)
+        return Position(cursors, self.axis, self.used)
 
     def with_cursor(self, index: int, cursor: Cursor) -> "Position":
         return self._replace(cursors=(*self.cursors[:index], cursor, *self.cursors[index + 1 :]))

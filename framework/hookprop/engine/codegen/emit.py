@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from hookprop.engine.codegen.elementary import expand
-from hookprop.engine.codegen.llvm import PRIMITIVES, Code, Vector
+from hookprop.engine.codegen.llvm import PRIMITIVES, Code
+from hookprop.engine.codegen.values import Vector
 from hookprop.engine.graph.expression import Expr, apply, rewrite, variables, walk
 
 _lowered: dict[tuple[str, Any], Expr] = {}

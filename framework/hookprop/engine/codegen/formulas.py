@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from hookprop.engine.codegen.cursors import Position
 from hookprop.engine.codegen.emit import Evaluator
-from hookprop.engine.codegen.llvm import Vector
+from hookprop.engine.codegen.values import Vector
 from hookprop.engine.codegen.writer import KernelWriter
 from hookprop.engine.graph.expression import apply, variable
 
@@ -69,7 +69,7 @@ def _totals(code: KernelWriter, corner: Position, group: list[Steps]) -> list[Ve
     for at in code.nest(corner, axes, unroll=2):
         for steps, cell in code.weave(list(zip(group, cells, strict=True))):
             term = code.evaluator(at.moved(steps))(kernel.terms[0])
-            term = code.first_lanes(at.count, term, neutral) if kernel.folds else term
+            term = code.first_lanes(at.used, term, neutral) if kernel.folds else term
             cell.store(_combine(code, cell.load(), term))
     totals = []
     for cell in code.weave(cells):

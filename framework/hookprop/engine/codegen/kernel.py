@@ -76,7 +76,7 @@ class Kernel(Key):
 
 
 def describe(nest: Nest, places: Sequence[Place], layout: Layout) -> tuple[Kernel, list[int]]:
-    """A nest's kernel, and the offset of each operand. `places` are its reads', then its writes'."""
+    """A nest's kernel, and each operand's offset. `places` are its reads', then its writes'."""
     in_loop = nest.loop is not None
     operands = [*nest.reads, *nest.writes]
     sizes = layout.shape(nest.sizes[in_loop:])

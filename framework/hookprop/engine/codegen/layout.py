@@ -7,6 +7,7 @@ result does not depend on how many others there are.
 """
 
 import math
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import attrs
@@ -44,10 +45,10 @@ class Layout(Key):
     is_shared: bool = False  # Whether a team of threads works on one network.
 
     @classmethod
-    def for_population(cls, task: Task, dtype: np.dtype[Any], seeds: int) -> "Layout":
+    def for_population(cls, tasks: Sequence[Task], dtype: np.dtype[Any], seeds: int) -> "Layout":
         """What all of an engine's programs share, because it decides where parameters lie."""
         lanes = machine.vector_registers()[1] // dtype.itemsize
-        is_narrow = _is_narrow(task)
+        task, is_narrow = tasks[0], all(map(_is_narrow, tasks))
         registers = _registers_for(seeds, lanes, task.network.parameter_count)
         if is_narrow and _seeds_fill_more(task, lanes, seeds / round_up(seeds, lanes * registers)):
             return cls(dtype, lanes, registers, "seeds", is_narrow)

@@ -1,7 +1,7 @@
-"""Writing kernels for LLVM, numba's code generator.
+"""Writing kernels for LLVM.
 
-A kernel is a Python function that computes with the `Int` and `Vector` values below. Running
-it does no arithmetic: it writes the instructions down, and `machine` compiles them.
+A kernel is a Python function that computes with an `Int` or a `Vector`. Running it
+does no arithmetic: it writes the instructions down, and `machine` compiles them.
 """
 
 import itertools
@@ -14,112 +14,20 @@ from llvmlite import ir
 
 from hookprop.engine.codegen import machine
 from hookprop.engine.codegen.missing_instructions import REPLACEMENTS
+from hookprop.engine.codegen.values import (
+    BYTE,
+    INT,
+    INT32,
+    POINTER,
+    Fields,
+    Index,
+    Int,
+    Pointer,
+    Vector,
+    raw_of,
+)
 
-INT, INT32, BYTE = ir.IntType(64), ir.IntType(32), ir.IntType(8)
-POINTER = ir.PointerType()
-
-
-class Int:
-    """A 64-bit integer or an address, known when the kernel runs."""
-
-    def __init__(self, code: "Code", raw: Any) -> None:
-        self.code, self.raw = code, raw
-
-    def _with(self, instruction: str, other: "Index") -> "Int":
-        return Int(self.code, getattr(self.code.builder, instruction)(self.raw, _raw(other)))
-
-    def __add__(self, other: "Index") -> "Int":
-        return self if other == 0 else self._with("add", other)
-
-    def __mul__(self, other: "Index") -> "Int":
-        return self if other == 1 else self._with("mul", other)
-
-    def __sub__(self, other: "Index") -> "Int":
-        return self._with("sub", other)
-
-    def __rsub__(self, other: int) -> "Int":
-        return self * -1 + other
-
-    def __floordiv__(self, other: "Index") -> "Int":
-        return self._with("udiv", other)
-
-    def at_most(self, limit: "Index") -> "Int":
-        builder = self.code.builder
-        is_less = builder.icmp_signed("<", self.raw, _raw(limit))
-        return Int(self.code, builder.select(is_less, self.raw, _raw(limit)))
-
-    __radd__, __rmul__ = __add__, __mul__
-
-
-Index = Int | int
 Turn = TypeVar("Turn")
-Vector = Any  # An LLVM value: `lanes` floating-point numbers.
-
-
-def _raw(index: Index) -> Any:
-    return index.raw if isinstance(index, Int) else INT(index)
-
-
-class Pointer:
-    """The address of a number of type `dtype`. Adding to it moves by whole numbers."""
-
-    def __init__(self, code: "Code", raw: Any, dtype: Any) -> None:
-        self.code, self.raw, self.dtype = code, raw, np.dtype(dtype)
-        floats = {4: ir.FloatType(), 8: ir.DoubleType()}
-        size = self.dtype.itemsize
-        self.type = floats[size] if self.dtype.kind == "f" else ir.IntType(8 * size)
-
-    def __add__(self, offset: Index) -> "Pointer":
-        if offset == 0:
-            return self
-        moved = self.code.builder.gep(self.raw, [_raw(offset)], True, source_etype=self.type)
-        return Pointer(self.code, moved, self.dtype)
-
-    def load(self, count: int | None = None) -> Vector:
-        vector_type = ir.VectorType(self.type, count or self.code.lanes)
-        return self.code.builder.load(self.raw, typ=vector_type, align=self.dtype.itemsize)
-
-    def store(self, value: Any) -> None:
-        self.code.builder.store(value, self.raw, align=self.dtype.itemsize)
-
-    def store_first(self, value: Vector, count: int) -> None:
-        code = self.code
-        self.store(
-            code.first_lane(value) if count == 1 else code.shuffle(value, value, range(count))
-        )
-
-    def gather(self, stride: int, count: int) -> Vector:
-        """Numbers that lie apart, one by one. The lanes after them are zero."""
-        vector = self.code.constant(0)
-        for lane in range(count):
-            number = (self + lane * stride).load_one()
-            vector = self.code.builder.insert_element(vector, number, INT32(lane))
-        return vector
-
-    def load_one(self) -> Any:
-        return self.code.builder.load(self.raw, typ=self.type)
-
-    def load_int(self) -> Int:
-        return Int(self.code, self.code.builder.sext(self.load_one(), INT))
-
-    def broadcast(self) -> Vector:
-        return self.code.broadcast(self.load_one())
-
-    def copy_from(self, source: "Pointer", count: int) -> None:
-        """Store whole vectors, so that a load soon after finds each in one piece.
-
-        The last is filled up with zeros, for which the target must have padding.
-        """
-        code, rest = self.code, count % self.code.lanes
-        for i in code.range(0, count - rest, code.lanes, unroll=8):
-            (self + i).store((source + i).load())
-        if rest:
-            last = (source + (count - rest)).load(rest)
-            padded = code.shuffle(last, last.type(None), [min(i, rest) for i in range(code.lanes)])
-            (self + (count - rest)).store(padded)
-
-    def prefetch(self) -> None:
-        self.code.call("llvm.prefetch.p0", None, self.raw, INT32(0), INT32(2), INT32(1))
 
 
 class Code:
@@ -133,6 +41,7 @@ class Code:
         self.arguments = [Pointer(self, argument, np.int64) for argument in function.args]
         self._stack, self.builder = (ir.IRBuilder(function.append_basic_block()) for _ in range(2))
         self._stack.position_before(self._stack.branch(self.builder.block))
+        self._loop_ends: list[Any] = []
         self.vector_type = ir.VectorType(Pointer(self, None, dtype).type, lanes)
         self._bits_type = ir.VectorType(ir.IntType(8 * self.dtype.itemsize), lanes)
 
@@ -148,7 +57,16 @@ class Code:
         function = self.module.globals.get(name) or ir.Function(self.module, signature, name)
         return self.builder.call(function, args)
 
+    def call_at(self, address: Int, *records: Fields) -> None:
+        """Call another kernel."""
+        signature = ir.FunctionType(ir.VoidType(), [POINTER] * len(records))
+        function = self.builder.inttoptr(address.raw, signature.as_pointer())
+        self.builder.call(function, [vars(record)["start"].raw for record in records])
+
     # Memory
+
+    def record(self, address: Int, fields: np.dtype[Any]) -> Fields:
+        return Fields(self.pointer(address, np.int64), fields)
 
     def pointer(self, address: Int, dtype: Any = None) -> Pointer:
         return Pointer(self, self.builder.inttoptr(address.raw, POINTER), dtype or self.dtype)
@@ -171,13 +89,23 @@ class Code:
         builder.branch(test)
         builder.position_at_end(test)
         index = builder.phi(INT)
-        index.add_incoming(_raw(start), before)
-        builder.cbranch(builder.icmp_signed("<", index, _raw(stop)), body, after)
+        index.add_incoming(raw_of(start), before)
+        builder.cbranch(builder.icmp_signed("<", index, raw_of(stop)), body, after)
         builder.position_at_end(body)
+        self._loop_ends.append(after)
         yield Int(self, index)
+        self._loop_ends.pop()
         index.add_incoming(builder.add(index, INT(step), flags=["nsw"]), builder.block)
         builder.branch(test)
         builder.position_at_end(after)
+
+    def forever(self) -> Iterator[Index]:
+        """A loop that only `break_if` ends. It counts its turns."""
+        return self.range(0, 2**62)
+
+    def break_if(self, a: Index, comparison: str, b: Index) -> None:
+        with self.when(a, comparison, b):
+            self.builder.branch(self._loop_ends[-1])
 
     def weave(self, turns: Sequence[Turn]) -> Iterator[Turn]:
         """A loop over independent turns, written out with their instructions interleaved.
@@ -196,9 +124,13 @@ class Code:
             block.instructions[marks[0] :] = [step for step in steps if step is not None]
 
     @contextmanager
-    def when(self, a: Index, comparison: str, b: Index) -> Iterator[None]:
-        with self.builder.if_then(self.builder.icmp_signed(comparison, _raw(a), _raw(b))):
+    def when(self, a: Index, comparison: str = "!=", b: Index = 0) -> Iterator[None]:
+        with self.builder.if_then(self.builder.icmp_signed(comparison, raw_of(a), raw_of(b))):
             yield
+
+    def either(self, condition: Int, if_true: Index, if_zero: Index) -> Int:
+        is_true = self.builder.icmp_signed("!=", condition.raw, INT(0))
+        return Int(self, self.builder.select(is_true, raw_of(if_true), raw_of(if_zero)))
 
     def fence(self) -> None:
         """Keep LLVM from moving or merging loads and stores across this point. It costs nothing."""
@@ -216,7 +148,7 @@ class Code:
         return self.shuffle(first, first, [0] * self.lanes)
 
     def to_float(self, index: Index) -> Vector:
-        return self.broadcast(self.builder.sitofp(_raw(index), self.vector_type.element))
+        return self.broadcast(self.builder.sitofp(raw_of(index), self.vector_type.element))
 
     def convert(self, value: Vector) -> Vector:
         """Bytes that hold truth values, or float64 numbers, as a vector of the kernel's type."""

@@ -10,7 +10,7 @@ import llvmlite.binding as binding
 
 @functools.cache
 def processor() -> tuple[str, str]:
-    """The name and features to compile for. Numba's own settings override the host's."""
+    """The name and features to compile for. Numba's variables for this override the host's."""
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     name = os.environ.get("NUMBA_CPU_NAME")
@@ -52,15 +52,11 @@ def _target_machine() -> Any:
     return target.create_target_machine(name, features, opt=2, jit=True, **model)
 
 
-def to_machine_code(text: str, entry: str, name: str) -> bytes:
-    """Optimise a module and return an object file that exports `entry` alone, as `name`."""
+def to_machine_code(text: str, name: str) -> bytes:
+    """Optimise a module, and return an object file that exports its kernel as `name`."""
     machine, module = _target_machine(), binding.parse_assembly(text)
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
-    for symbol in (*module.functions, *module.global_variables):
-        if symbol.name == entry:
-            symbol.name = name
-        elif not symbol.is_declaration:
-            symbol.linkage = "internal"
+    module.get_function("kernel").name = name
     tuning = binding.create_pipeline_tuning_options(speed_level=1)
     tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_unrolling = False
     passes = binding.create_pass_builder(machine, tuning)

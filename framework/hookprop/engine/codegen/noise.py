@@ -8,8 +8,9 @@ from typing import Any
 
 from llvmlite import ir
 
-from hookprop.engine.codegen.llvm import INT, INT32, Code, Int, Pointer, Vector
+from hookprop.engine.codegen.llvm import Code
 from hookprop.engine.codegen.structs import NUMBER_SHIFT
+from hookprop.engine.codegen.values import INT, INT32, Int, Pointer, Vector
 
 FRACTION_BITS = 23
 

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 
 from hookprop.engine.codegen.cursors import Position
 from hookprop.engine.codegen.layout import NEAR_CACHE
-from hookprop.engine.codegen.llvm import Pointer, Vector
 from hookprop.engine.codegen.tiles import Tiling, choose_tiling, varying
 from hookprop.engine.codegen.transpose import crosswise_factor, sum_each, transposed
+from hookprop.engine.codegen.values import Pointer, Vector
 from hookprop.engine.codegen.writer import KernelWriter
 
 WRITTEN_OUT = 128  # Multiply-adds of a single row that need no loop.
@@ -101,7 +101,7 @@ def _multiply_tile(
         @functools.cache
         def factor(which: int, i: int, j: int) -> Vector:
             loaded = code.load(_cell(code, at, tiling, i, j), int(kernel.terms[which].value))
-            return code.first_lanes(at.count, loaded, code.constant(0)) if kernel.folds else loaded
+            return code.first_lanes(at.used, loaded, code.constant(0)) if kernel.folds else loaded
 
         # Hold the shorter side in registers and stream the longer one past it.
         for i, j in places if height >= width else sorted(places, key=lambda place: place[1]):
@@ -152,7 +152,7 @@ def _finish_folded(
     """Each sum is still spread over its lanes. Several rows of the tile are folded at once."""
     vectors, lanes = list(sums.values()), code.lanes
     at_once = lanes // width * width
-    corner = corner._replace(axis=tiling.across, count=width)
+    corner = corner._replace(axis=tiling.across, used=width)
     for first in range(0, len(vectors), at_once):
         some = vectors[first : first + at_once]
         folded = sum_each(code, some)

@@ -34,7 +34,7 @@ def varying(code: KernelWriter, axis: int | None) -> tuple[bool, ...]:
 
 
 def _sides(code: KernelWriter) -> tuple[int | None, int | None]:
-    """Best are two axes along each of which one factor stays, so that each load serves many sums."""
+    """Best are two axes along each of which one factor stays, so that a load serves many sums."""
     kernel = code.kernel
 
     def merit(axis: int) -> tuple[bool, bool, int]:

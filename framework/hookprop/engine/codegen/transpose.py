@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from hookprop.engine.codegen.cursors import Cursor
 from hookprop.engine.codegen.kernel import Kernel
 from hookprop.engine.codegen.layout import Layout, round_up
-from hookprop.engine.codegen.llvm import Index, Int, Vector
+from hookprop.engine.codegen.values import Index, Int, Vector
 from hookprop.engine.codegen.writer import KernelWriter
 from hookprop.engine.graph.views import row_axis
 
@@ -45,7 +45,7 @@ def _padded_sizes(kernel: Kernel, layout: Layout, axes: Sequence[int]) -> list[i
 
 
 def transposed(code: KernelWriter, source: Cursor, axes: Sequence[int]) -> Cursor:
-    """Copy into the thread's scratch memory, so that neighbours along the last axis lie together."""
+    """Copy into the thread's scratch memory, with neighbours along the last axis together."""
     sizes, strides = _padded_sizes(code.kernel, code.layout, axes), [0] * len(source.strides)
     for place, axis in enumerate(axes):
         strides[axis] = math.prod(sizes[place + 1 :])

@@ -1,7 +1,6 @@
 """What every kernel is written with: its arguments, its loops, and its loads and stores."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -10,8 +9,9 @@ from hookprop.engine.codegen.cursors import Cursor, Position
 from hookprop.engine.codegen.emit import Evaluator
 from hookprop.engine.codegen.kernel import Access, Kernel
 from hookprop.engine.codegen.layout import Layout, round_up
-from hookprop.engine.codegen.llvm import Code, Index, Int, Pointer, Vector
-from hookprop.engine.codegen.structs import CALL, FRAME, NUMBER_SHIFT
+from hookprop.engine.codegen.llvm import Code
+from hookprop.engine.codegen.structs import CALL_FIELDS, FRAME, NUMBER_SHIFT
+from hookprop.engine.codegen.values import Fields, Index, Vector
 from hookprop.engine.graph.expression import Expr, variables
 from hookprop.engine.graph.views import row_axis
 
@@ -23,16 +23,6 @@ def even_parts(total: int, most: int) -> dict[int, int]:
     parts = -(-total // most)
     size, larger = divmod(total, parts)
     return {size + 1: larger, size: parts - larger} if larger else {size: parts}
-
-
-class Fields:
-    """Reads the fields of a record by name."""
-
-    def __init__(self, pointer: Pointer, record: np.dtype[Any]) -> None:
-        self._pointer, self._names = pointer, record.names or ()
-
-    def __getattr__(self, name: str) -> Int:
-        return (self._pointer + self._names.index(name)).load_int()
 
 
 class CallWriter(Code):
@@ -49,7 +39,7 @@ class CallWriter(Code):
     def cursor(self, index: int, access: Access) -> Cursor:
         """At the first element of the call's array of this number."""
         frame, holds_seeds = self.frame, self.layout.in_lanes == "seeds"
-        offset = (self.arguments[1] + (len(CALL) + index)).load_int()
+        offset = (self.arguments[1] + (len(CALL_FIELDS) + index)).load_int()
         pitch: Index = self.layout.group
         match access.arena:
             case "constants":
@@ -143,7 +133,7 @@ class KernelWriter(CallWriter):
             start = end
         if is_exact and (rest := stop - start) != 0:
             with self.when(rest, ">", 0):
-                yield at.moved({axis: start})._replace(count=rest), 1
+                yield at.moved({axis: start})._replace(used=rest), 1
 
     def _may_overrun(self, at: Position, axis: int) -> bool:
         """Whether the last vector can be treated as a whole one."""
@@ -175,7 +165,7 @@ class KernelWriter(CallWriter):
             return cursor.address.broadcast()
         if self._lies_together(cursor, at.axis):
             return cursor.address.load()
-        return cursor.address.gather(stride, _known(at.count))
+        return cursor.address.gather(stride, _known(at.used))
 
     def evaluator(self, at: Position, total: Vector = None) -> Evaluator:
         def read(node: Expr) -> Vector:
@@ -189,12 +179,12 @@ class KernelWriter(CallWriter):
         """Compute the kernel's formulas at one position, and store them."""
         values = list(map(self.evaluator(at, total), self.kernel.formulas))
         if "active" in self._scalars:
-            self.fence()  # Else keeping the old value becomes a masked store, which AMD does slowly.
+            self.fence()  # Else keeping the old value is a masked store, which AMD does slowly.
         for cursor, value in zip(at.cursors[len(self.kernel.reads) :], values, strict=True):
-            if self.layout.in_lanes == "seeds" or (at.axis is not None and at.count == self.lanes):
+            if self.layout.in_lanes == "seeds" or (at.axis is not None and at.used == self.lanes):
                 cursor.address.store(value)
             else:
-                cursor.address.store_first(value, 1 if at.axis is None else _known(at.count))
+                cursor.address.store_first(value, 1 if at.axis is None else _known(at.used))
 
 
 _SCALARS = frozenset({"rows", "lr", "step", "active"})

@@ -46,6 +46,9 @@ class Expr(NDArrayOperatorsMixin):
     def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
         return self.vocabulary.trace_function(function.__name__, args, options)
 
+    def __array__(self, *args: Any, **options: Any) -> NoReturn:
+        raise TypeError("A formula has no numbers until it is compiled or interpreted.")
+
     def __bool__(self) -> NoReturn:
         raise TypeError("A formula is neither true nor false. Compare it with None, or by key.")
 

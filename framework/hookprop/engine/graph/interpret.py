@@ -73,7 +73,7 @@ def interpret(
 
 def _carried(node: Expr, values: Mapping[str, Any]) -> Array:
     is_backward = node.value.loop.is_backward
-    stacked = np.roll(values[node.value.following.key], -1 if is_backward else 1, axis=0)
+    stacked: Array = np.roll(values[node.value.following.key], -1 if is_backward else 1, axis=0)
     stacked[-1 if is_backward else 0] = values[node.args[0].key]
     return stacked
 
@@ -104,7 +104,8 @@ def _value(node: Expr, values: Mapping[str, Any], variables: Mapping[str, Any]) 
             result = node.value.function(args[0].copy())
         case "fused" | "saved":
             formula, names = node.value
-            known, steps = {**variables, **dict(zip(names, args, strict=False))}, {}
+            known = {**variables, **dict(zip(names, args, strict=False))}
+            steps: dict[str, Any] = {}
             for step in walk(formula):
                 result = steps[step.key] = _value(step, steps, known)
         case _:

@@ -46,9 +46,12 @@ def all_nodes(*roots: Expr) -> list[Expr]:
     """Every node that the roots depend on, in this turn or an earlier one. Operands come first."""
     nodes: dict[str, Expr] = {}
     pending = list(roots)
+
+    def operands(node: Expr) -> Sequence[Expr]:
+        return () if node.key in nodes else node.args
+
     while pending:
-        found = walk(*pending, operands=lambda node: () if node.key in nodes else node.args)
-        new = [node for node in found if node.key not in nodes]
+        new = [node for node in walk(*pending, operands=operands) if node.key not in nodes]
         nodes |= {node.key: node for node in new}
         pending = [node.value.following for node in new if node.op == "carry"]
     return list(nodes.values())

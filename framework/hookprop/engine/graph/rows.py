@@ -55,13 +55,13 @@ def couples_rows(*roots: Expr) -> bool:
 
 
 def for_each_row(total: Expr, rows: RowCount) -> Expr | None:
-    """One number a row whose mean is `total`, if that is a mean over rows or a weighted sum of such.
+    """One number a row whose mean is `total`, if that is made of means over the rows.
 
     A mean is spelled `sum / ROW_COUNT`, or `sum / (ROW_COUNT * number)`.
     """
     if total.shape is None:
         return None if variables(total) else total
-    if total.op == "divide" and (mean := _mean_by_row(*total.args, rows)) is not None:
+    if total.op == "divide" and (mean := _mean_by_row(total, rows)) is not None:
         return mean
     arrays = [place for place, arg in enumerate(total.args) if not arg.is_constant()]
     is_linear = (
@@ -73,7 +73,8 @@ def for_each_row(total: Expr, rows: RowCount) -> Expr | None:
     return None if any(arg is None for arg in args) else apply(total.op, *args)
 
 
-def _mean_by_row(total: Expr, count: Expr, rows: RowCount) -> Expr | None:
+def _mean_by_row(quotient: Expr, rows: RowCount) -> Expr | None:
+    total, count = quotient.args
     factors = count.args if count.op == "multiply" else (count,)
     numbers = [factor for factor in factors if factor.key != ROW_COUNT.key]
     is_count = len(numbers) == len(factors) - 1 and all(each.is_constant() for each in numbers)

@@ -7,7 +7,7 @@ is usually one view again. Views know nothing of memory, so they serve every lay
 import itertools
 import math
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -98,7 +98,8 @@ class View(NamedTuple):
     def of(self, array: Array) -> Array:
         """The view of a NumPy array, whose last axes are the source's. It may have to copy."""
         lead = array.ndim - len(self.source)
-        corner = array[(..., *(slice(first, None) for first in self.start))]
+        index: Any = (..., *(slice(first, None) for first in self.start))
+        corner = array[index]
         strides = [
             0 if p.axis is None else p.step * array.strides[lead + p.axis] for p in self.parts
         ]

@@ -70,21 +70,21 @@ def _write(path: Path, machine_code: bytes) -> None:
         Path(file.name).replace(path)
 
 
-def _load(description: str, write: Callable[[], tuple[str, str]]) -> None:
+def _load(description: str, write: Callable[[], str]) -> None:
     with _lock:
         if description not in _addresses:
             name = "k" + hashlib.sha256(_engine_version() + description.encode()).hexdigest()[:40]
             path = cache_folder() / name
             machine_code = _read(path)
             if machine_code is None:
-                machine_code = machine.to_machine_code(*write(), name)
+                machine_code = machine.to_machine_code(write(), name)
                 _write(path, machine_code)
             _addresses[description] = machine.load_machine_code(machine_code, name)
 
 
-def compiled(description: str, write: Callable[[], tuple[str, str]]) -> int:
-    """The address of a function. If it is not cached, `write` gives its module and its name."""
+def compiled(description: str, write: Callable[[], str]) -> int:
+    """The address of a function. If it is not cached, `write` gives its module."""
     if description not in _addresses:
-        # An interrupt inside llvmlite or numba would leave a lock held, or an object half made.
+        # An interrupt inside llvmlite would leave a lock held, or an object half made.
         undisturbed(lambda: _load(description, write))
     return _addresses[description]

@@ -1,12 +1,13 @@
 """Chains of calls, as the schedule reads them."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import attrs
 import numpy as np
 
 from hookprop.arrays import Array
-from hookprop.engine.codegen.structs import CALL
+from hookprop.engine.codegen.structs import CALL_FIELDS
 from hookprop.engine.graph.loops import Loop
 
 
@@ -23,31 +24,34 @@ class Call:
     loop: Loop | None = None
 
 
-def _depends_on(call: Call, earlier: Call) -> bool:
-    """Whether a member of a team could need what another is still working on."""
-    if call.is_by_row and earlier.is_by_row:
-        return False
-    return bool(earlier.writes & (call.reads | call.writes) or earlier.reads & call.writes)
-
-
 def _waits(calls: Sequence[Call], follows_rows: bool) -> list[bool]:
-    """Before which calls a team has to meet. `follows_rows` if each has done only its own so far."""
+    """Before which calls a team has to meet, lest a member need what another is still working on.
+
+    It `follows_rows` if each member has so far worked on its own rows alone.
+    """
     mixed_loops = {call.loop for call in calls if call.loop and not call.is_by_row}
-    waits: list[bool] = []
-    since_meeting: list[Call] = []
-    has_met = False
+    touched: dict[tuple[str, bool], set[str]] = defaultdict(set)  # Since the last meeting.
+    waits, has_met = [], False
     for call in calls:
+        kinds = [False] if call.is_by_row else [False, True]  # Whether those were by row.
+        clashes = (
+            touched["written", kind] & (call.reads | call.writes)
+            or touched["read", kind] & call.writes
+            for kind in kinds
+        )
         is_first_exchange = not has_met and not (call.is_by_row and follows_rows)
-        must_wait = is_first_exchange or any(_depends_on(call, each) for each in since_meeting)
-        waits.append(must_wait or call.loop in mixed_loops)
-        since_meeting = [call] if waits[-1] else [*since_meeting, call]
-        has_met = has_met or waits[-1]
+        waits.append(is_first_exchange or call.loop in mixed_loops or any(clashes))
+        if waits[-1]:
+            has_met = True
+            touched.clear()
+        touched["written", call.is_by_row] |= call.writes
+        touched["read", call.is_by_row] |= call.reads
     return waits
 
 
 def chain(calls: Sequence[Call], is_shared: bool, follows_rows: bool) -> Array:
     """The records one after another, each with its offsets behind it."""
-    starts = np.cumsum([0, *(len(CALL) + len(call.offsets) for call in calls)]).tolist()
+    starts = np.cumsum([0, *(len(CALL_FIELDS) + len(call.offsets) for call in calls)]).tolist()
     memory = np.zeros(starts[-1], np.int64)
     addresses = [memory.ctypes.data + 8 * start for start in starts[:-1]] + [0]
     waits = _waits(calls, follows_rows) if is_shared else [False] * len(calls)
@@ -62,6 +66,6 @@ def chain(calls: Sequence[Call], is_shared: bool, follows_rows: bool) -> Array:
             "turns": call.loop.turns if call.loop and last_of[call.loop] == index else 0,
             "back": addresses[first_of[call.loop]],
         }
-        record = [fields[name] for name in CALL.names or ()]
+        record = [fields[name] for name in CALL_FIELDS]
         memory[starts[index] : starts[index + 1]] = [*record, *call.offsets]
     return memory

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from hookprop.engine.codegen import llvm, machine
 from hookprop.engine.codegen.emit import Evaluator
+from hookprop.engine.codegen.values import Pointer
 from hookprop.engine.graph.expression import Expr
 from hookprop.engine.runtime import cache
 
@@ -21,16 +22,16 @@ def evaluate(formulas: Sequence[Expr], **inputs: NDArray[Any]) -> list[NDArray[A
     dtype = first.dtype
     lanes = machine.vector_registers()[1] // dtype.itemsize
 
-    def write() -> tuple[str, str]:
+    def write() -> str:
         code = llvm.Code(dtype, lanes, arguments=3)
         length = code.arguments[0].load_int()
-        source, target = (llvm.Pointer(code, arg.raw, dtype) for arg in code.arguments[1:])
+        source, target = (Pointer(code, arg.raw, dtype) for arg in code.arguments[1:])
         for start in code.range(0, length, lanes):
             read = {name: (source + length * i + start).load() for i, name in enumerate(names)}
             value_of = Evaluator(code, lambda node, read=read: read[node.value])  # type: ignore[misc]
             for i, formula in enumerate(formulas):
                 (target + length * i + start).store(value_of(formula))
-        return code.finish(), "kernel"
+        return code.finish()
 
     kernel = _Kernel(cache.compiled(repr((list(formulas), names, dtype)), write))
     length = np.array([-(-first.size // lanes) * lanes], np.int64)

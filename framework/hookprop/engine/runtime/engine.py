@@ -11,7 +11,7 @@ import numpy as np
 from hookprop.arrays import Array
 from hookprop.engine.codegen.layout import APART, Layout, round_up
 from hookprop.engine.codegen.places import Arena, aligned_zeros, bytes_of
-from hookprop.engine.codegen.structs import FINISH, FORWARD_ONLY, JOB, LOAD, WHOLE_STEP
+from hookprop.engine.codegen.structs import FINISH, FORWARD_ONLY, JOB, LOAD, WHOLE_STEP, chain_bits
 from hookprop.engine.graph.network import Task, UpdateRule
 from hookprop.engine.graph.step import optimizer_state
 from hookprop.engine.runtime import callbacks, in_place
@@ -67,7 +67,10 @@ class Engine:
         self.setup, self.validation, seeds = setup, validation, len(setup.seeds)
         self._usual_rows = setup.training.rows_at_once(training)
         self.task = setup.training.task_for(self._usual_rows)
-        layout = Layout.for_population(self.task, setup.dtype, seeds)
+        tasks = [self.task]
+        if setup.validation and validation:
+            tasks.append(setup.validation.task_for(setup.validation.rows_at_once(validation)))
+        layout = Layout.for_population(tasks, setup.dtype, seeds)
         self._groups = round_up(seeds, layout.group) // layout.group
         self.teams = Teams(self.task, layout, self._usual_rows, self._groups, setup.threads)
         self.layout = attrs.evolve(layout, is_shared=self.teams.members > 1)
@@ -241,6 +244,7 @@ class Engine:
             clock = self._clock  # Written by position: a watched step passes here several times.
             clock[0], clock[1], clock[2] = phases, steps, self.epoch
             clock[3], clock[4], clock[-2] = self.position, self.step, 0
+            clock[5] = chain_bits(phases)
             self.teams.work(self._seconds_per_step * steps, self._cancel, self)
             if callbacks.failures and (
                 error := callbacks.failures.pop(self._job.ctypes.data, None)

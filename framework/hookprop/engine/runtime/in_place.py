@@ -35,7 +35,7 @@ def _is_padded(array: Array) -> bool:
 
 
 def strides_to_read(given: Mapping[str, Array], layout: Layout, rows: int) -> Strides | None:
-    """None if they are to be copied. Networks with a seed in each lane are tiny, and cost little."""
+    """None if they are to be copied. With a seed in each lane they are tiny, so it is cheap."""
     if rows > MOST_ROWS or layout.in_lanes == "seeds" or not all(map(_is_padded, given.values())):
         return None
     return tuple(tuple(n // each.itemsize for n in each.strides[1:]) for each in given.values())

@@ -15,7 +15,7 @@ from hookprop.engine.codegen.formulas import write_formulas
 from hookprop.engine.codegen.kernel import Kernel, describe
 from hookprop.engine.codegen.layout import Layout
 from hookprop.engine.codegen.product import write_product
-from hookprop.engine.codegen.structs import BACKWARD, DELTAS, FORWARD, LOAD, PROGRAM, UPDATE
+from hookprop.engine.codegen.structs import PROGRAM, chains_of
 from hookprop.engine.codegen.transpose import scratch_size
 from hookprop.engine.codegen.writer import CallWriter, KernelWriter
 from hookprop.engine.graph.arrays import shape_of
@@ -72,16 +72,7 @@ class Program:
 
     def prepare(self, phases: int) -> None:
         """Compile what these phases need."""
-        ending = {BACKWARD: "gradients", UPDATE: "update", BACKWARD | UPDATE: "learn"}
-        needed = {
-            "load": phases & LOAD,
-            "forward": phases & FORWARD,
-            "tally": phases & FORWARD,
-            "backward": phases & BACKWARD,
-            "deltas": phases & DELTAS,
-            ending.get(phases & (BACKWARD | UPDATE), ""): phases & (BACKWARD | UPDATE),
-        }
-        for name in (name for name in needed if needed[name] and name not in self._built):
+        for name in (name for name in chains_of(phases) if name not in self._built):
             follows_rows = name == "load" or (name in ("forward", "backward") and self._is_by_row())
             records = chain(self._calls(name), self.layout.is_shared, follows_rows)
             self._alive.append(records)
@@ -185,4 +176,4 @@ def _write_nest(layout: Layout, kernel: Kernel) -> CallWriter:
 def _compiled(write: Callable[..., CallWriter], layout: Layout, facts: Any) -> int:
     """The address of the kernel that `write(layout, facts)` writes."""
     description = repr((write.__name__, layout, facts))
-    return cache.compiled(description, lambda: (write(layout, facts).finish(), "kernel"))
+    return cache.compiled(description, lambda: write(layout, facts).finish())

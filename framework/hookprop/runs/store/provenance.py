@@ -14,7 +14,7 @@ from hookprop.components.plugins import Plugin
 from hookprop.components.registry import Registry, installed
 from hookprop.errors import HookpropError
 
-LIBRARIES = ("hookprop", "numpy", "numba", "llvmlite")
+LIBRARIES = ("hookprop", "numpy", "llvmlite")
 
 
 @functools.cache

@@ -1,0 +1,222 @@
+"""The order of the work: seeds, epochs, steps and kernels. It is compiled once for each machine.
+
+Each thread claims a group of seeds and takes it through all the steps of the job while its
+weights are in the cache. The arithmetic is in the kernels that it calls. As in those, `self.range`
+and `self.when` write a loop and a branch of the compiled code.
+"""
+
+import contextlib
+from collections.abc import Iterator
+
+import numpy as np
+
+from hookprop.engine.codegen import machine
+from hookprop.engine.codegen.llvm import Code
+from hookprop.engine.codegen.splitmix import IN_KERNELS, draw, permute
+from hookprop.engine.codegen.structs import (
+    CALL,
+    CHAINS,
+    FINISH,
+    FORWARD_ONLY,
+    FRAME,
+    JOB,
+    LOAD,
+    PROGRAM,
+    ROWS,
+    chain_bits,
+)
+from hookprop.engine.codegen.values import INT32, Fields, Index, Int, Pointer
+
+SPINS_BEFORE_RESTING = 200_000
+# The x86 default, plus flush-to-zero: a dead unit's decaying moments would else slow a run 10-fold.
+FLUSH_SUBNORMALS = 0x9FC0
+
+
+class Schedule(Code):
+    """One thread's part in a job. What changes on the way is kept in its frame."""
+
+    def __init__(self) -> None:
+        super().__init__(np.float64, lanes=1, arguments=1)
+        self.frame = Fields(self.arguments[0], FRAME)
+        self.job = self.record(self.frame.job, JOB)
+
+    def write(self) -> str:
+        with self._flushing_subnormals():
+            for group in self._claimed_groups():
+                self._take_up(group)
+                self._train()
+        return self.finish()
+
+    def _claimed_groups(self) -> Iterator[Index]:
+        """A team has the group of its number. A thread that works alone claims a few at a time.
+
+        Claims come from each thread's part of the seeds in turn. Working on neighbours, threads
+        would prefetch each other's cache lines.
+        """
+        job, frame = self.job, self.frame
+        teams, size = job.teams, job.claim_size
+        part = (job.groups - 1) // (teams * size) + 1
+        for claims in self.forever():
+            frame.claim = frame.team + claims * part * teams
+            with self.when(frame.members, "==", 1):
+                frame.claim = job.address_of("claimed").count_up()
+            self.break_if(frame.claim, ">=", part * teams)
+            first = (
+                (frame.claim - frame.claim // teams * teams) * part + frame.claim // teams
+            ) * size
+            yield from self.range(first, (first + size).at_most(job.groups))
+
+    def _take_up(self, group: Index) -> None:
+        job, frame = self.job, self.frame
+        frame.first_seed = group * job.group_size
+        frame.seeds = job.group_size.at_most(job.seed_count - frame.first_seed)
+        frame.parameters = job.parameters + group * job.parameter_bytes
+        frame.state = job.state + group * job.state_bytes
+        frame.totals = job.totals + group * job.totals_bytes
+        frame.work = job.work + self.either(job.work_per_group, group, frame.team) * job.work_bytes
+        slot = self.either(job.order_per_group, group, frame.team)
+        frame.shuffled = job.orders + slot * job.order_bytes
+        frame.epoch, frame.position = job.epoch, job.position
+
+    def _train(self) -> None:
+        job, frame = self.job, self.frame
+        rows = self.record(job.training, ROWS)
+        for done in self.range(0, job.steps):
+            with self.when(frame.position * done, "==", 0):  # The first of the job or of an epoch.
+                self.break_if(self._active_seeds(), "==", 0)
+            self.break_if(self._is_cancelled(), "!=", 0)
+            with self.when(frame.position, "==", 0), self.when(job.shuffle * (job.phases & LOAD)):
+                self._shuffle(rows.count)
+            frame.rows, frame.step = job.training, job.step + done + 1
+            frame.order_pitch = rows.count * job.shuffle
+            self._step(job.chains, self.either(job.shuffle, frame.shuffled, rows.in_order))
+            with self.when(frame.position, ">=", rows.count), self.when(job.phases & FINISH):
+                self._finish_epoch()
+
+    def _active_seeds(self) -> Int:
+        """A seed can be stopped at any moment, so the leader counts for all of its team."""
+        frame, agreed = self.frame, self.pointer(self.frame.barrier, np.int64) + 1
+        with self.when(frame.member, "==", 0):
+            agreed.store_int(0)
+            for lane in self.range(0, frame.seeds):
+                is_active = self._of_seed(self.job.active, np.uint8, lane).load_int()
+                agreed.store_int(agreed.load_int() + is_active)
+        self._wait_for_team()
+        return agreed.load_int()
+
+    def _shuffle(self, count: Int) -> None:
+        frame = self.frame
+        with self.when(frame.member, "==", 0):
+            for lane in self.range(0, frame.seeds):
+                order = self.pointer(frame.shuffled, np.int32) + lane * count
+                seed = self._of_seed(self.job.seeds, np.int64, lane).load_int()
+                permute(self, order, count, seed, frame.epoch)
+        self._wait_for_team()
+
+    def _step(self, chains: Index, order: Int) -> None:
+        """One batch. A team splits the rows on the way up and down, and then splits the weights."""
+        frame, rows = self.frame, self.record(self.frame.rows, ROWS)
+        frame.order = order + 4 * frame.position
+        frame.row_count = count = rows.batch_size.at_most(rows.count - frame.position)
+        address = self.either(rows.batch_size - count, rows.last_program, rows.program)
+        program = self.record(address, PROGRAM)
+        with self.when(frame.members, ">", 1):
+            together = program.rows_together
+            parts = (count + together - 1) // together
+            frame.first_row = parts * frame.member // frame.members * together
+            frame.last_row = count.at_most(parts * (frame.member + 1) // frame.members * together)
+        with self.when(program.is_random):
+            seed = self._of_seed(self.job.seeds, np.int64, 0).load_int()
+            frame.noise = draw(draw(draw(seed, IN_KERNELS), frame.step), frame.position)
+        for place, name in enumerate(CHAINS):
+            with self.when(chains & 1 << place):
+                self._run_chain(getattr(program, name))
+        self._wait_for_team()
+        frame.position += rows.batch_size
+
+    def _run_chain(self, first: Int) -> None:
+        """Call one kernel after another, going round each loop."""
+        frame = self.frame
+        frame.call = first
+        for _ in self.forever():
+            self.break_if(frame.call, "==", 0)
+            call = self.record(frame.call, CALL)
+            with self.when(call.waits):
+                self._wait_for_team()
+            with self.when(frame.member * call.is_for_leader, "==", 0):
+                self.call_at(call.kernel, frame, call)
+            frame.call = call.next
+            with self.when(call.turns):
+                turns_left = call.turns - frame.turn - 1
+                frame.call = self.either(turns_left, call.back, call.next)
+                frame.turn = self.either(turns_left, frame.turn + 1, 0)
+
+    def _finish_epoch(self) -> None:
+        job, frame = self.job, self.frame
+        self._record_means(is_validation=False)
+        with self.when(job.validation):
+            rows = self.record(job.validation, ROWS)
+            frame.rows, frame.order_pitch, frame.position = job.validation, 0, 0
+            for _ in self.forever():
+                self.break_if(frame.position, ">=", rows.count)
+                self.break_if(self._is_cancelled(), "!=", 0)
+                self._step(chain_bits(FORWARD_ONLY), rows.in_order)
+            self._record_means(is_validation=True)
+        self._wait_for_team()
+        frame.epoch, frame.position = frame.epoch + 1, 0
+
+    def _record_means(self, is_validation: bool) -> None:
+        """Move the totals into the history. A seed whose loss is no longer finite stops."""
+        job, frame, builder = self.job, self.frame, self.builder
+        count = self.to_float(self.record(frame.rows, ROWS).count)
+        first_column = frame.epoch * job.history_columns + job.score_count * int(is_validation)
+        for lane in self.range(0, self.either(frame.member, 0, frame.seeds)):
+            totals, active = (
+                self.pointer(frame.totals) + lane,
+                self._of_seed(job.active, np.uint8, lane),
+            )
+            with self.when(0 if is_validation else active.load_int()):
+                self._of_seed(job.epochs_run, np.int64, lane).store_int(frame.epoch + 1)
+                zero_or_nan = builder.fsub(totals.load_one(), totals.load_one())
+                with builder.if_then(builder.fcmp_unordered("uno", zero_or_nan, zero_or_nan)):
+                    self._of_seed(job.diverged, np.uint8, lane).store_int(1)
+                    active.store_int(0)
+            for score in self.range(0, job.score_count):
+                total = totals + score * job.group_size
+                column = (
+                    self._of_seed(job.history, np.float64, lane)
+                    + (first_column + score) * job.seed_count
+                )
+                column.store(self.apply("divide", total.load(), count))
+                total.store(self.constant(0))
+
+    def _wait_for_team(self) -> None:
+        """Threads that share one network meet here. A sleep would cost more than a step."""
+        frame = self.frame
+        with self.when(frame.members, ">", 1):
+            arrivals = self.pointer(frame.barrier, np.int64)
+            frame.barriers_passed += 1
+            arrivals.count_up()
+            for spins in self.forever():
+                self.break_if(arrivals.peek(), ">=", frame.barriers_passed * frame.members)
+                self.break_if(self._is_cancelled(), "!=", 0)
+                with self.when(spins, ">", SPINS_BEFORE_RESTING):
+                    self.call_at(self.job.relax)  # A team mate has lost its core: offer ours.
+
+    def _is_cancelled(self) -> Int:
+        return self.job.address_of("cancelled").peek()
+
+    def _of_seed(self, array: Int, dtype: type, lane: Index) -> Pointer:
+        return self.pointer(array, dtype) + self.frame.first_seed + lane
+
+    @contextlib.contextmanager
+    def _flushing_subnormals(self) -> Iterator[None]:
+        """Only x86 needs it. Other processors handle subnormal numbers at full speed."""
+        callers_mode, own_mode = self.local(), self.local()
+        if machine.is_x86():
+            own_mode.store(INT32(FLUSH_SUBNORMALS))
+            self.call("llvm.x86.sse.stmxcsr", None, callers_mode.raw)
+            self.call("llvm.x86.sse.ldmxcsr", None, own_mode.raw)
+        yield
+        if machine.is_x86():
+            self.call("llvm.x86.sse.ldmxcsr", None, callers_mode.raw)
