@@ -1,6 +1,7 @@
 import itertools
 import json
 import random
+import runpy
 import time
 from pathlib import Path
 
@@ -89,6 +90,43 @@ def test_a_resumed_scenario_is_the_uninterrupted_one(after, gathers):
     repeated = min(after, EPOCHS) if gathers else 0
     assert watch.epochs == 2 * EPOCHS - after + repeated
     assert not Path("run/checkpoints").exists()
+
+
+RECURRENT = """
+    import hookprop
+
+    def recurrent(x, net):
+        return net.apply("gru", net.apply("dropout", x, rate=0.25), units=2)
+
+    @hookprop.hookimpl
+    def register_layers():
+        return [hookprop.Layer(recurrent)]
+"""
+
+
+@pytest.mark.parametrize("is_plugin", [True, False])
+def test_a_run_with_dropout_batch_norm_and_a_gru_resumes_unless_a_layer_is_edited(write, is_plugin):
+    def sequences(lab, settings):
+        layer = "recurrent" if is_plugin else runpy.run_path("layers.py")["recurrent"]
+        options = {"input_shape": (3, 1), "epochs": EPOCHS, "batch_size": 16}
+        return hookprop.Report(result=lab.train(X, Y, hidden=["batch_norm", layer], **options))
+
+    def run(*watch, **options):
+        plugins = ["layers.py"] * is_plugin + list(watch)
+        return hookprop.run(hookprop.Scenario(sequences, seeds=2), plugins=plugins, **options)
+
+    write("layers.py", RECURRENT)
+    whole = run()
+    with pytest.raises(KeyboardInterrupt):
+        run(Watch(5), out="run")
+    write("layers.py", RECURRENT.replace("0.25", "0.5"))  # Which changes no prediction.
+    with pytest.raises(hookprop.HookpropError, match=r"(layers.py|layer 'recurrent') has changed"):
+        run(out="run", resume=True)
+    write("layers.py", RECURRENT)
+    resumed = run(watch := Watch(), out="run", resume=True)
+    assert watch.epochs == EPOCHS - 5 and resumed.result.memories
+    assert_same(resumed.result, whole.result)
+    np.testing.assert_equal(resumed.moments, whole.moments)
 
 
 def test_a_failing_write_keeps_the_last_checkpoint_and_the_training(monkeypatch, caplog):

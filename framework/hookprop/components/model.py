@@ -167,8 +167,8 @@ class Model:
                 raise
             raise type(error)(f"{where}: {error}") from None
 
-    def table(self) -> str:
-        """Each layer's output shape and number of parameters."""
+    def table_rows(self) -> list[tuple[str, str, str, str]]:
+        """A header, and then each layer's output shape and number of parameters."""
         counts: Counter[int] = Counter()
         for info in self.parameters.values():
             counts[info.layer] += math.prod(info.shape)
@@ -181,7 +181,10 @@ class Model:
         shapes = [" × ".join(map(str, shape)) for shape in self.shapes]
         lines = [("", "layer", "output", "parameters"), ("", "input", shapes[0], "")]
         lines += [(str(i), name, shapes[i + 1], f"{counts[i]:,}") for i, name in enumerate(names)]
-        lines += [("", "total", "", f"{counts.total():,}")]
+        return [*lines, ("", "total", "", f"{counts.total():,}")]
+
+    def table(self) -> str:
+        lines = self.table_rows()
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         form = "  ".join(f"{{:{side}{n}}}" for side, n in zip("><<>", widths, strict=True))
         return "\n".join(form.format(*line).rstrip() for line in lines)

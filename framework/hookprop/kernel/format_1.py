@@ -46,6 +46,18 @@ def options(saved: Mapping[str, Any], inputs: int) -> Facts:
     return {**saved, "input_shape": [inputs], "bias": True} | dict(saved)
 
 
+def checkpoint(arrays: Arrays, facts: Facts, inputs: int) -> tuple[Arrays, Facts]:
+    """It held a film's moments beside the snapshot."""
+    moments = {
+        "state/Camera#0/" + name.removeprefix("moments/").replace("/", " "): array
+        for name, array in arrays.items()
+        if name.startswith("moments/")
+    }
+    in_force = options(facts["options"], inputs)
+    added = {"options": in_force, "order": [*facts["order"], *moments], "inputs": {}}
+    return arrays | moments, facts | added
+
+
 def snapshot(saved: Mapping[str, Array], learned: Sequence[Mapping[str, Array]]) -> Arrays:
     """The optimizer's state was one matrix a layer, such as "optimizer/0.mean".
 

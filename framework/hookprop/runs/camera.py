@@ -45,7 +45,7 @@ class Camera:
     def moments_of(self, result: Result) -> dict[str, Array]:
         """The first seed's parameters in the run that gave this result, as moments/EPOCH/NAME."""
         state = next((state for options, state in self._runs if options is result.options), {})
-        return {f"moments/{name.replace(' ', '/')}": array for name, array in state.items()}
+        return {f"moments/{name.replace(' ', '/', 1)}": array for name, array in state.items()}
 
     def frames_of(self, result: Result) -> list[Result]:
         """The moments of the run that gave this result, and then its end."""

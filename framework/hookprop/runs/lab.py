@@ -18,6 +18,7 @@ from hookprop.kernel.randomness import Random
 from hookprop.kernel.result import Result
 from hookprop.paths import keeping_working_folder
 from hookprop.runs.display.figures import Plot, file_name
+from hookprop.runs.display.tables import table_of_layers
 from hookprop.runs.origins import start_with_origin
 from hookprop.runs.report import Report
 from hookprop.runs.store.runs import plain_settings
@@ -108,6 +109,8 @@ class Lab:
                     f"The scenario {scenario.name} must give {name!r} one number for each of the "
                     f"{len(self.seeds)} seeds, not the shape {values.shape}."
                 )
+        if report.result:
+            report.findings = [*report.findings, *table_of_layers(report.result)]
         # Attaching a plugin that offers a visualizer is a request to see its figure.
         registry = self.registry
         offered = (e for e in registry.entries(Visualizer) if e.plugin in registry.attached)

@@ -35,7 +35,8 @@ class Origin:
         """Set the names and the preprocessing before other hooks save or load weights."""
         inputs, outputs = run.sizes[0], run.sizes[-1]
         _check_names("features", self.features, [inputs])
-        _check_names("classes", self.classes, [outputs, max(outputs, 2)])  # Or "off" and "on".
+        classes = run.shapes[-1][-1]
+        _check_names("classes", self.classes, [classes, max(classes, 2)])  # Or "off" and "on".
         run.preprocessing = self._preprocessing(inputs, outputs)
         suffix = ", standardised" if self.x_scaled_by else ""
         features = tuple(name + suffix for name in self.features)

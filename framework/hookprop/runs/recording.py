@@ -17,7 +17,7 @@ from hookprop.runs.camera import Camera
 from hookprop.runs.lab import Lab, Start
 from hookprop.runs.report import Report
 from hookprop.runs.store.checkpoints import Checkpoints
-from hookprop.runs.store.provenance import only_watches, source_hash
+from hookprop.runs.store.provenance import only_watches
 from hookprop.runs.store.weights import SavedWeights
 
 _FORMULAS = {"activation": Activation, "output": Activation, "loss": Loss, "optimizer": Optimizer}
@@ -53,8 +53,8 @@ def run_recorded(
             if isinstance(hidden := options.get("hidden"), Iterator):  # It is read twice.
                 options["hidden"] = list(hidden)
             path = saves / f"training-{number + 1}.safetensors"
-            hashes = _source_hashes(scenario, registry, options)
-            plugins.insert(0, Checkpoints(path, registry.attached, hashes))
+            code = _code_in_use(scenario, registry, options)
+            plugins.insert(0, Checkpoints(path, registry.attached, code))
         training = start(plugins=plugins, **options)
         trainings.append(training.run.options)
         return training.finish()
@@ -78,10 +78,10 @@ def _training_to_load(weights: SavedWeights | None, scenario: Scenario) -> int:
     return number if isinstance(number, int) else 0
 
 
-def _source_hashes(
+def _code_in_use(
     scenario: Scenario, registry: Registry, options: Mapping[str, Any]
-) -> dict[str, str | None]:
-    """Of the code that a training uses, under the words for a message."""
+) -> dict[str, Any]:
+    """The functions and plugins of a training, under the words for a message."""
     components: list[Component] = [scenario]
     for option, kind in _FORMULAS.items():
         given = options.get(option) or ()
@@ -89,8 +89,8 @@ def _source_hashes(
         components += [registry.find(kind, choice) for choice in choices]
     hidden = read_hidden(registry, options.get("hidden"))
     components += [layer for layer in hidden if isinstance(layer, Layer)]
-    code = {f"the {each.kind} {each.name!r}": each.function for each in components}
+    code: dict[str, Any] = {f"the {each.kind} {each.name!r}": each.function for each in components}
     for plugin in registry.attached:
         if not only_watches(plugin):
             code[f"the plugin {Path(plugin.name).name.replace(' ', '')}"] = plugin.source
-    return {name: source_hash(each) for name, each in code.items()}
+    return code

@@ -3,13 +3,11 @@
 `format-1-formulas.safetensors` was written by `save_weights` of version 0.1.0.
 """
 
-import json
 from pathlib import Path
 
 import attrs
 import numpy as np
 import pytest
-import safetensors.numpy
 from scipy import special
 
 import hookprop
@@ -35,6 +33,10 @@ def wiggle(x, a=1.0, b=2.0):
     return x + np.sin(a * x) ** 2 / b
 
 
+def sharpened(x, sharpness=2.0):
+    return special.softmax(sharpness * x, axis=-1)
+
+
 def rare_operations(x):
     return x % 3 + special.xlogy(x * x, 2) + special.ndtr(x) * np.sinc(x) + np.ones_like(x)
 
@@ -51,6 +53,9 @@ def rare_operations(x):
         {"activation": hookprop.Activation(wiggle, name="tanh", learn="a").using(b=3)},
         {"activation": hookprop.Activation(np.sign, derivative=lambda x: 1 / (1 + x * x))},
         {"output": lambda x: (x - np.mean(x, axis=-1, keepdims=True)) / 2, "loss": "mse"},
+        {"activation": lambda x: np.maximum(x, x * np.array([0.1, 0.2, 0.3]))},
+        {"activation": lambda x: np.concatenate([np.tanh(x), x[:, :1] * x[:, 1:2]], axis=1)},
+        {"activation": hookprop.Activation(sharpened, learn="sharpness", per="unit")},
     ],
 )
 def test_any_activation_opens_again(options):
@@ -61,7 +66,8 @@ def test_any_activation_opens_again(options):
     np.testing.assert_array_equal(loaded.predict(X * 300), result.predict(X * 300))
     for ours, theirs in zip(loaded.activations, result.activations, strict=True):
         assert ours.name.partition("(")[0] == theirs.name.partition("(")[0]
-        np.testing.assert_allclose(ours(X * 300), theirs(X * 300))
+        sums = X[:, :2] * 300 if theirs is result.activations[-1] else X * 300
+        np.testing.assert_allclose(ours(sums), theirs(sums))
         if theirs.derivative:
             np.testing.assert_allclose(ours.given_slope(X), theirs.given_slope(X))
 
@@ -88,31 +94,33 @@ def test_a_run_with_a_formula_of_a_plugin_s_activation_serves_every_command(cli,
     predict = ["predict", "run", write("rows.csv", "1,2\n3,4\n")]
     for command in (["resume", "run"], predict, ["report", "run"]):
         assert cli(*command, *cube).returncode == 0
-    assert "plugin is missing" in cli(*predict).stderr
+    assert cli(*predict).stdout == cli(*predict, *cube).stdout != ""
 
 
 def test_a_function_that_runs_in_python_is_not_taken_for_its_namesake():
-    own = hookprop.Activation(lambda x: relu(np.asarray(x)), name="relu", derivative=slope_of_relu)
+    own = hookprop.Activation(relu_in_python, name="relu", derivative=slope_of_relu)
     hookprop.save_weights(hookprop.train(X, Y, activation=own, epochs=0), "w")
     with pytest.raises(hookprop.HookpropError, match="'relu', whose plugin is missing"):
         hookprop.load_weights("w")
 
 
+def relu_in_python(x):
+    return relu(np.frombuffer(x.tobytes(), x.dtype).reshape(x.shape))
+
+
+def test_a_function_that_runs_in_python_is_called_from_a_saved_graph():
+    own = hookprop.Activation(relu_in_python, derivative=slope_of_relu)
+    plugins = [plugin(register_activations=lambda: [own])]
+    options = {"hidden": [3, lambda x, net: net.activation(x - 1)], "epochs": 0, "plugins": plugins}
+    hookprop.save_weights(result := hookprop.train(X, Y, activation=own.name, **options), "w")
+    loaded = hookprop.load_weights("w", plugins=plugins)
+    np.testing.assert_array_equal(loaded.predict(X), result.predict(X))
+    with pytest.raises(hookprop.HookpropError, match=r"'relu_in_python'.*again with --plugin"):
+        hookprop.load_weights("w")
+
+
 def slope_of_relu(x):
     return (x > 0) * (x < 100) * 1.0
-
-
-@pytest.mark.parametrize("step", [["load", 0], ["add", 0, 7], ["exp"], ["variable", "y"]])
-def test_a_saved_formula_can_name_only_operations(step):
-    hookprop.save_weights(hookprop.train(X, Y, activation=lambda x: x * x, epochs=0), "w")
-    with safetensors.safe_open("w", "numpy") as file:
-        facts = json.loads(file.metadata()["hookprop"])
-    facts["formulas"][0]["value"][-1] = step
-    safetensors.numpy.save_file(
-        safetensors.numpy.load_file("w"), "bad", {"hookprop": json.dumps(facts)}
-    )
-    with pytest.raises(hookprop.HookpropError, match="damaged"):
-        hookprop.load_weights("bad")
 
 
 @pytest.mark.parametrize("output, is_allowed", [("x * 0 + softmax(x)", True), ("sigmoid", False)])

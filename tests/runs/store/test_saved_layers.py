@@ -1,8 +1,12 @@
 """Networks with layers open again: by their labels, or else from their saved graph."""
 
+import io
+import json
 import pickle
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import hookprop
@@ -146,3 +150,44 @@ def test_weights_go_into_networks_of_the_same_shapes(options, message):
     else:
         with pytest.raises(hookprop.HookpropError, match=message):
             hookprop.load_weights("w", into=target)
+
+
+def scenario(x, y, **options):
+    def layered(lab, settings):
+        result = lab.train(x, y, epochs=1, loss="cross_entropy", **options)
+        layer = hookprop.Plot(lambda figure, layer: None, result.layers[0])
+        return hookprop.Report(result=result, plots={"layer": layer})
+
+    return hookprop.Scenario(layered, seeds=2)
+
+
+def test_a_run_on_pictures_is_drawn_and_answers_without_its_plugin(cli, write):
+    pictures, labels, weights = X.reshape(20, 3, 4), Y.argmax(axis=1), np.arange(20)
+    options = {"input_shape": (3, 4, 1), "sample_weight": weights, "class_weight": "balanced"}
+    made = scenario(pictures, labels, hidden=["gate"], **options)
+    report = hookprop.run(made, plugins=[write("gate.py", GATE)], out="run")
+    saved = hookprop.open_run("run")
+    for rows in (pictures, pictures[..., None], X, X.tolist()):
+        np.testing.assert_array_equal(saved.predict(rows), report.predict(X))
+    np.savez("rows.npz", x=pictures)
+    answers = json.loads(cli("predict", "run", "rows.npz", "--json").stdout)["predictions"]
+    np.testing.assert_array_equal(answers, report.predict(X))
+
+    again = hookprop.redraw(saved, hookprop.Drawing(), "again").result
+    assert again.data.input_shape == (3, 4, 1) and again.data.weights.shape == (20,)
+    np.testing.assert_equal(again.evaluate(X, labels), report.result.evaluate(X, labels))
+    for page in (Path("again/report.html").read_text(encoding="utf-8"), again._repr_html_()):
+        assert "<td>gate</td><td>3 × 4 × 3</td><td>12</td>" in page
+
+
+def test_a_run_on_tokens_answers_at_each_token(cli):
+    made = scenario(TOKENS, TOKENS, hidden=["embedding(tokens=5, width=2)"], classes="abcde")
+    outputs = hookprop.run(made, out="run").predict(TOKENS)
+    assert outputs.shape == (20, 4, 5)
+    np.savetxt("rows.csv", TOKENS, "%d", ",")
+    table = pd.read_csv(io.StringIO(cli("predict", "run", "rows.csv", "--probabilities").stdout))
+    assert table["token 2"].tolist() == ["abcde"[n] for n in outputs[:, 1].argmax(axis=1)]
+    np.testing.assert_allclose(table["token 4 p(b)"], outputs[:, 3, 1], rtol=1e-6)
+    assert cli("report", "run").returncode == 0
+    np.savetxt("rows.csv", TOKENS + 1, "%d", ",")
+    assert "whole numbers from 0 to 4" in cli("predict", "run", "rows.csv").stderr

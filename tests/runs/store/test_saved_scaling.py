@@ -145,6 +145,19 @@ def test_weights_that_cannot_follow_are_refused():
         hookprop.run(own_scenario(X, Y * 2, output="tanh"), weights="first")
 
 
+def test_only_a_dense_first_layer_with_biases_follows_another_scaling():
+    layers = {"hidden": [3, "layer_norm"], "lr": 0}
+    first = hookprop.run(own_scenario(X, Y, **layers), out="first")
+    second = hookprop.run(own_scenario(X[:9] * [2, 0.5], Y[:9] + 50, **layers), weights="first")
+    np.testing.assert_allclose(second.predict(X), first.predict(X), rtol=1e-4)
+
+    for number, options in enumerate([{"hidden": ["layer_norm"]}, {"bias": False}]):
+        hookprop.run(own_scenario(X, Y, epochs=0, **options), out=str(number))
+        hookprop.run(own_scenario(X, Y, epochs=0, **options), weights=str(number))
+        with pytest.raises(hookprop.HookpropError, match="inputs of another scale"):
+            hookprop.run(own_scenario(X * 2, Y, epochs=0, **options), weights=str(number))
+
+
 @pytest.mark.parametrize(
     "options",
     [{"x_scaled_by": 255}, {"y_scaled_by": hookprop.Scaler.fit(X)}, {"preprocessing": "yes"}],

@@ -48,8 +48,7 @@ def test_learned_parameters_return_only_with_the_same_formula(write):
     assert hookprop.load_weights("w", plugins=["wiggle.py"]).learned[0]["a"].tolist() == [
         [2, 3, 4, 5]
     ]
-    with pytest.raises(hookprop.HookpropError, match="'wiggle', whose plugin is missing"):
-        hookprop.load_weights("w")
+    np.testing.assert_array_equal(hookprop.load_weights("w").predict(X), result.predict(X))
     with pytest.raises(hookprop.HookpropError, match="other learned parameters"):
         hookprop.load_weights("w", into=untrained())
     write("wiggle.py", WIGGLE.replace("** 2 / a", "** 2"))  # The same function where a is 1.

@@ -27,3 +27,9 @@ class Table:
         rule = tuple("-" * width for width in widths)
         lines = ["  ".join(map(str.ljust, row, widths)) for row in (self.header, rule, *self.rows)]
         return "\n".join(line.rstrip() for line in [self.caption, *lines] if line)
+
+
+def table_of_layers(networks: Any) -> list[Table]:
+    """What printing the networks shows. For a dense stack nothing, since its sizes say it all."""
+    header, *rows = networks.design.model.table_rows()
+    return [] if networks.is_dense else [Table(header, rows, "Layers")]

@@ -12,11 +12,12 @@ from hookprop.arrays import checksum
 from hookprop.components.hookspecs import hookimpl
 from hookprop.components.plugins import Plugin
 from hookprop.errors import HookpropError
+from hookprop.kernel import format_1
 from hookprop.kernel.run import Run
 from hookprop.runs.store import files
 from hookprop.runs.store.inputs import CONTENT, VERSION, FileWatcher, Inputs
 from hookprop.runs.store.memories import Generators, Memories
-from hookprop.runs.store.provenance import only_watches
+from hookprop.runs.store.provenance import is_built_in, only_watches, source_hash
 
 FOLDER = "checkpoints"
 SECONDS_APART = 2.0
@@ -40,13 +41,12 @@ def _chosen_interval() -> float | None:
 class Checkpoints:
     """The plugin that looks after one training. Its hooks wrap all others, to come last.
 
-    `sources` are the hashes of the code in use, by name.
+    `code` has the functions and plugins in use, under the words for a message.
     """
 
-    def __init__(
-        self, path: Path, plugins: Sequence[Plugin], sources: Mapping[str, str | None]
-    ) -> None:
-        self._path, self._sources = path, sources
+    def __init__(self, path: Path, plugins: Sequence[Plugin], code: Mapping[str, Any]) -> None:
+        self._path, self._code = path, code
+        self._sources = {name: source_hash(each) for name, each in code.items()}
         self._plugins = [plugin for plugin in plugins if not only_watches(plugin)]
         self._interval, self._complaints = _chosen_interval(), set[str]()
         self._identity: dict[str, Any] = {}
@@ -136,21 +136,35 @@ class Checkpoints:
         try:
             arrays, facts = files.read_arrays(self._path)
             with files.reading(self._path):
-                if reason := self._reason_to_repeat(run, facts):
+                if is_format_1 := "inputs" not in facts:
+                    arrays, facts = format_1.checkpoint(arrays, facts, run.sizes[0])
+                doubt = self._reason_to_repeat_format_1 if is_format_1 else self._reason_to_repeat
+                if reason := doubt(run, facts):
                     log.warning("%s, so this training is repeated from its start.", reason)
                     return
                 run.restore({name: arrays[name] for name in facts["order"]})
-                Generators(self._plugins).restore(facts["generators"])
+                if not is_format_1:
+                    Generators(self._plugins).restore(facts["generators"])
         except HookpropError as error:
             error.add_note("Without this checkpoint, a resume repeats its training from the start.")
             raise
         self._earlier_inputs = facts["inputs"]
         log.warning("Continuing from epoch %s of %s.", f"{run.epoch:,}", f"{run.epochs:,}")
 
+    def _reason_to_repeat_format_1(self, run: Run, facts: Mapping[str, Any]) -> str | None:
+        """It does not say which files and random numbers the hooks used, so there must be none."""
+        for plugin in self._plugins:
+            if any(not hook.name.startswith(("register_", "run_start")) for hook in plugin.hooks):
+                return f"A checkpoint of version 0.1.0 may lack what the plugin {plugin.name} needs"
+        for name, digest in facts["sources"].items():
+            if self._sources.get(name) != digest and not is_built_in(self._code.get(name)):
+                return f"The code of {name} has changed"
+        if any(facts[name] != value for name, value in self._identify(run).items()):
+            return "The checkpoint is from a training with other data or options"
+        return None
+
     def _reason_to_repeat(self, run: Run, facts: Mapping[str, Any]) -> str | None:
         """Why the checkpoint may be of other work, if so. One that surely is, is refused."""
-        if "inputs" not in facts:
-            return "The checkpoint does not say which files and random numbers it depends on"
         code = [
             f"the code of {name}"
             for name, digest in facts["sources"].items()

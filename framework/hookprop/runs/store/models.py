@@ -42,7 +42,8 @@ def describe_model(model: Model, constants: dict[str, Array]) -> dict[str, Any]:
     widths = [each if isinstance(each, int) else None for each in model.layers]
     uses = list(zip(model.activations, [*widths, model.output_shape[-1]], strict=True))
     activations = {
-        use: components.describe_activation(use[0], constants, use[1]) for use in {*uses}
+        (each, width): components.describe_activation(each, constants, width)
+        for each, width in dict.fromkeys(uses)
     }
     if model.token_limits is not None:
         constants["constants/token limits"] = model.token_limits
@@ -72,7 +73,7 @@ def _plain_graph(model: Model, constants: dict[str, Array]) -> dict[str, Any]:
 
 
 def _serves_any_rows(graphs: ForEachRowCount[Network]) -> bool:
-    """As in predicting, a graph that keeps rows apart does. Any other is traced for a few counts."""
+    """A graph that keeps the rows apart does. Any other is traced for a few numbers of rows."""
     if graphs.general is not None and not graphs.general.couples_rows:
         return True
     with contextlib.suppress(Exception):  # The user's code may fail in any way on other batches.
@@ -169,9 +170,8 @@ class ModelReader:
             values[name] = np.nan_to_num(array[0]) + random.uniform(0.01, 0.1, array.shape[1:])
         x = random.standard_normal((rows, math.prod(model.input_shape)))
         if (limits := model.token_limits) is not None:
-            x = np.where(
-                np.isfinite(limits), np.floor(random.uniform(1e-9, 1, x.shape) * limits), x
-            )
+            tokens = np.floor(random.uniform(1e-9, 1, x.shape) * limits)
+            x = np.where(np.isfinite(limits), tokens, x)
         then, now = (
             interpret([signal.after for signal in network.signals], values | {"inputs": x})
             for network in (self.network(model.activations, rows), model.predicting.exactly(rows))

@@ -38,11 +38,7 @@ class Predictor:
         """An answer a row: a table's label or quantity, or else the outputs in the data's units."""
         outputs = self.outputs(rows, seed, **reading)
         fitted: Preprocessing | None = self.networks.preprocessing
-        if not fitted:
-            return outputs
-        if outputs.ndim == 2:
-            return fitted.decode(outputs)
-        return fitted.decode(outputs.reshape(len(outputs), -1)).reshape(outputs.shape)
+        return fitted.decode(outputs) if fitted and outputs.ndim == 2 else outputs
 
     def outputs(self, rows: Any, seed: int | None = None, **reading: Any) -> Array:
         """Those of one seed's network, or the mean of all that did not diverge.

@@ -36,6 +36,12 @@ def source_hash(code: Any) -> str | None:
         return None
 
 
+def is_built_in(code: Any) -> bool:
+    """Whether a function, object or module came with Hookprop, and so changes with its version."""
+    module = code.__name__ if inspect.ismodule(code) else getattr(code, "__module__", "")
+    return str(module).partition(".")[0] in ("hookprop", "hookprop_plugins", "hookprop_scenarios")
+
+
 def only_watches(plugin: Plugin) -> bool:
     return getattr(plugin.source, "only_watches", False) is True
 

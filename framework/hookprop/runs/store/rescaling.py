@@ -38,7 +38,8 @@ def rescaled(
         if not (is_linear and biases and len(networks.shapes[-1]) == 1):
             raise HookpropError(
                 "The saved weights were trained on targets of another scale, and only the output "
-                "identity, with a bias for each target, can follow that. Use the same data, or train new weights."
+                "identity, with a bias for each target, can follow that. Use the same data, or "
+                "train new weights."
             )
         slope, offset = _line(old.target_scaler, new.target_scaler)
         changed[weights] = changed[weights] * slope

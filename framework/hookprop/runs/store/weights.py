@@ -114,12 +114,9 @@ class SavedWeights:
             numbers = reader.numbers()
             layers, activations, are_offered = reader.components(registry)
             for layer, activation in enumerate(activations):
-                saved, now = (
-                    self.arrays[f"{layer}.probe-values"],
-                    _probe(activation, layer, numbers),
-                )
+                saved = self.arrays[f"{layer}.probe-values"]
                 is_found = not isinstance(activation.function, SavedFormula)
-                if is_found and saved.size and not agree(now.ravel(), saved.ravel()):
+                if is_found and saved.size and not agree(_probe(activation, layer, numbers), saved):
                     raise reader.changed(f"activation {activation.name!r}", "gives other values")
             model = reader.model(layers, activations, is_traced=are_offered)
             design = Design(

@@ -1,5 +1,6 @@
 """A saved run's answers for new rows, as columns and as JSON."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import hookprop
@@ -12,11 +13,15 @@ def answer_columns(
     """The target in the table's own terms, or else each of the network's outputs."""
     fitted = saved.preprocessing
     labels = fitted.labels if fitted else ()
-    output, width = saved.networks.activations[-1], outputs.shape[1]
+    output, width = saved.networks.activations[-1], outputs.shape[-1]
+    if outputs.ndim == 3:
+        labels = labels or tuple(range(width))
     if probabilities and not (labels and hookprop.formulas.gives_distribution(output, width)):
         raise HookpropError(
             "--probabilities needs named classes, and an output that adds up to 1, such as softmax."
         )
+    if outputs.ndim == 3:
+        return _token_columns(saved, outputs, labels, probabilities)
     answers = fitted.decode(outputs) if fitted else outputs
     if not (fitted and fitted.is_of_table):
         # Of a single output's two classes, the second is the one that it turns on for.
@@ -31,11 +36,23 @@ def answer_columns(
     return columns
 
 
+def _token_columns(
+    saved: hookprop.SavedRun, outputs: Array, labels: Sequence[Any], probabilities: bool
+) -> dict[str, list[Any]]:
+    """The likeliest class at each token."""
+    columns = {}
+    for n, of_token in enumerate(outputs.swapaxes(0, 1), 1):
+        columns[f"token {n}"] = [labels[place] for place in of_token.argmax(axis=1)]
+        for label, column in zip(labels, of_token.T, strict=True) if probabilities else ():
+            columns[f"token {n} p({label})"] = _rounded(saved, column)
+    return columns
+
+
 def as_json_object(
     saved: hookprop.SavedRun, outputs: Array, columns: dict[str, list[Any]] | None
 ) -> dict[str, Any]:
     fitted = saved.preprocessing
-    answers = fitted.decode(outputs) if fitted else outputs
+    answers = fitted.decode(outputs) if fitted and outputs.ndim == 2 else outputs
     found: dict[str, Any] = {"predictions": answers.tolist()}
     if fitted and not fitted.is_of_table and fitted.labels:
         found["classes"] = fitted.labels
