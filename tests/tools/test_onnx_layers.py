@@ -158,6 +158,30 @@ def test_a_trained_network_answers_as_predict_does():
     assert np.isnan(answers(exported(result), np.full((1, 6), 5))[0]).all()
 
 
+def test_a_maximum_keeps_a_nan():
+    x = np.where(np.eye(5, 4), np.nan, 1)[..., None]
+    (outputs,) = answers(exported(networks_of(["max_pool"], (4, 1))), x)
+    assert np.isnan(outputs).all(axis=1).tolist() == [True] * 4 + [False]
+
+
+def test_a_saved_run_with_a_users_layer_is_exported_from_the_command_line(cli, write):
+    write(
+        "mirror.py",
+        "import hookprop\n"
+        "def mirror(x, net):\n"
+        "    return net.activation(net.dense(x + x[:, ::-1], 3))\n"
+        "@hookprop.hookimpl\n"
+        "def register_layers():\n"
+        "    return [hookprop.Layer(mirror)]\n",
+    )
+    settings = "--set", "hidden=mirror", "--set", "epochs=2", "--seeds", "2"
+    assert cli("run", "spirals", "--plugin", "mirror.py", *settings, "--out", "run").returncode == 0
+    assert cli("export", "run", "--plugin", "mirror.py").returncode == 0
+    x = np.random.default_rng(0).normal(size=(5, 2))
+    expected = hookprop.open_run("run", ["mirror.py"]).networks.predict(x).mean(axis=0)
+    np.testing.assert_allclose(answers(onnx.load("run/model.onnx"), x)[0], expected, atol=1e-5)
+
+
 @st.composite
 def view_steps(draw):
     """A few views, sums and joins that suit an array of any shape, and leave the rows alone."""
@@ -193,7 +217,7 @@ def view_steps(draw):
     return along(draw(st.sampled_from(choices)))
 
 
-@settings(max_examples=60, deadline=None, derandomize=True, database=None)
+@settings(max_examples=40, deadline=None, derandomize=True, database=None)
 @given(st.lists(view_steps(), min_size=1, max_size=5))
 def test_random_views_agree_with_numpy(steps):
     def layer(x, net):

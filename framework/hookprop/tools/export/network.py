@@ -26,7 +26,9 @@ def mean_outputs(graph: Graph, networks: Networks, inputs: str) -> str:
         known[network.variables[name].key] = Tensor.of(
             graph.constant(array, name=name), array.shape
         )
-    _write(tensors, network.outputs, known, len(networks.weights[0]))
+    _write(tensors, network.logits, known, seeds := len(networks.weights[0]))
+    tensors.has_stray_nans = False  # The last product spreads one over its whole row.
+    _write(tensors, network.outputs, known, seeds)
     mean = tensors.reduced("ReduceMean", known[network.outputs.key], [0])
     mean = tensors.expanded(mean, (1, ROWS, *networks.shapes[-1]))
     return tensors.name(mean.reshaped((ROWS, networks.sizes[-1])))
@@ -167,12 +169,12 @@ class _Loop:
         shapes = {key: x.shape for key, x in states.items()} | shapes
         body, results = self._body(Tensors(Graph(graph), tensors.inputs), given, shapes)
         names = [graph.new_name("scan") for _ in body.output]
-        axes = {"scan_input_axes": [1] * len(scanned), "scan_output_axes": [1] * len(results)}
-        graph.nodes.append(
-            helper.make_node(
-                "Scan", operands, names, body=body, num_scan_inputs=len(scanned), **axes
-            )
-        )
+        how: dict[str, Any] = {
+            "num_scan_inputs": len(scanned),
+            "scan_input_axes": [1] * len(scanned),
+            "scan_output_axes": [1] * len(results),
+        }
+        graph.nodes.append(helper.make_node("Scan", operands, names, body=body, **how))
         return {
             node.key: Tensor.of(name, x.with_axis(1, self._turns).shape)
             for node, name, x in zip(self._results, names[len(states) :], results, strict=True)

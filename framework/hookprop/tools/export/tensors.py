@@ -55,6 +55,7 @@ class Tensors:
 
     def __init__(self, graph: Graph, inputs: str) -> None:
         self.graph, self.inputs = graph, inputs
+        self.has_stray_nans = True  # Whether a NaN may stand among numbers.
 
     def name(self, x: Tensor) -> str:
         """That of a node with the tensor's shape."""

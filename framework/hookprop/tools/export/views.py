@@ -101,8 +101,12 @@ def add_up(tensors: Tensors, factors: Sequence[Tensor], view: hookprop.formulas.
 
 
 def largest(tensors: Tensors, x: Tensor, view: hookprop.formulas.View) -> Tensor:
-    x = tensors.reduced("ReduceMax", _split(x, _sizes_by_axis(view)), _repeating(view))
-    return _placed(tensors, x, view)
+    x, axes = _split(x, _sizes_by_axis(view)), _repeating(view)
+    found = tensors.reduced("ReduceMax", x, axes)
+    if tensors.has_stray_nans:  # ReduceMax may pass over a NaN, which a sum of sizes cannot.
+        sizes = tensors.reduced("ReduceL1", x, axes)
+        found = tensors.elementwise("Where", tensors.elementwise("IsNaN", sizes), sizes, found)
+    return _placed(tensors, found, view)
 
 
 def _placed(tensors: Tensors, x: Tensor, view: hookprop.formulas.View) -> Tensor:
