@@ -7,7 +7,12 @@ import numpy as np
 
 import hookprop
 from hookprop import setting
-from hookprop_scenarios.common.unseen import SplitData, TrainingSettings, layers_setting
+from hookprop_scenarios.common.unseen import (
+    SplitData,
+    TrainingSettings,
+    layers_setting,
+    with_fitting_plots,
+)
 
 
 @attrs.frozen
@@ -59,7 +64,7 @@ def digits(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
     report.plots["weights"] = hookprop.Plot(
         "receptive_fields" if data.are_pictures else "hinton", result, title="What the units weigh"
     )
-    return report
+    return with_fitting_plots(lab, report)
 
 
 @hookprop.hookimpl

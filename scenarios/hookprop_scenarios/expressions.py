@@ -9,7 +9,12 @@ import hookprop
 from hookprop import setting
 from hookprop_plugins.datasets.faces import faces
 from hookprop_plugins.datasets.image_folder import image_folder
-from hookprop_scenarios.common.unseen import SplitData, TrainingSettings, layers_setting
+from hookprop_scenarios.common.unseen import (
+    SplitData,
+    TrainingSettings,
+    layers_setting,
+    with_fitting_plots,
+)
 
 MOST_CLASSES_IN_TABLE = 8
 
@@ -60,7 +65,7 @@ def expressions(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
         "weights": hookprop.Plot("receptive_fields", result, title="What the units look for"),
         "confusions": data.on_test_rows("confusion_matrix", result, f"Unseen {things}"),
     }
-    return report
+    return with_fitting_plots(lab, report)
 
 
 @hookprop.hookimpl

@@ -7,7 +7,12 @@ import attrs
 import hookprop
 from hookprop import setting
 from hookprop_plugins.datasets import benchmarks
-from hookprop_scenarios.common.unseen import SplitData, TrainingSettings, layers_setting
+from hookprop_scenarios.common.unseen import (
+    SplitData,
+    TrainingSettings,
+    layers_setting,
+    with_fitting_plots,
+)
 
 MOST_TERMS = 3
 
@@ -66,8 +71,8 @@ def mnist(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
     result = data.train(lab, settings)
 
     report = data.report(result, "images")
-    shape = "-".join(map(str, result.sizes))
-    report.findings.insert(0, f"The {shape} network has {result.parameter_count:,} parameters.")
+    network = f"{'-'.join(map(str, result.sizes))} network" if result.is_dense else "network"
+    report.findings.insert(0, f"The {network} has {result.parameter_count:,} parameters.")
     if not result.diverged[0]:
         report.findings.insert(1, layer_by_layer(data, result))
     report.findings.append(data.against_averages(report, "Choosing the nearest average image"))
@@ -78,7 +83,7 @@ def mnist(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
         "confusions": data.on_test_rows("confusion_matrix", result, "Unseen images"),
         "answers": data.on_test_rows("answers", result, "Unseen images"),
     }
-    return report
+    return with_fitting_plots(lab, report)
 
 
 @hookprop.hookimpl

@@ -38,6 +38,15 @@ class TrainingSettings:
     )
 
 
+def with_fitting_plots(lab: hookprop.Lab, report: hookprop.Report) -> hookprop.Report:
+    """The figures are chosen for dense layers. Other layers keep those that can show them."""
+    if report.result and not report.result.is_dense:
+        for name, plot in list(report.plots.items()):
+            if not lab.registry.find(hookprop.Visualizer, plot.visualizer).fits(report.result):
+                del report.plots[name]
+    return report
+
+
 @attrs.frozen(eq=False)
 class SplitData:
     """A data set, split alike for all seeds and scaled by its training rows alone.

@@ -61,8 +61,8 @@ def test_the_test_rows_decide_nothing(monkeypatch):
     honest = hookprop.compare("relu", "identity", seeds=4, **SMALL)
     parts_of = hookprop.data.Parts.of
 
-    def with_wrong_test_answers(*arguments):
-        parts = parts_of(*arguments)
+    def with_wrong_test_answers(*arguments, **options):
+        parts = parts_of(*arguments, **options)
         parts.test.y[:] = 1 - parts.test.y
         return parts
 
@@ -178,7 +178,9 @@ def test_the_command_writes_a_report_and_repeating_it_reuses_every_cell(cli):
         (["relu", "--on", "digts"], "Did you mean 'digits'?"),
         (["relu", "--on", "absent.csv", "--target", "y"], "absent.csv"),
         (["relu", "--on", "iris", "--target", "y"], "applies to a table"),
-        (["softmax", "relu"], "mixes units"),
+        (["relu", "--set", "hidden=8,dropuot"], "Did you mean 'dropout'?"),
+        (["relu", "--set", "hidden=conv"], "On breast_cancer: Layer 0 (conv)"),
+        (["relu", "--set", "hidden=linear,layer_norm"], "no activation is used"),
         (["cross_entropy", "mse", "--on", "diabetes"], "needs classes"),
         (["relu", "--format", "bmp"], "no figure format"),
     ],

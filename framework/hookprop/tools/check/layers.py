@@ -12,7 +12,7 @@ from hookprop.tools.check.outcomes import Checks, Fault, nearest_difference, wor
 from hookprop.tools.check.training import PATTERNS, TrainingChecks
 
 # Flat rows, sequences and pictures. The first that a layer takes is the one that it is tried on.
-ROW_SHAPES = (8,), (6, 8), (8, 8, 2), (28, 28, 1)
+ROW_SHAPES = (8,), (6, 8), (12, 12, 2)
 TOLERANCE = 1e-5
 
 
