@@ -9,6 +9,7 @@ import pytest
 from sklearn.base import clone
 
 import hookprop
+from hookprop.tools.compare.candidates import with_matched_gain
 
 GATE = """
 import hookprop
@@ -77,6 +78,13 @@ def test_a_comparison_takes_layers_and_an_activation_that_mixes_units():
     assert not study.failures and study.summary()["tasks"][0]["hidden"] == ["conv(channels=2)"]
     assert study.verdicts[0]["difference"] > 50
     assert [run["dead_units"] for run in study.runs] == [0] * 3 + [1] * 3
+
+
+@pytest.mark.parametrize("width", [2, 40])
+def test_the_gain_of_an_activation_that_mixes_units_is_matched_at_each_width(width):
+    matched = with_matched_gain(hookprop.activation("softmax"))
+    z = np.random.default_rng(1).normal(size=(5000, width))
+    assert np.mean(matched(z) ** 2) == pytest.approx(0.5, rel=0.1)
 
 
 def test_a_table_of_tokens_reaches_its_embedding_unscaled(write):

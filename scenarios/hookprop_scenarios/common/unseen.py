@@ -39,8 +39,9 @@ class TrainingSettings:
 
 
 def with_fitting_plots(lab: hookprop.Lab, report: hookprop.Report) -> hookprop.Report:
-    """The figures are chosen for dense layers. Other layers keep those that can show them."""
+    """The figures are chosen for dense layers. Other layers get those that can show them."""
     if report.result and not report.result.is_dense:
+        report.plots["feature-maps"] = Plot("feature_maps", report.result)
         for name, plot in list(report.plots.items()):
             if not lab.registry.find(hookprop.Visualizer, plot.visualizer).fits(report.result):
                 del report.plots[name]

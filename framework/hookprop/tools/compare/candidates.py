@@ -95,10 +95,17 @@ def read_candidates(
     return candidates
 
 
-def gain_factor(activation: Activation) -> float:
-    """The constant that gives an activation ReLU's mean square, for standard normal input."""
+def gain_factor(activation: Activation) -> float | None:
+    """The constant that gives an activation ReLU's mean square, for standard normal input.
+
+    It is None for one that mixes units, whose constant depends on how many there are.
+    """
+    return None if hookprop.formulas.trace(activation).mixes_units else _factor_at(activation, 1)
+
+
+def _factor_at(activation: Activation, width: int) -> float:
     relu = Activation(lambda x: np.maximum(x, 0))  # Measured too, so that its own factor is just 1.
-    return hookprop.formulas.gain(activation) / hookprop.formulas.gain(relu)
+    return hookprop.formulas.gain(activation, width) / hookprop.formulas.gain(relu)
 
 
 def matched_weights(layer: LayerInfo, random: Random) -> Array:
@@ -110,10 +117,11 @@ def matched_weights(layer: LayerInfo, random: Random) -> Array:
 def with_matched_gain(activation: Activation) -> Activation:
     """The activation times its `gain_factor`. Smaller weights would leave its steps larger."""
     factor = gain_factor(activation)
+    factor_at = functools.cache(functools.partial(_factor_at, activation))
 
     def scaled(function: Callable[..., Any]) -> Callable[..., Any]:
         def times_factor(x: Any, **values: Any) -> Any:
-            return factor * function(x, **values)
+            return (factor or factor_at(x.shape[-1])) * function(x, **values)
 
         is_ufunc = isinstance(function, np.ufunc)
         return times_factor if is_ufunc else functools.wraps(function)(times_factor)

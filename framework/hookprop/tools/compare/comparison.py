@@ -31,7 +31,7 @@ class Comparison(Study):
 
     tasks: list[Task]
     candidates: list[str]
-    gains: dict[str, float]
+    gains: dict[str, float | None]
 
     @functools.cached_property
     def _analysis(self) -> Analysis:

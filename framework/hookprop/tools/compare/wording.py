@@ -85,7 +85,7 @@ def coverage(seeds: int) -> str:
     )
 
 
-def method(gains: Mapping[str, float]) -> list[str]:
+def method(gains: Mapping[str, float | None]) -> list[str]:
     low, *_, high = RATES[FIRST]
     text = (
         "Each seed splits the rows 60/20/20, searches for a learning rate on its validation rows "
@@ -94,7 +94,10 @@ def method(gains: Mapping[str, float]) -> list[str]:
         "Their p-values and intervals have Bonferroni's correction: among the overall "
         "comparisons, and separately among those on single tasks."
     )
-    factors = ", ".join(f"{name} by {factor:.4g}" for name, factor in gains.items())
+    factors = ", ".join(
+        f"{name} by {factor:.4g}" if factor else f"{name} by one for each width of layer"
+        for name, factor in gains.items()
+    )
     matched = (
         f"To match the gains, each activation's output is multiplied by a constant: {factors}."
     )
