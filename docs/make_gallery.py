@@ -16,6 +16,9 @@ CHOSEN = {
     "noisy-autoencoder": "learning-curves",
     "random-autoencoder": "sensitivity",
 }
+LAYERS = (
+    "conv(channels=8, size=5), max_pool(size=2), conv(channels=16), max_pool(size=2), flatten, 32"
+)
 HEAD = """\
 # Gallery
 
@@ -25,12 +28,24 @@ findings and writes all its figures at full size. `python docs/make_gallery.py` 
 """
 
 
-def section(name, text, png):
+def section(name, text, png, file=None):
+    file = file or name
     image = Image.open(io.BytesIO(png)).convert("RGB")
     image.thumbnail((WIDTH, HEIGHT), Image.Resampling.LANCZOS)
-    image.quantize(COLOURS, Image.Quantize.FASTOCTREE).save(IMAGES / f"{name}.png", optimize=True)
+    image.quantize(COLOURS, Image.Quantize.FASTOCTREE).save(IMAGES / f"{file}.png", optimize=True)
     print(name, flush=True)
-    return f"### `{name}`\n\n{text}\n\n![A figure from {name}](images/gallery/{name}.png)\n"
+    return f"### `{name}`\n\n{text}\n\n![A figure from {name}](images/gallery/{file}.png)\n"
+
+
+def sections_with_layers():
+    result = hookprop.run("mnist", hidden=LAYERS, seeds=1).result
+    yield f"## With layers\n\nThese are of `mnist`, with `hidden={LAYERS}`.\n"
+    for name, text in {
+        "network_diagram": "A block for each layer.",
+        "receptive_fields": "The first layer's filters.",
+        "feature_maps": "What each layer makes of one digit.",
+    }.items():
+        yield section(name, text, hookprop.Plot(name, result).png(), f"layers-{name}")
 
 
 def main():
@@ -58,6 +73,7 @@ def main():
     }.items():
         text = f"{registry.find(hookprop.Visualizer, name).summary} Here, of `{scenario}`."
         sections.append(section(name, text, hookprop.Plot(name, results[scenario]).png()))
+    sections += sections_with_layers()
     front_page = hookprop.run("noisy-autoencoder", seeds=256).plots["learning-curves"]
     front_page.save(DOCS / "images" / "noisy-autoencoder.png")
     (DOCS / "gallery.md").write_text("\n".join(sections), encoding="utf-8")

@@ -72,7 +72,7 @@ def _blocks(figure: Figure, networks: hookprop.Networks, title: str) -> None:
     figure.set_size_inches(7.6, 0.9 + 0.46 * len(labels))
     figure.suptitle(title)
     axes, lines = figure.subplots(), np.arange(len(labels))
-    fills = ["white", *("#d6e6f4" if count else "0.95" for count in counts[1:])]
+    fills = ["#d6e6f4" if count else "white" for count in counts]
     axes.barh(lines, BLOCK, 0.62, color=fills, edgecolor="0.25", lw=0.8)
     axes.barh(lines, 0.12 * np.divide(counts, max(counts)), 0.3, left=0.88, color=POSITIVE)
     middle: dict[str, Any] = {"va": "center", "fontsize": 9, "in_layout": False}
@@ -88,7 +88,7 @@ def _blocks(figure: Figure, networks: hookprop.Networks, title: str) -> None:
     axes.text(0.87, -0.75, "parameters", color="0.35", ha="center", **middle)
     axes.set(xlim=(-0.05, 1), ylim=(len(labels) - 0.5, -1))
     axes.set_axis_off()
-    note = f"{networks.parameter_count:,} parameters. A grey layer has none. Shapes are of one row."
+    note = f"{networks.parameter_count:,} parameters, in the blue layers. Shapes are of one row."
     figure.supxlabel(note, fontsize=8, color="0.35")
 
 

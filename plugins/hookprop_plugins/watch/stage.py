@@ -34,7 +34,10 @@ class Answer:
 
     @classmethod
     def of(cls, networks: hookprop.Networks, row: int, x: Any, y: Any) -> Answer:
-        scores = {name: float(v[0]) for name, v in networks.evaluate(x[None], y[None]).items()}
+        try:
+            scores = {name: float(v[0]) for name, v in networks.evaluate(x[None], y[None]).items()}
+        except hookprop.HookpropError:  # A row whose class has no weight has no loss by itself.
+            scores = {"loss": np.nan}
         score = scores.get("recognised", scores.get("accuracy"))
         is_recognised = None if score is None else score == 1
         return cls(row, x, y, networks.predict(x[None]).ravel(), scores["loss"], is_recognised)

@@ -23,8 +23,9 @@ export function showNetwork(next = stage) {
 
   const { pen, width, height } = surface(canvas);
   const gap = (width - 2 * SIDE) / (layers.length - 1), room = height - CAPTION - 6;
+  const widest = gap * (layers.some((each) => each.block) ? 0.65 : 1); // Blocks need room too.
   places = layers.map(({ units }, index) => {
-    const pitch = Math.min(room / units.length, 76), radius = clamp(Math.min(pitch, gap) * 0.44, 1.5, 19);
+    const pitch = Math.min(room / units.length, 76), radius = clamp(Math.min(pitch, widest) * 0.44, 1.5, 19);
     return units.map((_, i) => ({
       x: SIDE + index * gap, y: 4 + room / 2 + (i - (units.length - 1) / 2) * pitch, radius,
     }));

@@ -4,6 +4,7 @@ import { byId, element, setText } from "./dom.js";
 import { order } from "./server.js";
 
 const TYPED = ""; // The choice in a list that opens a box to type in.
+const LONGEST_BESIDE_LABEL = 14;
 let scenario, controls = [];
 
 const options = (texts) => texts.map((text) => new Option(text, text));
@@ -16,7 +17,12 @@ function control(field) {
   }
   const typed = element("input", { name, value: text, autocomplete: "off", spellcheck: false });
   const offered = choices.length ? choices : suggestions;
-  if (!offered.length) return { parts: [typed], read: () => typed.value };
+  if (!offered.length) {
+    // A long text, such as a list of layers, gets a line of its own as a formula does.
+    typed.oninput = () => typed.value.length > LONGEST_BESIDE_LABEL && typed.classList.add("formula");
+    typed.oninput();
+    return { parts: [typed], read: () => typed.value };
+  }
 
   const list = element("select", { name }, ...options(offered));
   if (!choices.length) list.append(new Option(field.takes_formula ? "a formula…" : "other…", TYPED));
