@@ -178,7 +178,8 @@ def test_a_saved_run_with_a_users_layer_is_exported_from_the_command_line(cli, w
     assert cli("run", "spirals", "--plugin", "mirror.py", *settings, "--out", "run").returncode == 0
     assert cli("export", "run", "--plugin", "mirror.py").returncode == 0
     x = np.random.default_rng(0).normal(size=(5, 2))
-    expected = hookprop.open_run("run", ["mirror.py"]).networks.predict(x).mean(axis=0)
+    saved = hookprop.open_run("run", ["mirror.py"])
+    expected = saved.networks.predict(saved.preprocessing.scaler.scale(x)).mean(axis=0)
     np.testing.assert_allclose(answers(onnx.load("run/model.onnx"), x)[0], expected, atol=1e-5)
 
 
