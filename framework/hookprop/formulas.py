@@ -16,7 +16,7 @@ from hookprop.components.gain import gain
 from hookprop.components.nonlinearity import values_and_slopes
 from hookprop.components.probabilities import gives_distribution, remaining_activation
 from hookprop.components.probing import fitting_shape
-from hookprop.engine.codegen.portable import in_basic_operations, steps
+from hookprop.engine.codegen.portable import in_basic_operations
 from hookprop.engine.graph.expression import Expr, walk
 from hookprop.engine.graph.loops import all_nodes, cycles
 from hookprop.engine.graph.network import Network
@@ -29,7 +29,7 @@ from hookprop.kernel.networks import Networks
 __all__ = [
     "Expr", "RowCount", "View", "all_nodes", "cycles", "evaluate", "fitting_shape", "gain",
     "gives_distribution", "graph", "in_basic_operations", "layer_tied_to_row_count",
-    "outgoing_weights", "remaining_activation", "steps", "trace", "values_and_slopes", "walk",
+    "outgoing_weights", "remaining_activation", "trace", "values_and_slopes", "walk",
 ]  # fmt: skip
 
 _ROW_COUNTS = 1, 2, 3, 1000

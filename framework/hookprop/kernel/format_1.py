@@ -10,7 +10,8 @@ import numpy as np
 
 from hookprop.arrays import Array
 
-Arrays, Facts = dict[str, Array], dict[str, Any]
+Arrays = dict[str, Array]
+Facts = dict[str, Any]
 MOVED_MODULES = {"hookprop.tabular.figures": "hookprop.tools.tables.figures"}
 
 

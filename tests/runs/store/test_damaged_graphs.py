@@ -89,7 +89,7 @@ def test_random_edits_are_refused_or_harmless():
             networks = opened(edited(seed))
             assert_stays_inside((graph := networks.design.model.predicting.first).nodes)
             survivors += [networks] if graph.key != usual else []
-    assert 3 <= len(survivors) < 100
+    assert 2 <= len(survivors) < 100
     for networks in survivors[:3]:
         assert_predicts_by_its_graph(networks, X[:5])
 

@@ -1,6 +1,7 @@
 """`format-1` was written by `hookprop train birds.csv --target kind`, on a synthetic table.
 
-Every later version must open it. Never write it again: for a new format, add a folder.
+`format-2` is a run of the layers in `LAYERS` on synthetic tokens, and `format-2-answers.csv` has
+what it predicted. Every later version must open both. Never write them again: for a new format, add a folder.
 """
 
 import json
@@ -15,6 +16,17 @@ import hookprop
 from hookprop.runs.store import files, history
 
 FIXTURES = Path(__file__).parent / "fixtures"
+LAYERS = """
+    import numpy as np
+    import hookprop
+
+    def damped(x, net, units=2):
+        return net.apply("gru", x * np.array([1.0, 0.5]), units=units)
+
+    @hookprop.hookimpl
+    def register_layers():
+        return [hookprop.Layer(damped)]
+"""
 
 
 @pytest.fixture
@@ -35,6 +47,18 @@ def test_the_first_format_is_drawn_again(run, cli, caplog):
     assert json.loads(done.stdout)["results"] == hookprop.open_run(run).summary["results"]
     assert {path.name for path in run.glob("*.svg")} == {"learning-curves.svg", "test.svg"}
     assert "Test accuracy" in (run / "report.html").read_text() and not caplog.text
+
+
+@pytest.mark.parametrize("has_plugin", [False, True])
+def test_the_second_format_predicts_what_it_did(write, has_plugin):
+    plugins = [write("layers.py", LAYERS)] * has_plugin
+    saved = hookprop.open_run(shutil.copytree(FIXTURES / "format-2", "run"), plugins)
+    tokens, expected = np.split(np.loadtxt(FIXTURES / "format-2-answers.csv", delimiter=","), [6], 1)
+    np.testing.assert_allclose(saved.predict(tokens), expected, atol=1e-5)
+    result = hookprop.redraw(saved, hookprop.Drawing()).result
+    assert list(result.memories) == ["2.mean", "2.variance"]
+    loss = result.evaluate(tokens, tokens[:, 0] % 2)["loss"]
+    np.testing.assert_allclose(loss, saved.summary["results"]["loss"], rtol=1e-5)
 
 
 @pytest.mark.parametrize("fixture", ["format-1", "format-1-spirals"])

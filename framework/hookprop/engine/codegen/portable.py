@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from hookprop.engine.codegen.elementary import tables
-from hookprop.engine.graph.expression import Expr, apply, as_expr, rewrite, walk
+from hookprop.engine.graph.expression import Expr, apply, as_expr, rewrite
 
 
 def _log1p(x: Any) -> Any:
@@ -112,17 +112,3 @@ def in_basic_operations(formula: Expr) -> Expr:
         return in_basic_operations(as_expr(_EXPANSIONS[node.op](*node.args)))
 
     return rewrite(formula, expand)
-
-
-def steps(formula: Expr) -> list[list[Any]]:
-    """The formula as a list of steps, of which the last gives its value.
-
-    A step is `["constant", number]`, `["variable", name]`, or an operation and the places in the
-    list of its operands, such as `["add", 0, 2]`.
-    """
-    nodes = list(walk(formula))
-    places = {node.key: place for place, node in enumerate(nodes)}
-    return [
-        [node.op, *(places[arg.key] for arg in node.args)] if node.args else [node.op, node.value]
-        for node in nodes
-    ]

@@ -11,7 +11,7 @@ from hookprop.runs.display.tables import Table, table_of_layers
 
 
 def result_html(result: Any) -> str:
-    summary = [repr(result).strip("<>"), *table_of_layers(result)]
+    summary: list[str | Table] = [repr(result).strip("<>"), *table_of_layers(result)]
     if not result.epochs_run.any():
         return fragment(summary, {})
     last = np.arange(len(result.seeds)), np.maximum(result.epochs_run - 1, 0)

@@ -77,7 +77,7 @@ def _serves_any_rows(graphs: ForEachRowCount[Network]) -> bool:
     if graphs.general is not None and not graphs.general.couples_rows:
         return True
     with contextlib.suppress(Exception):  # The user's code may fail in any way on other batches.
-        return all(graphs.exactly(rows).key == graphs.first.key for rows in (2, 3, 1001))
+        return all(graphs.exactly(rows).key == graphs.first.key for rows in (1, 2, 3, 1001))
     return False
 
 

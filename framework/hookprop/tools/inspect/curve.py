@@ -61,7 +61,7 @@ class Curve:
         """Nanoseconds for one float32 value and slope, beyond those of moving the numbers."""
         x = np.random.default_rng(0).standard_normal(TIMED_ELEMENTS, np.float32)
         # One compiled copy of a short formula would hide behind the wait for memory.
-        is_short = len(hookprop.formulas.steps(self.traced.value)) <= SHORT_FORMULA
+        is_short = len(list(hookprop.formulas.walk(self.traced.value))) <= SHORT_FORMULA
         copies = TIMED_COPIES if is_short and not self.traced.in_python else 1
         working = Curve(_sum_of_copies(self.activation, copies)) if copies > 1 else self
         copying = Curve(_sum_of_copies(self.activation, 0))
