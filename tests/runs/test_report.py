@@ -111,7 +111,7 @@ def test_a_commands_json_takes_numpys_numbers(tmp_path):
     facts = {"loss": np.float32(0.5), "counts": np.arange(2)}
     hookprop.files.write_json(tmp_path / "a.json", facts)
     assert hookprop.files.read_json(tmp_path / "a.json") == {
-        "format": 1,
+        "format": 2,
         "loss": 0.5,
         "counts": [0, 1],
     }

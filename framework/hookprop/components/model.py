@@ -28,6 +28,12 @@ from hookprop.engine.trace.session import current
 from hookprop.errors import HookpropError
 
 
+def outline(input_shape: Shape, labels: Sequence[str], output_shape: Shape) -> str:
+    """A network in one line, such as 2-16-2 or 8×8×1-conv(channels=4)-flatten-10."""
+    first, last = ("×".join(map(str, shape)) for shape in (input_shape, output_shape))
+    return "-".join([first, *labels, last])
+
+
 class Model:
     """`activations` has one for each of `hidden`, then the output's. `rows` is the batch size.
 
@@ -166,6 +172,10 @@ class Model:
                 error.add_note(f"{where}.")
                 raise
             raise type(error)(f"{where}: {error}") from None
+
+    @property
+    def outline(self) -> str:
+        return outline(self.input_shape, self.labels[:-1], self.output_shape)
 
     def table_rows(self) -> list[tuple[str, str, str, str]]:
         """A header, and then each layer's output shape and number of parameters."""

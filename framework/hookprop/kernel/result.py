@@ -41,7 +41,7 @@ class Result(Networks):
         return f"{self!r}\n{Networks.__str__(self)}"
 
     def __repr__(self) -> str:
-        shape = "-".join(map(str, self.sizes))
+        shape = self.design.model.outline
         return (
             f"<Result: {len(self.seeds)} networks {shape}, {self.epochs_run.max()} epochs, "
             f"{self.diverged.sum()} diverged>"

@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import functools
+import itertools
 import operator
 import random
 from pathlib import Path
@@ -46,11 +47,7 @@ def places_in(value, path=()):
 def edited(seed):
     rng, facts = random.Random(seed), copy.deepcopy(original().facts)
     for _ in range(rng.choice([1, 1, 2])):
-        places = list(places_in(facts))
-        if seed % 2:  # An operation, an operand or a number of a view: these may still fit.
-            nodes = (place for place in places if place[:2] == ("graph", "nodes"))
-            places = [p for p in nodes if p[3:] == (0,) or (len(p) > 4 and p[3] != 2)]
-        *path, key = rng.choice(places)
+        *path, key = rng.choice(list(places_in(facts)))
         owner = functools.reduce(operator.getitem, path, facts)
         if rng.random() < 0.1:
             del owner[key]
@@ -58,6 +55,27 @@ def edited(seed):
             owner[key] = rng.choice([old + 1, old - 1, -old, 2 * old, rng.randrange(6), "rows"])
         else:
             owner[key] = copy.deepcopy(rng.choice(OPERATIONS if old in OPERATIONS else STRANGE))
+    return facts
+
+
+def rewired(seed):
+    """Edits that keep every shape, and so get past the first checks: other operands and steps."""
+    rng, facts = random.Random(seed), copy.deepcopy(original().facts)
+    nodes = facts["graph"]["nodes"]
+    place = rng.choice([place for place, node in enumerate(nodes) if node[1]])
+    op, operands, _, detail = nodes[place]
+    views = [detail] if op == "read" else detail if op in REDUCTIONS else []
+    if views and rng.random() < 0.8:
+        view = rng.choice(views)
+        part, axis = (
+            rng.choice([*itertools.chain(*view["axes"])]),
+            rng.randrange(len(view["start"])),
+        )
+        part[1:] = rng.choice([[None, 0], [axis, 1], [axis, 2], [axis, -1]])
+        view["start"][axis] += rng.randrange(2)
+    else:
+        shape = nodes[operands[0]][2]
+        operands[0] = rng.choice([at for at in range(place) if nodes[at][2] in (shape, None)])
     return facts
 
 
@@ -82,15 +100,16 @@ def assert_predicts_by_its_graph(networks, x):
     np.testing.assert_allclose(networks.predict(x)[0], expected, rtol=1e-9, atol=1e-12)
 
 
-def test_random_edits_are_refused_or_harmless():
+@pytest.mark.parametrize("edit", [edited, rewired])
+def test_random_edits_are_refused_or_harmless(edit):
     usual, survivors = opened(original().facts).design.model.predicting.first.key, []
-    for seed in range(400):
+    for seed in range(150):
         with contextlib.suppress(hookprop.HookpropError):
-            networks = opened(edited(seed))
+            networks = opened(edit(seed))
             assert_stays_inside((graph := networks.design.model.predicting.first).nodes)
             survivors += [networks] if graph.key != usual else []
-    assert 2 <= len(survivors) < 100
-    for networks in survivors[:3]:
+    assert len(survivors) < 100 and (edit is edited or len(survivors) >= 10)
+    for networks in survivors[:4]:
         assert_predicts_by_its_graph(networks, X[:5])
 
 

@@ -1,7 +1,8 @@
 """`format-1` was written by `hookprop train birds.csv --target kind`, on a synthetic table.
 
 `format-2` is a run of the layers in `LAYERS` on synthetic tokens, and `format-2-answers.csv` has
-what it predicted. Every later version must open both. Never write them again: for a new format, add a folder.
+what it predicted. Every later version must open both. Never write them again: for a new
+format, add a folder.
 """
 
 import json
@@ -53,7 +54,9 @@ def test_the_first_format_is_drawn_again(run, cli, caplog):
 def test_the_second_format_predicts_what_it_did(write, has_plugin):
     plugins = [write("layers.py", LAYERS)] * has_plugin
     saved = hookprop.open_run(shutil.copytree(FIXTURES / "format-2", "run"), plugins)
-    tokens, expected = np.split(np.loadtxt(FIXTURES / "format-2-answers.csv", delimiter=","), [6], 1)
+    tokens, expected = np.split(
+        np.loadtxt(FIXTURES / "format-2-answers.csv", delimiter=","), [6], 1
+    )
     np.testing.assert_allclose(saved.predict(tokens), expected, atol=1e-5)
     result = hookprop.redraw(saved, hookprop.Drawing()).result
     assert list(result.memories) == ["2.mean", "2.variance"]

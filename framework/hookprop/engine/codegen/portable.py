@@ -1,4 +1,4 @@
-"""Formulas for other programs to compute: as plain data, and in operations that all of them have.
+"""Formulas for other programs to compute, in operations that all of them have.
 
 Runtimes such as ONNX's lack some operations, and get others right only to within about 1e-7.
 Such an error is all of a small value, as a later logarithm or division shows. The expansions here

@@ -27,9 +27,8 @@ _OPERANDS = {
     **{op: getattr(np, op).nin if hasattr(np, op) else 1 for op in OPERATIONS},
     **dict.fromkeys(["constant", *SOURCES], 0),
     **dict.fromkeys(["copy", "stop_gradient", "sinc", "tanh_softplus"], 1),
-    **dict.fromkeys(["expit_slope", "tanh_slope", "tanh_softplus_slope"], 1),
     **dict.fromkeys(["read", "largest", "carry", "call"], 1),
-    **dict.fromkeys(["product", "gate", "chain", "bell"], 2),
+    **dict.fromkeys(["product", "gate", "chain"], 2),
     **dict.fromkeys(["where", "fma", "with_slope"], 3),
 }
 

@@ -9,6 +9,7 @@ import attrs
 import numpy as np
 
 from hookprop.arrays import Array
+from hookprop.components.model import outline
 from hookprop.components.probing import agree, call
 from hookprop.components.records import Activation, Scenario
 from hookprop.components.registry import Registry
@@ -20,7 +21,6 @@ from hookprop.kernel.design import Design
 from hookprop.kernel.networks import Networks
 from hookprop.paths import user_path
 from hookprop.runs.store import files
-from hookprop.runs.store.components import describe_layer
 from hookprop.runs.store.formulas import SavedFormula
 from hookprop.runs.store.models import ModelReader, describe_model
 from hookprop.runs.store.rescaling import rescaled
@@ -151,18 +151,18 @@ class SavedWeights:
         differing = [name for name in ours | theirs if ours.get(name) != theirs.get(name)]
         if shapes == networks.shapes and not differing:
             return
-        then = _outline(self.facts["layers"], shapes)
-        now = _outline(map(describe_layer, networks.layers), networks.shapes)
+        labels = [str(each.get("units") or each["label"]) for each in self.facts["layers"]]
+        then, now = outline(shapes[0], labels, shapes[-1]), networks.design.model.outline
         if then != now or not differing:
             raise HookpropError(
                 f"{self.origin} holds {then} networks, and these are {now}. Give them the same "
                 "layers."
             )
         if ".learned." in (name := differing[0]):
-            labels = ", ".join(each["label"] for each in self.facts["activations"])
+            used = ", ".join(each["label"] for each in self.facts["activations"])
             raise HookpropError(
                 f"{self.origin} has other learned parameters than these networks. It was saved "
-                f"with the activations {labels}. Choose the same, and pass any plugin that "
+                f"with the activations {used}. Choose the same, and pass any plugin that "
                 "offered them with --plugin."
             )
         raise HookpropError(
@@ -183,12 +183,6 @@ class SavedWeights:
                 f"most {count:,} seeds."
             )
         return slice(wanted)
-
-
-def _outline(layers: Iterable[Mapping[str, Any]], shapes: list[tuple[int, ...]]) -> str:
-    """Such as 2-16-2, or 8×8×1-conv(channels=4)-flatten-10."""
-    first, last = ("×".join(map(str, shape)) for shape in (shapes[0], shapes[-1]))
-    return "-".join([first, *(str(each.get("units") or each["label"]) for each in layers), last])
 
 
 def _shapes(arrays: Mapping[str, Array]) -> dict[str, tuple[int, ...]]:
