@@ -34,7 +34,8 @@ def name_and_parameters(result: hookprop.Result, layer: int) -> tuple[str, str]:
     given = (*result.layers, None)[layer]
     kind = given if isinstance(given, hookprop.Layer) else result.activations[layer]
     is_short_sum = 0 < len(terms) <= MOST_TERMS
-    return f"{layer + 1}, {kind.name}", f"{' + '.join(terms)} = {total}" if is_short_sum else total
+    number = layer + 1 if result.is_dense else layer  # Then as in the report's table of layers.
+    return f"{number}, {kind.name}", f"{' + '.join(terms)} = {total}" if is_short_sum else total
 
 
 def layer_by_layer(data: SplitData, result: hookprop.Result) -> hookprop.Table:

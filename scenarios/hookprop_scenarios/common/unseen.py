@@ -43,6 +43,7 @@ def with_fitting_plots(lab: hookprop.Lab, report: hookprop.Report) -> hookprop.R
     if report.result and not report.result.is_dense:
         report.plots["feature-maps"] = Plot("feature_maps", report.result)
         for name, plot in list(report.plots.items()):
+            assert isinstance(plot, Plot)
             if not lab.registry.find(hookprop.Visualizer, plot.visualizer).fits(report.result):
                 del report.plots[name]
     return report

@@ -19,6 +19,13 @@ DOUBLE = """
     def register_activations():
         return [hookprop.Activation(lambda x: 2 * np.maximum(x, 0), name="double")]
 
+    def scale(x, net):
+        return x * net.parameter("gain", x.shape[-1], start=1)
+
+    @hookprop.hookimpl
+    def register_layers():
+        return [hookprop.Layer(scale)]
+
     class Halve:
         @hookprop.hookimpl
         def run_start(self, run):
@@ -58,7 +65,7 @@ def cluster(tmp_path):
 def test_results_equal_the_local_ones_though_a_worker_dies(cluster, cli, line, write, no_figures):
     client, workers = cluster
     names = "double", lambda x: x
-    options = {"on": "circles(rows=100)", "hidden": 8, "epochs": 10, "seeds": 3}
+    options = {"on": "circles(rows=100)", "hidden": "8,scale", "epochs": 10, "seeds": 3}
     options["plugins"] = ["halve", write("double.py", DOUBLE)]
     far, near = (hookprop.compare(*names, client=each, **options) for each in (client, None))
     assert not far.failures

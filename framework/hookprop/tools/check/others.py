@@ -37,12 +37,14 @@ def dataset_checks(dataset: Dataset) -> Checks:
 
 
 def _small_runs() -> Iterator[Result]:
-    """Classes of points and of pictures, an autoencoder and a curve: all synthetic."""
+    """Classes of points and of pictures, an autoencoder, a curve and a sequence: all synthetic."""
     random = np.random.default_rng(0)
     points, pictures = random.standard_normal((30, 2)), random.integers(2, size=(30, 25))
     classes = np.eye(3)[np.arange(30) % 3]
+    options: dict[str, Any] = {"hidden": [4], "epochs": 3, "seeds": 2, "threads": 1}
     for x, y in ((points, classes), (pictures, classes), (pictures, pictures), tuple(points.T)):
-        yield hookprop.train(x, y, validation=(x, y), hidden=[4], epochs=3, seeds=2, threads=1)
+        yield hookprop.train(x, y, validation=(x, y), **options)
+    yield hookprop.train(pictures, classes, input_shape=(5, 5), **options)
 
 
 def visualizer_checks(visualizer: Visualizer) -> Checks:
