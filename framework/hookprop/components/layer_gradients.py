@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from hookprop.arrays import Array
+from hookprop.components.model import Model
 from hookprop.components.records import Activation, Layer
 from hookprop.engine.graph.arrays import shape_of
 from hookprop.engine.graph.backpropagate import gradients
@@ -23,8 +24,6 @@ class InterpretedLayer:
     """
 
     def __init__(self, layer: Layer, activation: Activation, row_shape: tuple[int, ...]) -> None:
-        from hookprop.components.model import Model  # It imports the compiler.
-
         activations = activation, Activation(np.positive)
         model = Model([layer], activations, row_shape, (1,), True, "float64", ROWS)
         network, rng = model.training.first, np.random.default_rng(0)

@@ -36,7 +36,7 @@ class LayerChecks:
         errors, tanh = [], self.layer.registry.find(Activation, "tanh")
         for self.shape in ROW_SHAPES:
             try:
-                self.interpreted = hookprop.arguments.InterpretedLayer(self.layer, tanh, self.shape)
+                self.interpreted = hookprop.arguments.interpret_layer(self.layer, tanh, self.shape)
                 return
             except Exception as error:
                 errors.append(error)
