@@ -6,6 +6,8 @@ import sys
 SECTIONS = {
     "main": "throughput:main_workloads",
     "untuned": "throughput:untuned_workloads",
+    "layers": "throughput:layers",
+    "untuned-layers": "throughput:untuned_layers",
     "listeners": "throughput:listeners",
     "cores": "throughput:cores",
     "plugins": "throughput:plugins",

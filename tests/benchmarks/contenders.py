@@ -10,6 +10,7 @@ import os
 import warnings
 
 import numpy as np
+from layer_contenders import LAYER_PEERS, hookprop_with_layers
 
 
 def scaled_normal(layer, random):
@@ -237,4 +238,6 @@ CONTENDERS = {
     "torch": torch_contender,
     "numpy": numpy_contender,
     "sklearn": sklearn_contender,
+    "hookprop, layers": hookprop_with_layers,
+    **LAYER_PEERS,
 }

@@ -6,7 +6,17 @@ import tempfile
 from pathlib import Path
 
 from contenders import hookprop_contender
-from timing import best_times, least_seconds, print_header, print_row, steady_rates, timed
+from layer_contenders import LAYER_PEERS
+from layer_workloads import LAYERS, UNTUNED_LAYERS
+from timing import (
+    best_times,
+    least_seconds,
+    print_header,
+    print_row,
+    seeds_trained,
+    steady_rates,
+    timed,
+)
 from workloads import MAIN, UNTUNED
 
 import hookprop
@@ -26,26 +36,24 @@ def register_activations():
 
 
 @functools.cache
-def first_look(work):
-    return steady_rates(work, PEERS, rounds=1)
+def first_look(work, peers):
+    return steady_rates(work, peers, rounds=1)
 
 
 def contending(work, peers):
     """Those that a first look puts anywhere near the fastest of them."""
-    rates = first_look(work)
+    rates = first_look(work, peers)
     return [peer for peer in peers if rates[peer] > 0.5 * max(rates[each] for each in peers)]
 
 
-def confirm_learning(work, peer):
-    (start, ours), (_, theirs) = (
-        timed(name, work, 4 * work.epochs)[1] for name in ("hookprop", peer)
-    )
+def confirm_learning(work, *sides):
+    (start, ours), (_, theirs) = (timed(name, work, 4 * work.epochs)[1] for name in sides)
     if not (max(ours, theirs) < start and abs(ours - theirs) < 0.25 * (start - theirs)):
         raise SystemExit(f"The two sides do not learn alike: {start} to {ours} and {theirs}.")
     return f"{start:.3f} to {ours:.3f}; {theirs:.3f}"
 
 
-def against_peers(title, workloads):
+def against_peers(title, workloads, ours="hookprop", peers_for=lambda work: PEERS):
     print_header(
         f"{title} (million samples a second, over all seeds)",
         "Workload", "Hookprop", "Fastest peer", "Its rate", "Steady ratio", "Whole-call ratio",
@@ -53,14 +61,15 @@ def against_peers(title, workloads):
     )  # fmt: skip
     ratios = []
     for name, work in workloads.items():
-        peers = contending(work, PEERS)
-        rates = steady_rates(work, ["hookprop", *peers])
+        peers = contending(work, peers_for(work))
+        rates = steady_rates(work, [ours, *peers])
         peer = max(peers, key=rates.get)
-        whole = best_times(work, dict.fromkeys(["hookprop", peer], (work.epochs,)))
-        ratios.append((rates["hookprop"] / rates[peer], whole[peer][0] / whole["hookprop"][0]))
+        whole = best_times(work, dict.fromkeys([ours, peer], (work.epochs,)))
+        theirs = whole[peer][0] * work.seeds / seeds_trained(peer, work)
+        ratios.append((rates[ours] / rates[peer], theirs / whole[ours][0]))
         print_row(
-            name, f"{rates['hookprop'] / 1e6:.3g}", peer, f"{rates[peer] / 1e6:.3g}",
-            *(f"{ratio:.2f}" for ratio in ratios[-1]), confirm_learning(work, peer),
+            name, f"{rates[ours] / 1e6:.3g}", peer, f"{rates[peer] / 1e6:.3g}",
+            *(f"{ratio:.2f}" for ratio in ratios[-1]), confirm_learning(work, ours, peer),
         )  # fmt: skip
     means = (f"{statistics.geometric_mean(column):.2f}" for column in zip(*ratios, strict=True))
     print_row("geometric mean", "", "", "", *means, "")
@@ -72,6 +81,19 @@ def main_workloads():
 
 def untuned_workloads():
     against_peers("Shapes that the engine is not tuned to", UNTUNED)
+
+
+def layer_peers(work):
+    convolves = any(name == "conv" for name, _ in work.layers)
+    return tuple(name for name in LAYER_PEERS if convolves or "patches" not in name)
+
+
+def layers():
+    against_peers("Networks with layers", LAYERS, "hookprop, layers", layer_peers)
+
+
+def untuned_layers():
+    against_peers("Layers in other shapes", UNTUNED_LAYERS, "hookprop, layers", layer_peers)
 
 
 def listeners():

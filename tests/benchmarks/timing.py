@@ -6,6 +6,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 
 from contenders import CONTENDERS
+from layer_contenders import CORES
 
 SHORT_RUN, LONG_FACTOR, ROUNDS = 0.06, 5, 5
 SETTLE = 0.05  # Seconds for the previous contender's threads to stop spinning.
@@ -59,13 +60,20 @@ def _short_length(contender, work):
     return epochs
 
 
+def seeds_trained(contender, work):
+    """Those that take their seeds one after another are timed on fewer."""
+    return min(
+        work.seeds, {"sklearn": 1, "torch, a process a core": CORES}.get(contender, work.seeds)
+    )
+
+
 def steady_rates(work, contenders, rounds=ROUNDS):
     """Samples a second over all seeds, from the slope between a short and a long run."""
     short = {name: _short_length(name, work) for name in contenders}
     times = best_times(work, {name: (n, LONG_FACTOR * n) for name, n in short.items()}, rounds)
     rates = {}
     for name, (brief, long) in times.items():
-        seeds = 1 if name == "sklearn" else work.seeds
+        seeds = seeds_trained(name, work)
         rates[name] = (LONG_FACTOR - 1) * short[name] * work.rows * seeds / (long - brief)
     return rates
 
