@@ -10,7 +10,8 @@ from hookprop.engine.codegen.cursors import Cursor
 from hookprop.engine.codegen.kernel import Access
 from hookprop.engine.codegen.layout import Layout
 from hookprop.engine.codegen.structs import DATA, ROWS
-from hookprop.engine.codegen.values import Index, Pointer
+from hookprop.engine.codegen.values import Index, Int, Pointer
+from hookprop.engine.codegen.transpose import block_starts, turned
 from hookprop.engine.codegen.writer import CallWriter
 from hookprop.engine.graph.views import Shape
 
@@ -64,21 +65,32 @@ def _numbers(
 def load(layout: Layout, arrays: Sequence[Batched]) -> CallWriter:
     code = CallWriter(layout)
     rows, first_seed = code.record(code.frame.rows, ROWS), code.frame.first_seed
-    sources = [
-        [getattr(rows, name + part) for part in ("", "_seed_stride", "_row_stride")]
-        for name in DATA[: len(arrays)]
-    ]
-    cursors = _cursors(code, arrays)
-    for lane, row, source_row in _source_rows(code, code.own_rows):
-        for array, cursor, (data, per_seed, per_row) in zip(arrays, cursors, sources, strict=True):
-            source = code.pointer(data) + (first_seed + lane) * per_seed + source_row * per_row
-            target = _at_row(code, cursor, row, lane)
-            if code.layout.in_lanes == "units":
-                target.address.copy_from(source, array.shape[0])
+    for name, array, cursor in zip(DATA, arrays, _cursors(code, arrays), strict=False):
+        per_seed, per_row = (getattr(rows, f"{name}_{each}_stride") for each in ("seed", "row"))
+        data, (width,) = code.pointer(getattr(rows, name)) + first_seed * per_seed, array.shape
+        if layout.in_lanes == "rows" and width >= layout.lanes:
+            _load_turned(code, cursor, data, per_row, width)
+            continue
+        for lane, row, source_row in _source_rows(code, code.own_rows):
+            source, target = data + lane * per_seed + source_row * per_row, _at_row(code, cursor, row, lane)
+            if layout.in_lanes == "units":
+                target.address.copy_from(source, width)
             else:
                 for number, given in _numbers(code, target, source, array.shape):
                     number.store(given.load_one())
     return code
+
+
+def _load_turned(code: CallWriter, target: Cursor, data: Pointer, per_row: Int, width: int) -> None:
+    """Into the lanes a square block at a time. The last row stands in for any that are missing."""
+    order, last = code.pointer(code.frame.order, np.int32), code.frame.row_count - 1
+    for first in code.range(*code.own_rows, code.lanes):
+        picked = [(order + last.at_most(first + lane)).load_int() for lane in range(code.lanes)]
+        sources = [data + row * per_row for row in picked]
+        for left in block_starts(code, width):
+            corner = target.moved(0, first).moved(1, left)
+            for j, column in enumerate(turned(code, [(each + left).load() for each in sources])):
+                corner.moved(1, j).address.store(column)
 
 
 def tally(layout: Layout, arrays: Sequence[Batched]) -> CallWriter:

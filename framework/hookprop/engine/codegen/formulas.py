@@ -64,8 +64,8 @@ def _totals(code: KernelWriter, corner: Position, group: list[Steps]) -> list[Ve
     neutral, cells = code.constant(_NEUTRAL[str(kernel.combine)]), [code.local() for _ in group]
     for cell in cells:
         cell.store(neutral)
-    # The axis in the lanes goes innermost, unless it is the rows, which are outermost in memory.
-    axes = sorted(kernel.reduced, key=lambda axis: (axis != code.rows, axis == kernel.lane_axis))
+    # Units in the lanes are innermost in memory, and so are looped over last.
+    axes = sorted(kernel.reduced, key=lambda axis: axis == kernel.lane_axis != code.rows)
     for at in code.nest(corner, axes, unroll=2):
         for steps, cell in code.weave(list(zip(group, cells, strict=True))):
             term = code.evaluator(at.moved(steps))(kernel.terms[0])
@@ -89,7 +89,7 @@ def _fold_by_hand(code: KernelWriter, corner: Position) -> Vector:
     for cell in cells:
         cell.store(code.constant(_NEUTRAL[str(kernel.combine)]))
     combine = functools.partial(_combine, code)
-    others = sorted(set(kernel.reduced) - {axis}, key=lambda other: (other != code.rows, other))
+    others = [other for other in kernel.reduced if other != axis]
     for at in code.nest(corner, others):
         for unit in range(kernel.sizes[axis]):
             term = code.evaluator(at.moved({axis: unit}))(kernel.terms[0])

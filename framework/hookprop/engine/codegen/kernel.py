@@ -16,6 +16,7 @@ from hookprop.engine.graph.nests import Combine, Nest, Operand
 from hookprop.engine.graph.network import Key
 from hookprop.engine.graph.views import RowCount, Shape, row_axis
 
+MOST_LANES = 16
 SHORTEST_GATHER = 4  # Along a shorter axis, single numbers beat collecting them into a vector.
 
 
@@ -55,7 +56,9 @@ class Kernel(Key):
         """From the outermost in memory to the innermost."""
         strides = self.writes[0].strides
         axes = [axis for axis, stride in enumerate(strides) if stride]
-        return sorted(axes, key=lambda axis: (axis != row_axis(self.sizes), -abs(strides[axis])))
+        rows = row_axis(self.sizes)
+        # With rows in the lanes, their stride is that of one row, and a step passes many.
+        return sorted(axes, key=lambda a: -abs(strides[a]) * (MOST_LANES if a == rows == self.lane_axis else 1))
 
     @property
     def folds(self) -> bool:

@@ -23,6 +23,7 @@ NARROW_UNITS, NARROW_PARAMETERS = 16, 1024  # The most in a narrow network's lay
 TINY_PARAMETERS = 32
 MANY_REGISTERS = 32  # Registers' worth of seeds that leave enough groups even at four a group.
 LARGE_BATCH = 192  # Beyond it, the best shape of a tile no longer depends on the batch.
+FOLDING = 1.15  # The extra cost of rows in the lanes, where each gradient is summed over them.
 CACHE_LINE, NEAR_CACHE = 64, 32 * 1024  # In bytes.
 APART = 128  # Bytes between what different threads write, so that they share no cache line.
 
@@ -125,4 +126,4 @@ def _rows_cost_less(task: Task, lanes: int, rows: int) -> bool:
         work = math.prod(positions) * (2 + terms / math.prod(shape_of(node)))
         by_units += work * round_up(width, lanes) / lanes
         by_rows += work * width * round_up(rows, lanes) / rows / lanes
-    return by_rows < by_units
+    return FOLDING * by_rows < by_units

@@ -1,12 +1,13 @@
 """Where each array lies in memory.
 
-An array's rows come first, and its other axes keep their order. With units in the lanes, the last
-of those is padded to whole vectors. With rows in the lanes, a vector's worth of rows lies together.
+An array's axes keep their order, but the rows are never last. With units in the lanes, the last
+axis is padded to whole vectors. With rows in the lanes, a vector's worth of rows lies together.
 What is in the padding never reaches a real element.
 """
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -35,12 +36,11 @@ def inner_axis(shape: Shape) -> int | None:
     return max((axis for axis in range(len(shape)) if axis != row_axis(shape)), default=None)
 
 
-def dense_strides(shape: Shape, room: int, unit: int = 1) -> tuple[list[int], int]:
-    """The strides of all axes but the rows', and the size of one row."""
-    strides, size = [0] * len(shape), unit
-    for axis in reversed(range(len(shape))):
-        if axis != row_axis(shape):
-            strides[axis], size = size, size * (room if axis == inner_axis(shape) else shape[axis])
+def dense_strides(sizes: Sequence[int], order: Sequence[int], unit: int = 1) -> tuple[list[int], int]:
+    """The strides of axes that lie in this order, the outermost first, and the size of all."""
+    strides, size = [0] * len(sizes), unit
+    for axis in reversed(order):
+        strides[axis], size = size, size * sizes[axis]
     return strides, size
 
 
@@ -54,17 +54,26 @@ class Plan:
     def add(self, shape: Shape) -> Place:
         layout, shape = self.layout, self.layout.shape(shape)
         rows, inner = row_axis(shape), inner_axis(shape)
-        width = 1 if inner is None else shape[inner]
-        if rows is not None and layout.in_lanes == "rows":
-            strides, block = dense_strides(shape, room := width, layout.lanes)
+        sizes, others = [*shape, 1], [axis for axis in range(len(shape)) if axis != rows]
+        last = len(shape) if inner is None else inner  # One number a row has an axis to pad too.
+        if rows is None or layout.in_lanes != "rows":
+            sizes[last] = self._padded(sizes[last], is_repeated=len(shape) > 1)
+        # The axes before the rows, such as a loop's turns, stay outside them.
+        outer = [axis for axis in others if rows is not None and axis < rows and axis != last]
+        within = [*(axis for axis in others if axis not in (*outer, last)), last]
+        if rows is None:
+            strides, size = dense_strides(sizes, within)
+        elif layout.in_lanes == "rows":
+            strides, block = dense_strides(sizes, within, layout.lanes)
             strides[rows] = block // layout.lanes | 1
             size = strides[rows] * round_up(self._rows, layout.lanes)
         else:
-            room = width if layout.in_lanes == "seeds" else self._padded(width, len(shape) > 1)
-            strides, size = dense_strides(shape, room)
-            if rows is not None:
-                strides[rows] = self._uncrowded(size)
-                size = strides[rows] * self._rows
+            strides, row = dense_strides(sizes, within)
+            strides[rows] = self._uncrowded(row)
+            size = strides[rows] * self._rows
+        for axis in reversed(outer):
+            strides[axis], size = size, size * sizes[axis]
+        room, strides = sizes[last], strides[:-1]
         size = round_up(size, layout.lanes // layout.group)
         if not self._free[size]:
             self._free[size].append(self.size)
@@ -76,7 +85,7 @@ class Plan:
         self._free[place.size].append(place.offset)
 
     def _padded(self, width: int, is_repeated: bool) -> int:
-        room = round_up(width, self.layout.lanes)
+        room = round_up(width, self.layout.lanes // self.layout.group)
         return self._uncrowded(room) if is_repeated else room
 
     def _uncrowded(self, stride: int) -> int:

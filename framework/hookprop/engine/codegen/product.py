@@ -112,7 +112,7 @@ def _multiply_tile(
 
     is_online = code.layout.fixed_rows == 1
     unroll = WRITTEN_OUT // (tiling.sets * width * code.layout.registers) if is_online else 2
-    axes = sorted(kernel.reduced, key=lambda axis: axis != code.rows)
+    axes = kernel.reduced
     if tiling.sets == 1:
         for at in code.nest(corner, axes, unroll):
             accumulate(at, sets[0])

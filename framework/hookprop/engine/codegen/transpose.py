@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from hookprop.engine.codegen.cursors import Cursor
 from hookprop.engine.codegen.kernel import Kernel
 from hookprop.engine.codegen.layout import Layout, round_up
+from hookprop.engine.codegen.llvm import Code
 from hookprop.engine.codegen.values import Index, Int, Vector
 from hookprop.engine.codegen.writer import KernelWriter
 from hookprop.engine.graph.views import row_axis
@@ -74,24 +75,24 @@ def _copy(
         for i in code.range(0, sizes[down]):
             target.moved(down, i).address.store(source.moved(down, i).address.load_one())
     else:
-        for top in _block_starts(code, sizes[down]):
-            for left in _block_starts(code, sizes[along]):
+        for top in block_starts(code, sizes[down]):
+            for left in block_starts(code, sizes[along]):
                 corner = source.moved(down, top).moved(along, left)
                 rows = [
                     corner.moved(down, i).address.load() for i in range(min(lanes, sizes[down]))
                 ]
                 corner = target.moved(down, top).moved(along, left)
-                for j, column in enumerate(_turned(code, rows)[: sizes[along]]):
+                for j, column in enumerate(turned(code, rows)[: sizes[along]]):
                     corner.moved(along, j).address.store(column)
 
 
-def _block_starts(code: KernelWriter, size: int) -> Iterator[Index]:
+def block_starts(code: Code, size: int) -> Iterator[Index]:
     """The last block steps back, to end with the axis."""
     for first in code.range(0, size, code.lanes):
         yield first.at_most(size - code.lanes) if isinstance(first, Int) else first
 
 
-def _turned(code: KernelWriter, rows: list[Vector]) -> list[Vector]:
+def turned(code: Code, rows: list[Vector]) -> list[Vector]:
     lanes = code.lanes
     block = rows + rows[-1:] * (lanes - len(rows))
     for gap in _halving(lanes):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import psutil
 
 from hookprop.engine.codegen.layout import Layout
-from hookprop.engine.codegen.places import Arena, Place, Plan, dense_strides, inner_axis
+from hookprop.engine.codegen.places import Arena, Place, Plan, dense_strides
 from hookprop.engine.codegen.structs import NUMBER_SHIFT
 from hookprop.engine.graph.arrays import shape_of
 from hookprop.engine.graph.expression import Expr
@@ -70,10 +70,8 @@ class Places(dict[str, Place]):
 
     def _noise(self, node: Expr) -> Place:
         shape = self._layout.shape(shape_of(node))
-        inner, rows = inner_axis(shape), row_axis(shape)
-        strides, size = dense_strides(shape, 1 if inner is None else shape[inner])
-        if rows is not None:
-            strides[rows] = size
+        order = sorted(range(len(shape)), key=lambda axis: axis != row_axis(shape))
+        strides, _ = dense_strides(shape, order)
         return Place("random", node.value << NUMBER_SHIFT, shape, tuple(strides))
 
     def _add_work(self, step: Step) -> None:
