@@ -120,3 +120,8 @@ def test_a_network_without_biases_keeps_zero_at_zero():
     assert not result.predict(np.zeros((1, 5))).any()
     with pytest.raises(HookpropError, match="bias=False"):
         result.biases[0] = 1
+
+
+def test_a_layer_that_asks_how_many_rows_there_are_is_told_when_predicting():
+    result = hookprop.train(X, X, hidden=[lambda x, net: x if len(x) > 1 else -x], epochs=0)
+    np.testing.assert_allclose(result.predict(X[:1]), -result.predict(X)[:, :1], rtol=1e-6)

@@ -204,7 +204,7 @@ class Networks(ParameterArrays):
         """The outputs, (seeds, rows, outputs), or with tokens (seeds, rows, tokens, classes)."""
         rows, shape = Rows(self._design.inputs("x", x, self._count)), self._model.output_shape
         outputs = rows.keep("outputs", self._count, math.prod(shape))
-        self._forward(self._design.tasks(are_scored=False).predicting(), rows)
+        self._forward(self._design.tasks(are_scored=False).predicting(rows.count), rows)
         return outputs.reshape(self._count, rows.count, *shape)
 
     def evaluate(
@@ -240,13 +240,14 @@ class Networks(ParameterArrays):
         weights = read_row_weights("sample_weight", sample_weight, data.rows, self._count)
         rows = design.rows(attrs.evolve(data, weights=weights))
         kept = {what: rows.keep(what, self._count, self.sizes[-1]) for what in tasks.needs()}
-        engine = self._forward(tasks.predicting(), rows)
+        engine = self._forward(tasks.predicting(rows.count), rows)
         found = dict(zip(engine.task.scores, engine.history[0], strict=True))
         found |= tasks.measure(kept, data.y, np.ones(self._count, bool))
         return {name: found[name] for name in design.scores}
 
     def signals(self, x: Any) -> tuple[list[Array], list[Array]]:
         """Each layer's pre-activations and activations, (seeds, rows, *the layer's shape)."""
-        how = self._design.tasks(are_scored=False).predicting(in_pieces=False)
-        engine = self._forward(how, Rows(self._design.inputs("x", x, self._count)), pauses=True)
+        rows = Rows(self.read_inputs(x))
+        how = self._design.tasks(are_scored=False).predicting(rows.count, in_pieces=False)
+        engine = self._forward(how, rows, pauses=True)
         return engine.shown("before"), engine.shown("after")

@@ -72,9 +72,9 @@ class Tasks:
     def learning(self, batch_size: int | None, rule: UpdateRule) -> Pass:
         return Pass(functools.partial(self._task, learns=True), batch_size, rule)
 
-    def predicting(self, in_pieces: bool = True) -> Pass:
+    def predicting(self, count: int, in_pieces: bool = True) -> Pass:
         """If rows affect one another, all of them go through at once, as they would in NumPy."""
-        if not self._is_by_row:
+        if not (self._is_by_row and self._model.predicting.serves(count)):
             return Pass(functools.partial(self._task, learns=False), None)
         task = self._task(self._model.rows, learns=False)
         return Pass(lambda rows: task, PREDICTION_BATCH if in_pieces else None)

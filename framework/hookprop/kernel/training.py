@@ -106,7 +106,7 @@ def _set_up(x: Any, y: Any, given: Options) -> Training:
         design.threads,
         epochs,
         shuffle and batch_size is not None,  # A full batch has no order to change.
-        tasks.predicting() if validation else None,
+        tasks.predicting(validation.rows) if validation else None,
     )
     engine = Engine(setup, design.rows(data), design.rows(validation) if validation else None)
     engine.rates[:] = rates
