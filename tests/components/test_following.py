@@ -82,9 +82,7 @@ def writing_twice(x):
         (swallowing, "differs from NumPy"),
         (lambda x: x / np.sum(x) if x > 0 else x, "differs from NumPy.*np.where"),
         (halving, "line .* more than 64 paths"),
-        (asserting, "line .* raises AssertionError.*too large"),
         (writing_into_constants, "line .* np.zeros"),
-        (writing_twice, "line .* places that may repeat"),
         (lambda x: x * len(np.unique(x)), "line .* `unique`.*np.arange"),
         (lambda x: x[:, :2] if x.max() > 0 else x, r"shape \(4, 2\), and another \(4, 3\)"),
         (lambda x: x.sum(axis=1), r"\(4, 3\) into \(4,\).*keepdims"),
@@ -98,6 +96,20 @@ def writing_twice(x):
 def test_refusals(function, message):
     with pytest.raises(HookpropError, match=message):
         graph(function)
+
+
+def test_a_failed_check_on_the_data_gives_nan():
+    assert value(asserting, [[1, 2]]).tolist() == [[1, 2]]
+    assert np.isnan(value(asserting, [[1, 200]])).all()
+
+
+def test_an_error_that_the_author_did_not_raise_is_not_taken_for_a_check():
+    with pytest.raises(HookpropError, match="needs real arrays"):
+        graph(lambda x: x if x.sum() > 0 else np.frombuffer(memoryview(x)).reshape(x.shape))
+
+
+def test_the_last_write_to_a_place_holds():
+    assert value(writing_twice, [[1, 2, 3]]).tolist() == [[2, 3, 0]]
 
 
 def test_a_graph_without_end_is_refused(monkeypatch):

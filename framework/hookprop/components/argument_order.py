@@ -1,7 +1,12 @@
-"""Which of a loss's two arguments is the outputs and which the targets, by their names."""
+"""What a loss's two arguments are: which is the targets, and whether those are class labels."""
 
 import inspect
 import re
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
 
 # How surely a word means the network's outputs (above 0) or the targets (below 0). The weak ones
 # depend on their partner: y is the targets in (y, p) and the outputs in (y, t).
@@ -32,3 +37,25 @@ def targets_come_first(signature: inspect.Signature) -> bool | None:
     first, second, *_ = [*map(_leaning, signature.parameters), 0, 0]
     is_sure = max(abs(first), abs(second)) > 1 or first * second < 0
     return first < second if is_sure and first != second else None
+
+
+def wants_labels(loss: Callable[[Any, Any], Any]) -> bool:
+    """Whether `loss(outputs, targets)` fails on one-hot rows, and works on their labels."""
+
+    def value(outputs: Any, targets: Any) -> float | None:
+        try:
+            with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+                return float(np.mean(loss(outputs, targets)))
+        except Exception:  # If it fails in every way, tracing it will tell why.
+            return None
+
+    for classes in (*range(2, 13), 100):  # It may hold a weight for each.
+        labels = np.arange(13) % classes
+        one_hot = np.eye(classes)[labels]
+        outputs = (one_hot + 1) / (classes + 1)
+        if value(outputs, one_hot) is not None:
+            return False
+        if value(outputs, labels) is not None:
+            # No label beyond the classes is further off than another, as an amount would be.
+            return value(outputs, labels + 100) == value(outputs, labels + 200)
+    return False

@@ -27,9 +27,15 @@ def is_from_plugin(error: BaseException) -> bool:
 
 def place_of(error: BaseException) -> str:
     """Such as " at snake.py, line 7", or nothing if no plugin's line led to the error."""
-    for frame in reversed(traceback.extract_tb(error.__traceback__)):
-        path = Path(frame.filename)
-        if not is_plumbing(frame) and _NUMERICAL.isdisjoint(path.parts):
-            name = path.name if path.stem != "__init__" else f"{path.parent.name}/{path.name}"
-            return f" at {name}, line {frame.lineno}"
-    return ""
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not is_plumbing(frame) and _NUMERICAL.isdisjoint(Path(frame.filename).parts)
+    ]
+    if not frames:
+        return ""
+    # The line that calls an installed library says more than one inside it.
+    frame = ([each for each in frames if "site-packages" not in each.filename] or frames)[-1]
+    path = Path(frame.filename)
+    name = path.name if path.stem != "__init__" else f"{path.parent.name}/{path.name}"
+    return f" at {name}, line {frame.lineno}"

@@ -19,11 +19,10 @@ Function = Callable[..., Any]
 _WANTS_ONE_NUMBER = re.compile("truth value of an array|to Python scalars|__round__")
 
 
-def _nothing() -> None:
-    pass
-
-
-before_each_path: ContextVar[Callable[[], object]] = ContextVar("before", default=_nothing)
+# What a layer's backend does before and after each path, but not those of the components within.
+around_each_path: ContextVar[Callable[[], Any]] = ContextVar(
+    "around", default=contextlib.nullcontext
+)
 
 
 def _on_copies(function: Function, args: Sequence[Any], values: Mapping[str, Any]) -> Any:
@@ -53,12 +52,11 @@ def _on_stand_ins(
     """With the names that dispatch cannot reach substituted, and once for each path."""
 
     def run() -> Any:
-        before()
-        return _on_copies(substitute(function), args, substitute.each(values))
+        with around():
+            return _on_copies(substitute(function), args, substitute.each(values))
 
-    before = before_each_path.get()
-    before_each_path.set(_nothing)  # It is not for the components that this one calls.
-
+    around = around_each_path.get()
+    around_each_path.set(contextlib.nullcontext)
     return on_each_path(run, may_be_scalar_code)
 
 

@@ -52,7 +52,7 @@ def require_steady(component: Component, first_key: str, second_key: str) -> Non
 
 
 def samples(shapes: Sequence[Shape]) -> list[list[Array]]:
-    """Arrays of these shapes: of any numbers, of probabilities, and with the later ones one-hot."""
+    """Arrays of these shapes: of any numbers, from 0 to 1, and as in a classifier."""
     numbers, shares, labels = [], [], []
     for place, shape in enumerate(map(plain, shapes)):
         # Multiples of an irrational number spread evenly, and never tie or meet a kink.
@@ -61,7 +61,8 @@ def samples(shapes: Sequence[Shape]) -> list[list[Array]]:
         numbers.append(np.array(np.sinh(5.1 * share - 2.55)))
         shares.append(np.array(0.02 + 0.96 * share))
         is_class = share == share.max(-1, keepdims=True) if shape[-1:] > (1,) else share > 0.5
-        labels.append(1.0 * is_class if place else shares[0])
+        total = shares[0].sum(-1, keepdims=True) if shape[-1:] > (1,) and not place else 1
+        labels.append(1.0 * is_class if place else shares[0] / total)
     return [numbers, shares, labels]
 
 

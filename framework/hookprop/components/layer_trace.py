@@ -1,6 +1,7 @@
 """Tracing layers: the backend that gives a `Net` stand-ins, and so builds the network's graph."""
 
-from collections.abc import Mapping
+import contextlib
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import attrs
@@ -143,22 +144,20 @@ class LayerTrace(Backend):
 
     def call(self, layer: Layer, x: Traced, net: Any) -> Traced:
         """An `if` on the data has the function run once for each path, from the same start."""
-        start = self._counts, self._memories, self.activated
-        ends: list[tuple[dict[str, str], str | None]] = []
+        counts, memories, activated = self._counts, self._memories, self.activated
+        ends = []  # Of the paths that return.
 
-        def note_end() -> None:
-            ends.append((self._written(), None if self.activated is None else self.activated.key))
+        @contextlib.contextmanager
+        def around_each_path() -> Iterator[None]:
+            self._counts, self._memories, self.activated = counts.copy(), memories.copy(), activated
+            yield
+            ends.append((self._written(), self._counts, self._memories, self.activated))
 
-        def before_each_path() -> None:
-            note_end()
-            self._counts, self._memories = start[0].copy(), start[1].copy()
-            self.activated = start[2]
-
-        y = follow(layer, x, net, before_each_path=before_each_path)
-        note_end()
-        if any(written != ends[-1][0] for written, _ in ends[1:]):
+        y = follow(layer, x, net, around_each_path=around_each_path)
+        written, self._counts, self._memories, self.activated = ends[-1]
+        if any(other != written for other, *_ in ends):
             raise HookpropError("It writes a memory under an `if` on the data. Use np.where.")
-        if any(activated != ends[-1][1] for _, activated in ends[1:]):
+        if len({repr(last_activated) for *_, last_activated in ends}) > 1:
             self.activated = None
         return y
 

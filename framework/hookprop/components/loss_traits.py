@@ -67,12 +67,20 @@ class LossTraits:
         has_no_floor = far - further > 0.01 * gain
         rewards_excess = has_no_floor or close > above > far
         # A gamma regression does so too, but its output is the logarithm of the target.
-        if not rewards_excess or self.is_least_at(math.log(3), target=3):
+        if not rewards_excess or self.is_least_at(math.log(3), target=3) or self.ranks_rows:
             return "numbers"
         if not has_no_floor:
             return "logits"
         is_linear = self.ignores_zeros and agree(far - further, 16 * gain)
         return "probabilities or their logarithms" if is_linear else "probabilities"
+
+    @property
+    def ranks_rows(self) -> bool:
+        """Whether only the differences between rows count. For a softmax, those within one do."""
+        rows = np.concatenate([self.row, self.row])
+        by_row = np.arange(len(rows)).reshape(-1, *[1] * (rows.ndim - 1))
+        plain, together, apart = (call_or_nan(self.loss, rows + n, rows) for n in (0, 1, by_row))
+        return agree(plain, together) and not agree(plain, apart)
 
     @property
     def is_distance(self) -> bool:

@@ -17,7 +17,7 @@ from hookprop.components.net import Net
 from hookprop.components.net_backend import Context
 from hookprop.components.records import Activation, Layer
 from hookprop.components.row_counts import ForEachRowCount
-from hookprop.components.tokens import column_limits
+from hookprop.components.tokens import column_limits, computed_tables
 from hookprop.components.tracing import trace_activation
 from hookprop.engine.graph.arrays import reshape, shape_of
 from hookprop.engine.graph.expression import Expr, variable
@@ -58,9 +58,10 @@ class Model:
         self.dtype: np.dtype[Any] = np.dtype(dtype)
         sizes = (*self.layers, self.output_shape[-1])
         self.labels = [each.label if isinstance(each, Layer) else str(each) for each in sizes]
-        self.shapes: list[Shape] = []  # The first trace fills in these four.
+        self.shapes: list[Shape] = []  # The first trace fills in these five.
         self._inventory, self._has_two_modes = Inventory(), False
         self.token_limits: Any = None
+        self.computed_tables: list[int] = []
 
         self.training = self.predicting = self._graphs(training=trains)
         if trains and self._has_two_modes:
@@ -102,6 +103,7 @@ class Model:
             self.shapes = [self.input_shape, *(shape_of(each.after)[1:] for each in signals)]
             self._inventory, self._has_two_modes = shared.inventory, shared.saw_training
             self.token_limits = column_limits(inputs, current().token_limits)
+            self.computed_tables = computed_tables(inputs, current().token_limits)
         elif difference := self._inventory.difference(shared.inventory):
             place, how = difference
             cause = "net.training" if rows == self.rows else "the number of rows in a batch"
@@ -171,7 +173,8 @@ class Model:
             if not isinstance(error, HookpropError):
                 error.add_note(f"{where}.")
                 raise
-            raise type(error)(f"{where}: {error}") from None
+            message = str(error).replace(f"The layer {name.partition('(')[0]!r} ", "It ", 1)
+            raise type(error)(f"{where}: {message}") from None
 
     @property
     def outline(self) -> str:

@@ -20,6 +20,7 @@ from hookprop.errors import HookpropError
 
 Sizes = int | Sequence[int]
 MOST_NESTED = 32
+_SHAPE_FIRST = "net.random takes the shape first, as in net.random.normal(x.shape, 0, 1)."
 
 
 class Net:
@@ -109,11 +110,15 @@ class NetRandom:
         self._backend, self._name = backend, f"{prefix}random()"
 
     def uniform(self, shape: Sizes = (), low: Any = 0.0, high: Any = 1.0) -> Any:
+        if isinstance(high, tuple):
+            raise HookpropError(_SHAPE_FIRST)
         name = self._name + self._backend.count(self._name)
         return self._backend.uniform(name, _read_shape(shape)) * (high - low) + low
 
     def normal(self, shape: Sizes = (), mean: Any = 0.0, std: Any = 1.0) -> Any:
         """By the method of Box and Muller."""
+        if isinstance(std, tuple):
+            raise HookpropError(_SHAPE_FIRST)
         radius = np.sqrt(-2 * np.log(self.uniform(shape)))
         return radius * np.cos(2 * np.pi * self.uniform(shape)) * std + mean
 

@@ -14,6 +14,7 @@ from hookprop.components.records import Activation, Component, Loss, Optimizer
 SUMS = np.sinh(np.linspace(-3.1, 3.2, 56))[None]
 _SHARES = np.abs(np.sin(7 * SUMS)) * 0.98 + 0.01
 _MIXED = np.arange(SUMS.size) * 23 % SUMS.size  # So that even a few of them differ widely.
+OBJECTIONS = (ValueError, IndexError, AssertionError)  # To a probe's shape or to its numbers.
 MOST_NOTED = 256
 _row_shapes: dict[int, tuple[int, ...]] = {}  # By a function's address. They are only hints.
 
@@ -57,12 +58,14 @@ def fitting_shape(component: Activation | Loss, width: int = SUMS.size) -> tuple
     working = []
     errors: list[Exception] = []
     for shape in shapes:
-        arrays = [_filling(_SHARES[0, _MIXED], shape), np.resize([1.0, 0, 0, 1, 0], shape)]
         try:
-            if np.isfinite(call(component, *arrays[: 1 + isinstance(component, Loss)])).all():
-                return shape
+            is_finite = np.isfinite(_try_on(component, shape)).all()
             working.append(shape)
-        except (ValueError, IndexError) as error:
+            if is_finite and shape[0] == 1:  # One row broadcasts against anything.
+                _try_on(component, (3, *shape[1:]))
+            if is_finite:
+                return shape
+        except OBJECTIONS as error:
             shapes += [] if errors else _shapes_to_try(component, width, error)
             errors.append(error)
     if not working:
@@ -70,10 +73,21 @@ def fitting_shape(component: Activation | Loss, width: int = SUMS.size) -> tuple
     return working[0]
 
 
+def _try_on(component: Activation | Loss, shape: tuple[int, ...]) -> Array:
+    shares = _filling(_SHARES[0, _MIXED], shape)
+    if isinstance(component, Activation):
+        return call(component, shares)
+    try:
+        return call(component, shares, np.resize([1.0, 0, 0, 1, 0], shape))
+    except OBJECTIONS:  # It may insist that each row sums to 1.
+        is_largest = shares == shares.max(-1, keepdims=True)
+        return call(component, shares / shares.sum(-1, keepdims=True), 1.0 * is_largest)
+
+
 def call_or_nan(loss: Loss, outputs: Array, targets: Array) -> Array:
     try:
         return call(loss, outputs, targets)
-    except (ValueError, IndexError):  # It picks by the targets, and these pick nothing.
+    except OBJECTIONS:
         return np.array(np.nan)
 
 
@@ -106,7 +120,7 @@ def acts_like(activation: Activation, other: Activation) -> bool:
         return False
     try:
         sums = sums_for(activation)
-    except (ValueError, IndexError):  # It needs some width of its own, or tracing will refuse it.
+    except OBJECTIONS:  # It needs some width of its own, or tracing will refuse it.
         return False
     return agree(call(activation, sums), call(other, sums))
 
@@ -117,9 +131,21 @@ def is_curve(activation: Activation) -> bool:
     values = call(activation, sums)
     try:
         some = call(activation, sums[:1, 1::3])
-    except (ValueError, IndexError):
+    except OBJECTIONS:
         return False
     return values.shape == sums.shape and agree(values[:1, 1::3], some)
+
+
+def pairs_all_rows(loss: Loss) -> bool:
+    """Whether it takes no notice of which target is whose, unless one array comes flat."""
+    outputs, targets = _SHARES[:, _MIXED[:5]].T, np.array([[1.0], [1], [0], [1], [0]])
+
+    def heeds_the_order(outputs: Array, targets: Array) -> bool:
+        return not agree(*(call_or_nan(loss, outputs, t).mean() for t in (targets, targets[::-1])))
+
+    return not heeds_the_order(outputs, targets) and (
+        heeds_the_order(outputs, targets.ravel()) or heeds_the_order(outputs.ravel(), targets)
+    )
 
 
 def is_symmetric(loss: Loss, row_shape: tuple[int, ...]) -> bool:

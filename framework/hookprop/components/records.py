@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 import attrs
 import numpy as np
 
-from hookprop.components.argument_order import targets_come_first
+from hookprop.components.argument_order import targets_come_first, wants_labels
 from hookprop.components.component import Component as Component
 from hookprop.errors import HookpropError
 
@@ -82,7 +82,17 @@ class Loss(Component):
         """Whether the function takes the targets first. None if its names do not say."""
         return targets_come_first(self.signature)
 
+    @functools.cached_property
+    def takes_labels(self) -> bool:
+        """Whether it wants each row's class as a whole number, rather than one-hot."""
+        return wants_labels(self._call_in_order)
+
     def __call__(self, outputs: Any, targets: Any, /, **values: Any) -> Any:
+        if self.takes_labels:
+            targets = np.argmax(targets, axis=-1)
+        return self._call_in_order(outputs, targets, **values)
+
+    def _call_in_order(self, outputs: Any, targets: Any, /, **values: Any) -> Any:
         arrays = (targets, outputs) if self.targets_first else (outputs, targets)
         return Component.__call__(self, *arrays, **values)
 

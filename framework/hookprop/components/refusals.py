@@ -12,18 +12,25 @@ _INSTEAD = {
     ("an array of constants",): "write y = y + x, or make the array with np.zeros",
     ("`partition`", "`argpartition`"): "use np.sort or np.argsort",
     ("`unique`", "`bincount`", "`histogram`"): "compare with np.arange, and sum",
-    ("`ufunc.at`", "may repeat"): "compare the places with np.arange, and sum",
+    ("`ufunc.at`",): "compare the places with np.arange, and sum",
     ("a size or a list's index",): "index an array, and keep every shape fixed",
+    ("`kron`",): "use np.repeat or np.einsum",
+    ("`insert`",): "use np.concatenate",
+    ("a mask as a whole array",): "compute for all rows, and choose with np.where",
     ("the type float16",): "round with np.round",
 }
 
 
-def cannot_compile(component: Component, error: Exception, other_way: str = "") -> HookpropError:
+class CannotCompile(HookpropError):
+    """The tracer cannot follow a function, which may still work on real arrays."""
+
+
+def cannot_compile(component: Component, error: Exception, other_way: str = "") -> CannotCompile:
     hints = (
         f" ({hint})" for words, hint in _INSTEAD.items() if any(w in str(error) for w in words)
     )
     where = f"{place}," if (place := place_of(error)) else ""
-    return HookpropError(
+    return CannotCompile(
         f"The {component.kind} {component.name!r} cannot be compiled:{where} it uses {error}"
         f"{next(hints, '')}. Write it with the NumPy functions in docs/numpy.md{other_way}."
     )

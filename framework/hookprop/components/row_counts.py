@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Any, Generic, Protocol, TypeVar
 
-from hookprop.engine.trace.session import tracing
+from hookprop.components.blame import place_of
+from hookprop.engine.trace.session import Trace, tracing
 from hookprop.errors import HookpropError
 
 MOST_REMEMBERED = 16
@@ -23,12 +24,15 @@ class ForEachRowCount(Generic[T]):
     """The graphs that `trace(rows)` gives. That for `rows` is made at once, as closures may change.
 
     `general` is the graph that serves any number of rows, or None. `other_error` is what tracing
-    another number of rows raised, if anything.
+    another number of rows raised, if anything. `checks` tell where it refuses some data.
     """
 
     def __init__(self, trace: Callable[[int], T], rows: int, dtype: Any) -> None:
         self._trace, self._rows, self._dtype = trace, rows, dtype
-        self.first, self._saw_rows = self._traced(rows)
+        self.first, noticed = self._traced(rows)
+        self._saw_rows = noticed.saw_rows
+        self.checks = [f"{error!r}{place_of(error)}" for error in noticed.raised]
+        self._served = {rows}
         self._others: dict[int, T] = {}
         self.other_error: Exception | None = None
         is_general = self.first.is_regular
@@ -40,15 +44,19 @@ class ForEachRowCount(Generic[T]):
                 is_general, self.other_error = False, error
         self.general: T | None = self.first if is_general else None
 
-    def _traced(self, rows: int) -> tuple[T, bool]:
+    def _traced(self, rows: int) -> tuple[T, Trace]:
         with tracing(rows, self._dtype) as trace:
-            return self._trace(rows), trace.saw_rows
+            return self._trace(rows), trace
 
     def serves(self, rows: int) -> bool:
         """Whether the first graph is what NumPy would do on that many rows too."""
         if self.general is None:
             return False
-        return not self._saw_rows or self.exactly(rows).key == self.first.key
+        if self._saw_rows and rows not in self._served:
+            if self.exactly(rows).key != self.first.key:
+                return False
+            self._served.add(rows)
+        return True
 
     def has_changed(self) -> bool:
         return self._traced(self._rows)[0].key != self.first.key

@@ -22,6 +22,11 @@ def column_limits(inputs: Expr, lookups: Iterable[tuple[Expr, int]]) -> Array | 
     return limits if np.isfinite(limits).any() else None
 
 
+def computed_tables(inputs: Expr, lookups: Iterable[tuple[Expr, int]]) -> list[int]:
+    """The sizes of the tables whose indices are computed, and so cannot be checked beforehand."""
+    return [size for index, size in lookups if _columns_in(index, inputs) is None]
+
+
 def _columns_in(index: Expr, inputs: Expr) -> Array | None:
     """The column that each element of an index is a copy of. None if it is computed."""
     others = ("variable", "random", "carry", "call")

@@ -1,5 +1,6 @@
 """From a component's NumPy function to the graph that the engine compiles."""
 
+import contextlib
 import functools
 import inspect
 import math
@@ -19,9 +20,16 @@ from hookprop.components.checking import (
     require_steady,
 )
 from hookprop.components.nonlinearity import IDENTITY, Learned, Nonlinearity
-from hookprop.components.probing import SUMS, fitting_shape, is_curve, is_symmetric, note_row_shape
+from hookprop.components.probing import (
+    SUMS,
+    fitting_shape,
+    is_curve,
+    is_symmetric,
+    note_row_shape,
+    pairs_all_rows,
+)
 from hookprop.components.records import Activation, Component, Loss, Optimizer
-from hookprop.components.refusals import cannot_compile, does_not_fit
+from hookprop.components.refusals import CannotCompile, cannot_compile, does_not_fit
 from hookprop.components.slopes import attach_slope
 from hookprop.engine.graph import arrays
 from hookprop.engine.graph.arrays import PythonFunction, is_elementwise
@@ -38,6 +46,7 @@ from hookprop.engine.graph.expression import (
     walk,
 )
 from hookprop.engine.graph.network import UpdateRule
+from hookprop.engine.graph.rows import is_regular
 from hookprop.engine.graph.views import RowCount, Shape, row_axis
 from hookprop.engine.trace.array import Traced, as_traced, plain
 from hookprop.engine.trace.dispatch import ShapeError
@@ -47,19 +56,16 @@ from hookprop.errors import HookpropError
 
 
 def follow(
-    component: Component,
-    *args: Any,
-    before_each_path: Callable[[], object] = lambda: None,
-    **values: Any,
+    component: Component, *args: Any, around_each_path: Callable[[], Any] = contextlib.nullcontext
 ) -> Traced:
     """What a component gives for copies of these stand-ins."""
-    token = calling.before_each_path.set(before_each_path)
+    token = calling.around_each_path.set(around_each_path)
     try:
-        return _one_array(component, *args, **values)
+        return _one_array(component, *args)
     except Untraceable as error:
         raise cannot_compile(component, error) from None
     finally:
-        calling.before_each_path.reset(token)
+        calling.around_each_path.reset(token)
 
 
 def _one_array(component: Component, /, *args: Any, **values: Any) -> Traced:
@@ -238,21 +244,40 @@ def trace_score(score: Loss, shape: Shape, dtype: Any) -> Expr:
     """A loss or a metric: one number for each row if it keeps the rows apart, else one in all."""
     note_row_shape(score, shape[1:])
     first = "logits" if score.from_logits else "outputs"
-    result = follow(score, Traced(variable(first, shape)), Traced(variable("targets", shape)))
+    try:
+        result = follow(score, Traced(variable(first, shape)), Traced(variable("targets", shape)))
+    except CannotCompile:  # A metric goes on to run in NumPy, so it has to work there.
+        _require_an_order(score, shape[1:])
+        arrays = [Traced(variable(first, (RowCount(12), *shape[1:])))] * 2
+        if fault := _error_on_arrays(score, *arrays):
+            raise HookpropError(
+                f"The loss or metric {score.name!r} fails on outputs and targets of shape {shape}: "
+                f"{fault!r}. If it needs classes, give it outputs.argmax(axis=-1)."
+            ) from None
+        raise
 
     def on_stand_ins(*given: Traced) -> list[Traced]:
         return [follow(score, *given).mean()]
 
     check_once(score, result.node.key, [shape] * 2, on_stand_ins, lambda *a: [np.mean(score(*a))])
-    if score.targets_first is None and not is_symmetric(score, shape[1:]):
+    _require_an_order(score, shape[1:])
+    if shape[1:] == (1,) and not is_regular(list(walk(result.node))) and pairs_all_rows(score):
+        raise HookpropError(
+            f"The loss {score.name!r} broadcasts (rows,) against (rows, 1), and so compares each "
+            "output with every target. Both come as (rows, 1): flatten both, or neither."
+        )
+    others = tuple(axis for axis in range(result.ndim) if axis != row_axis(result.sizes))
+    return as_traced(result.mean(others) if others else result.astype(float)).array
+
+
+def _require_an_order(score: Loss, row_shape: Shape) -> None:
+    if score.targets_first is None and not is_symmetric(score, row_shape):
         names = list(score.signature.parameters)[:2]
         raise HookpropError(
             f"The loss {score.name!r} takes ({', '.join(names)}), which "
             "does not say which are the network's outputs, and the order changes its value. Call "
             "them outputs and targets, or y_pred and y_true, in either order."
         )
-    others = tuple(axis for axis in range(result.ndim) if axis != row_axis(result.sizes))
-    return as_traced(result.mean(others) if others else result.astype(float)).array
 
 
 def trace_optimizer(optimizer: Optimizer) -> UpdateRule:

@@ -3,13 +3,14 @@
 import contextlib
 import inspect
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from hookprop.arrays import Array
 from hookprop.components.nonlinearity import values_and_slopes
-from hookprop.components.probing import call
+from hookprop.components.probing import OBJECTIONS, call
 from hookprop.components.records import Activation
 from hookprop.components.tracing import trace_activation
 from hookprop.errors import DivergenceWarning
@@ -53,13 +54,25 @@ def _fault_of_loss(state: State) -> str | None:
     return None
 
 
+def _sources_of_nan(state: State) -> Iterator[str]:
+    """What NumPy would stop at with an error, and compiled code answers with NaN."""
+    model, loss = state.networks.design.model, state.tasks.loss
+    for check in model.training.checks + (loss.checks if loss else []):
+        yield f"A check on the data may have failed, which gives NaN: {check}."
+    for size in model.computed_tables:
+        yield (
+            f"A layer computes an index into a table of {size:,}, and one outside it gives NaN. "
+            f"Keep it within, as np.clip(index, 0, {size - 1}) does."
+        )
+
+
 def _cause(state: State) -> str:
     networks = state.networks
     sums = ORDINARY_SUMS.astype(networks.dtype)
     for activation in dict.fromkeys(networks.activations):
         if fault := _fault_of_activation(activation, sums):
             return fault
-    with contextlib.suppress(ValueError, IndexError):  # It may need more than one row.
+    with contextlib.suppress(*OBJECTIONS):  # It may need more than one row.
         if fault := _fault_of_loss(state):
             return fault
     if not np.isfinite(state.engine.rates[state.engine.diverged]).all():
@@ -77,8 +90,9 @@ def describe_divergence(state: State) -> str:
     count, seeds = int(state.engine.diverged.sum()), len(state.engine.diverged)
     if not count:
         return ""
+    cause = " ".join([*dict.fromkeys(_sources_of_nan(state)), _cause(state)])
     which = "The network" if seeds == 1 else f"{count:,} of {seeds:,} seeds"
-    return f"{which} diverged: the loss or the weights ceased to be finite. {_cause(state)}"
+    return f"{which} diverged: the loss or the weights ceased to be finite. {cause}"
 
 
 def warn_of_divergence(message: str) -> None:

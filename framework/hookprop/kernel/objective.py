@@ -28,6 +28,12 @@ class Scores(dict[str, Loss]):
     of_shares: str | None = None  # The name of a loss among them that needs targets from 0 to 1.
 
     def check_targets(self, y: Array, name: str) -> None:
+        for each in self.values():
+            if each.takes_labels and (y.shape[-1] < 2 or not np.isin(y, (0, 1)).all()):
+                raise HookpropError(
+                    f"The loss {each.name!r} takes class labels, but {name} does not give each row "
+                    "one class. Give labels, or write it for targets of shape (rows, outputs)."
+                )
         if not self.of_shares:
             return
         # NaN is passed over: a hook may label rows with the answers of a diverged seed.
@@ -169,7 +175,9 @@ def is_on_classes(registry: Registry, output: Any, loss: Any, y: Array) -> bool:
         return True
     if loss is None:
         return False
-    traits = _traits(registry.find(Loss, loss), y.shape[-1])
+    if (loss := registry.find(Loss, loss)).takes_labels:
+        return True
+    traits = _traits(loss, y.shape[-1])
     if not traits.loss.from_logits and _takes_numbers_after_all(traits, y.clip(max=1)):
         return False
     return _needs_each_class(traits)

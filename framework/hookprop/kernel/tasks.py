@@ -3,7 +3,6 @@
 import functools
 import math
 from collections.abc import Mapping
-from typing import Any
 
 import attrs
 import numpy as np
@@ -12,6 +11,7 @@ from hookprop.arrays import Array
 from hookprop.components.model import Model
 from hookprop.components.probing import call
 from hookprop.components.records import Loss
+from hookprop.components.refusals import CannotCompile
 from hookprop.components.row_counts import ForEachRowCount
 from hookprop.components.tracing import trace_score
 from hookprop.engine.graph import views
@@ -46,43 +46,50 @@ def _is_by_row(graphs: ForEachRowCount[ScoreGraph]) -> bool:
 
 
 class Tasks:
-    """`whole_set` are the metrics that couple rows, as R² does. The engine leaves them to NumPy."""
+    """NumPy computes `whole_set`: the metrics that couple rows, as R² does, or cannot be traced."""
 
     def __init__(self, model: Model, scores: Mapping[str, Loss], is_weighted: bool = False) -> None:
         self._model, self._is_weighted = model, is_weighted
         self._has_targets = bool(scores)
-        traced = {
-            name: ForEachRowCount(
-                functools.partial(ScoreGraph.of, each, model), model.rows, model.dtype
-            )
-            for name, each in scores.items()
-        }
-        coupled = [name for name, graphs in traced.items() if not _is_by_row(graphs)]
-        self.whole_set = {name: scores[name] for name in coupled if name != "loss"}
-        self._scores = {name: traced[name] for name in scores if name not in self.whole_set}
-        if is_weighted and not traced["loss"].first.node.shape:
+        self._scores: dict[str, ForEachRowCount[ScoreGraph]] = {}
+        for name, score in scores.items():
+            trace = functools.partial(ScoreGraph.of, score, model)
+            try:
+                graphs = ForEachRowCount(trace, model.rows, model.dtype)
+            except CannotCompile:
+                if name == "loss":
+                    raise
+                continue
+            if name == "loss" or _is_by_row(graphs):
+                self._scores[name] = graphs
+        self.whole_set = {name: each for name, each in scores.items() if name not in self._scores}
+        self.loss = self._scores.get("loss")
+        if is_weighted and self.loss and not self.loss.first.node.shape:
             raise HookpropError(
                 f"The loss {scores['loss'].name!r} is one number for the whole batch, so its rows "
                 "cannot be weighted. Have it return one number for each row, with axis=-1."
             )
         general = model.predicting.general
-        self._is_by_row = not (general is None or general.couples_rows or "loss" in coupled)
+        is_loss_by_row = self.loss is None or _is_by_row(self.loss)
+        self._is_by_row = general is not None and not general.couples_rows and is_loss_by_row
         self._usual: dict[bool, Task] = {}
 
     def learning(self, batch_size: int | None, rule: UpdateRule) -> Pass:
         return Pass(functools.partial(self._task, learns=True), batch_size, rule)
 
-    def predicting(self, count: int, in_pieces: bool = True) -> Pass:
-        """If rows affect one another, all of them go through at once, as they would in NumPy."""
-        if not (self._is_by_row and self._model.predicting.serves(count)):
+    def predicting(self, rows: int, in_pieces: bool = True) -> Pass:
+        """If rows or their number affect one another, all go through at once, as in NumPy."""
+        if not (self._is_by_row and self._serves(self._model.predicting, rows)):
             return Pass(functools.partial(self._task, learns=False), None)
         task = self._task(self._model.rows, learns=False)
         return Pass(lambda rows: task, PREDICTION_BATCH if in_pieces else None)
 
+    def _serves(self, networks: ForEachRowCount[Network], rows: int) -> bool:
+        return networks.serves(rows) and all(each.serves(rows) for each in self._scores.values())
+
     def _task(self, rows: int, learns: bool) -> Task:
         networks = self._model.training if learns else self._model.predicting
-        parts: list[ForEachRowCount[Any]] = [networks, *self._scores.values()]
-        if rows == self._model.rows or all(part.serves(rows) for part in parts):
+        if rows == self._model.rows or self._serves(networks, rows):
             if learns not in self._usual:
                 scores = [each.first.node for each in self._scores.values()]
                 self._usual[learns] = self._joined(networks.first, scores, learns)
@@ -118,10 +125,10 @@ class Tasks:
         found = {name: np.full(len(seeds), np.nan) for name in self.whole_set}
         for name, metric in self.whole_set.items():
             for seed in np.flatnonzero(seeds):
-                pair = (
-                    kept["logits" if metric.from_logits else "outputs"][seed],
-                    y[seed] if y.ndim == 3 else y,
-                )
+                outputs = kept["logits" if metric.from_logits else "outputs"][seed]
+                if np.isnan(outputs).any():  # It has diverged, and a library would object.
+                    continue
+                pair = outputs, y[seed] if y.ndim == 3 else y
                 arrays = (
                     each.reshape(-1, *self._model.output_shape).astype(float) for each in pair
                 )

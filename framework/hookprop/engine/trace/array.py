@@ -185,6 +185,9 @@ class Traced(StandIn):
 
     __copy__ = __deepcopy__
 
+    def __format__(self, form: str) -> str:  # As in the message of a check on the data.
+        return format(self.real_array(), form) if self.is_known else "..."
+
     def __repr__(self) -> str:
         return f"<traced array of shape {plain(self.sizes)}>"
 

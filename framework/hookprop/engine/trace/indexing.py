@@ -1,5 +1,6 @@
 """Reading and writing through an index: slices, arrays of places, and masks."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from hookprop.engine.graph import views
 from hookprop.engine.graph.arrays import Term, add_up, product, read
-from hookprop.engine.graph.expression import ZERO, Untraceable
+from hookprop.engine.graph.expression import ZERO
 from hookprop.engine.graph.views import RowCount, Shape, View, row_axis
 from hookprop.engine.trace.array import Traced, as_traced, common_shape, node_at, plain
 from hookprop.engine.trace.dispatch import ShapeError, holds_stand_in, implements
@@ -182,23 +183,21 @@ def _setitem(x: Traced, index: Any, value: Any) -> None:
     choice = _choice(part, arrays, place)
     values = Traced(ZERO, choice.sizes, x.kind)
     copyto(values, value)
-    space, is_uniform = choice.view.shape, values.node.shape is None
-    if not is_uniform and _may_repeat(part, arrays, choice):
-        raise Untraceable("a write to places that may repeat")
-    values = values[(..., *[None] * (len(space) - values.ndim))]
-    is_written = Traced(add_up(Term(node_at(choice.is_hit, space), choice.view)), part.sizes) != 0
-    placed = add_up(Term(node_at(choose(choice.is_hit, values, False), space), choice.view))
-    copyto(
-        part, Traced(values.node if is_uniform else placed, part.sizes, x.kind), where=is_written
-    )
-    return None
+    space, is_hit = choice.view.shape, choice.is_hit
+    repeats = [at for at, parts in enumerate(choice.view.axes) if parts and parts[0].axis is None]
+    if repeats and values.node.shape:  # Of several writes to one place, the last one holds.
+        sizes = [size if at in repeats else 1 for at, size in enumerate(space)]
+        turn = choose(is_hit, np.arange(math.prod(sizes)).reshape(sizes), -1)
+        is_hit = is_hit & (turn == turn.max(tuple(repeats), keepdims=True))
 
+    def placed(each: Traced) -> Traced:
+        return Traced(add_up(Term(node_at(each, space), choice.view)), part.sizes, x.kind)
 
-def _may_repeat(x: Traced, arrays: dict[int, Traced], choice: _Choice) -> bool:
-    if not all(index.is_known for index in arrays.values()):
-        return bool(choice.view.reached < np.prod(choice.view.shape))
-    places = np.broadcast_arrays(*(i.real_array() % x.sizes[axis] for axis, i in arrays.items()))
-    return len(set(zip(*(each.flat for each in places), strict=True))) < places[0].size
+    if values.node.shape:
+        value = placed(choose(is_hit, values[(..., *[None] * (len(space) - values.ndim))], False))
+    else:
+        value = Traced(values.node, part.sizes, x.kind)
+    return copyto(part, value, where=placed(is_hit) != 0)
 
 
 @implements("take")

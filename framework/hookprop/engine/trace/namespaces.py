@@ -6,6 +6,7 @@ Patching those modules would affect other threads, so the function is given othe
 
 import builtins
 import contextlib
+import dis
 import functools
 import sys
 import types
@@ -19,6 +20,15 @@ def is_users(function: Any) -> bool:
     if not isinstance(function, types.FunctionType) or isinstance(function.__globals__, _Globals):
         return False
     return function.__globals__.get("__name__", "").partition(".")[0] not in _LIBRARIES
+
+
+def is_deliberate(error: Exception) -> bool:
+    """Whether a `raise` or an `assert` in one of the copies is where it began."""
+    last: Any = error.__traceback__
+    while last.tb_next:
+        last = last.tb_next
+    operation = dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]]
+    return operation == "RAISE_VARARGS" and isinstance(last.tb_frame.f_globals, _Globals)
 
 
 class Substitution:

@@ -13,8 +13,8 @@ from hookprop.engine.graph.loops import Scan
 from hookprop.engine.trace.array import Traced, as_traced, plain
 from hookprop.engine.trace.dispatch import ShapeError, implements
 from hookprop.engine.trace.elementwise import choose
+from hookprop.engine.trace.namespaces import is_deliberate
 from hookprop.engine.trace.session import current
-from hookprop.errors import HookpropError
 
 MOST_PATHS = 64
 _TOO_MANY = (
@@ -47,7 +47,10 @@ def _decide(x: Traced) -> bool:
 
 
 def on_each_path(run: Callable[[], Any], is_scalar_code: bool) -> Any:
-    """What `run` returns. In scalar code each element takes its own path, as in `np.vectorize`."""
+    """What `run` returns, or NaN where it raises an error of its own for the data.
+
+    In scalar code each element takes its own path, as in `np.vectorize`.
+    """
     paths = 0
 
     def explore(answers: dict[str, bool]) -> Any:
@@ -58,12 +61,9 @@ def on_each_path(run: Callable[[], Any], is_scalar_code: bool) -> Any:
         try:
             result = run()
         except Exception as error:
-            if not answers or isinstance(error, Untraceable | ShapeError | HookpropError):
+            if not answers or not is_deliberate(error):
                 raise
-            cause = f"a path through an `if` or `assert` on the data that raises {error!r}"
-            raise Untraceable(f"{cause} (let every path return)").with_traceback(
-                error.__traceback__
-            ) from None
+            current().raised.append(result := error)
         finally:
             _path.reset(token)
         for condition in reversed(path.new_conditions):
@@ -71,16 +71,22 @@ def on_each_path(run: Callable[[], Any], is_scalar_code: bool) -> Any:
             result = _join(condition, result, explore(answers | {key: False}))
         return result
 
-    return explore({})
+    if isinstance(result := explore({}), Exception):
+        raise result
+    return result
 
 
 def _join(condition: Traced, a: Any, b: Any) -> Any:
+    # Only NaN gets past both `if x > 0` and `elif x <= 0`, to a path that returns nothing.
+    answers = [each for each in (a, b) if not isinstance(each, Exception | None)]
+    if not answers:
+        return a
+    if len(answers) == 1:
+        nan = (math.nan,) * len(answers[0]) if isinstance(answers[0], tuple) else math.nan
+        a, b = (a, nan) if a is answers[0] else (nan, b)
     if isinstance(a, tuple) and isinstance(b, tuple) and len(a) == len(b):
         return tuple(_join(condition, *pair) for pair in zip(a, b, strict=True))
-    if a is None and b is None:
-        return None
-    # Only NaN gets past both `if x > 0` and `elif x <= 0`.
-    a, b = (as_traced(math.nan if each is None else each) for each in (a, b))
+    a, b = as_traced(a), as_traced(b)
     if a.ndim and b.ndim and a.sizes != b.sizes and math.prod(condition.sizes) == 1:
         raise ShapeError(f"one path gives the shape {plain(a.sizes)}, and another {plain(b.sizes)}")
     return choose(condition, a, b)

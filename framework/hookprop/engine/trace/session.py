@@ -19,6 +19,7 @@ class Trace:
     dtype: np.dtype[Any]
     saw_rows: bool = False  # Whether another number of rows might give another graph.
     token_limits: list[tuple[Expr, int]] = attrs.Factory(list)  # Indices, and their tables' sizes.
+    raised: list[Exception] = attrs.Factory(list)  # By the function itself, for some data.
     _arrays: int = 0
     _keys_of_data: set[str] = attrs.Factory(set)
 
