@@ -9,7 +9,7 @@ import attrs
 from hookprop.arrays import Array
 from hookprop.components.records import Scenario, Visualizer
 from hookprop.components.registry import Registry
-from hookprop.components.settings import read_settings
+from hookprop.components.settings import check_names, read_settings
 from hookprop.engine.runtime.threads import thread_count
 from hookprop.errors import HookpropError
 from hookprop.kernel.checking import read_seeds
@@ -90,11 +90,7 @@ class Lab:
                 f"every run. Rename it. The names that are taken: {', '.join(RESERVED)}."
             )
         settings: Any = read_settings(f"The scenario {found.name}", found.settings, values)
-        for field in fields:
-            value = getattr(settings, field.name)
-            if (kind := field.metadata.get("names")) and value is not None:
-                for choice in value if isinstance(value, tuple) else (value,):
-                    self.registry.find(kind, choice)
+        check_names(self.registry, settings)
         return found, settings
 
     def run(self, scenario: Scenario, settings: Any) -> Report:

@@ -10,8 +10,8 @@ from hookprop.engine.codegen.cursors import Cursor
 from hookprop.engine.codegen.kernel import Access
 from hookprop.engine.codegen.layout import Layout
 from hookprop.engine.codegen.structs import DATA, ROWS
-from hookprop.engine.codegen.values import Index, Int, Pointer
 from hookprop.engine.codegen.transpose import block_starts, turned
+from hookprop.engine.codegen.values import Index, Int, Pointer
 from hookprop.engine.codegen.writer import CallWriter
 from hookprop.engine.graph.views import Shape
 
@@ -72,7 +72,10 @@ def load(layout: Layout, arrays: Sequence[Batched]) -> CallWriter:
             _load_turned(code, cursor, data, per_row, width)
             continue
         for lane, row, source_row in _source_rows(code, code.own_rows):
-            source, target = data + lane * per_seed + source_row * per_row, _at_row(code, cursor, row, lane)
+            source, target = (
+                data + lane * per_seed + source_row * per_row,
+                _at_row(code, cursor, row, lane),
+            )
             if layout.in_lanes == "units":
                 target.address.copy_from(source, width)
             else:

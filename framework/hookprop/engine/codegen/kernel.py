@@ -58,7 +58,8 @@ class Kernel(Key):
         axes = [axis for axis, stride in enumerate(strides) if stride]
         rows = row_axis(self.sizes)
         # With rows in the lanes, their stride is that of one row, and a step passes many.
-        return sorted(axes, key=lambda a: -abs(strides[a]) * (MOST_LANES if a == rows == self.lane_axis else 1))
+        rows_a_step = {rows: MOST_LANES} if rows == self.lane_axis else {}
+        return sorted(axes, key=lambda axis: -abs(strides[axis]) * rows_a_step.get(axis, 1))
 
     @property
     def folds(self) -> bool:

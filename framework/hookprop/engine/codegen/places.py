@@ -36,7 +36,9 @@ def inner_axis(shape: Shape) -> int | None:
     return max((axis for axis in range(len(shape)) if axis != row_axis(shape)), default=None)
 
 
-def dense_strides(sizes: Sequence[int], order: Sequence[int], unit: int = 1) -> tuple[list[int], int]:
+def dense_strides(
+    sizes: Sequence[int], order: Sequence[int], unit: int = 1
+) -> tuple[list[int], int]:
     """The strides of axes that lie in this order, the outermost first, and the size of all."""
     strides, size = [0] * len(sizes), unit
     for axis in reversed(order):

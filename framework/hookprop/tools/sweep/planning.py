@@ -63,7 +63,6 @@ def sweep(
     cells = {}  # By key, since two points may be one once they are checked.
     for point in points:
         _, checked = lab.prepare(found, plan["set"] | point)
-        hookprop.arguments.check_names(lab.registry, checked)
         values = attrs.asdict(checked, recurse=False)
         paths = named | _texts_in(list(values.values()))
         rate = values.get("lr")

@@ -52,7 +52,6 @@ def table_job(job: Job, source: object, target: str | int) -> Job:
     """The job, set to learn a column of a table. Its scenario gives only the name of the run."""
     values, reading = split_settings(job.settings)
     _, settings = job.lab.prepare(Scenario(_learn, name="train", settings=Settings), values)
-    hookprop.arguments.check_names(job.lab.registry, settings)
     earlier = job.weights.preprocessing if job.weights else None
     inherited = earlier if earlier and earlier.is_of_table else None
     parts = hookprop.data.Parts.read(source, target, reading, settings, inherited)
