@@ -2,11 +2,12 @@
 
 import inspect
 import re
-import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+
+from hookprop.components.component import quietly
 
 # How surely a word means the network's outputs (above 0) or the targets (below 0). The weak ones
 # depend on their partner: y is the targets in (y, p) and the outputs in (y, t).
@@ -44,7 +45,7 @@ def wants_labels(loss: Callable[[Any, Any], Any]) -> bool:
 
     def value(outputs: Any, targets: Any) -> float | None:
         try:
-            with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+            with quietly():
                 return float(np.mean(loss(outputs, targets)))
         except Exception:  # If it fails in every way, tracing it will tell why.
             return None

@@ -1,17 +1,16 @@
 """Trust, then check: a graph must give what its function gives on real arrays."""
 
 import math
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from hookprop.arrays import Array
-from hookprop.components.records import Component
+from hookprop.components.component import Component, quietly
 from hookprop.engine.graph.expression import Expr, variable
 from hookprop.engine.graph.interpret import interpret
-from hookprop.engine.graph.views import RowCount, Shape
+from hookprop.engine.graph.views import RowCount, Shape, with_rows
 from hookprop.engine.trace.array import Traced, plain
 from hookprop.engine.trace.session import current, tracing
 from hookprop.errors import HookpropError
@@ -71,8 +70,8 @@ def real_results(on_arrays: Callable[..., Any], shapes: Sequence[Shape]) -> list
     results, errors = [], []
     for sample in samples(shapes):
         try:
-            with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-                results.append((sample, on_arrays(*(array.copy() for array in sample))))
+            with quietly():
+                results.append((sample, on_arrays(*sample)))
         except Exception as error:
             errors.append(error)
     if not results:
@@ -80,12 +79,14 @@ def real_results(on_arrays: Callable[..., Any], shapes: Sequence[Shape]) -> list
     return results
 
 
-def with_rows(shapes: Sequence[Shape], rows: int) -> list[Shape]:
-    return [tuple(RowCount(rows) if isinstance(n, RowCount) else n for n in s) for s in shapes]
-
-
 def is_checked(component: Component, key: str) -> bool:
     return (id(component.function), key) in _checked
+
+
+def note_checked(component: Component, key: str) -> None:
+    if len(_checked) >= MOST_REMEMBERED:
+        _checked.clear()
+    _checked[id(component.function), key] = component.function
 
 
 def check_once(
@@ -99,9 +100,12 @@ def check_once(
     if is_checked(component, key):
         return
 
+    def shapes_for(rows: int) -> list[Shape]:
+        return [with_rows(shape, RowCount(rows)) for shape in shapes]
+
     def trace(rows: int) -> list[Expr]:
         with tracing(rows, float):
-            given = [variable(str(i), shape) for i, shape in enumerate(with_rows(shapes, rows))]
+            given = [variable(str(i), shape) for i, shape in enumerate(shapes_for(rows))]
             return [result.array for result in on_stand_ins(*map(Traced, given))]
 
     try:
@@ -109,7 +113,7 @@ def check_once(
     except Exception:  # It is written for one size of batch.
         roots = trace(rows := current().rows)
     try:
-        results = real_results(on_arrays, with_rows(shapes, rows))
+        results = real_results(on_arrays, shapes_for(rows))
     except Exception as error:
         error.add_note(
             f"In the {component.kind} {component.name!r}, which must work on NumPy arrays."
@@ -121,6 +125,4 @@ def check_once(
         for traced, real in zip(interpret(roots, given | {"rows": rows}), reals, strict=True):
             is_one_number = np.ndim(real) == 0  # As a path of an `if` may give.
             require_same(component, traced, np.full(traced.shape, real) if is_one_number else real)
-    if len(_checked) >= MOST_REMEMBERED:
-        _checked.clear()
-    _checked[id(component.function), key] = component.function
+    note_checked(component, key)

@@ -3,7 +3,8 @@
 import contextlib
 import functools
 import inspect
-from collections.abc import Callable, Mapping
+import warnings
+from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
 from typing import Any, ClassVar, Self
 
@@ -14,6 +15,13 @@ from hookprop.errors import HookpropError, suggest
 
 # The registry in which a running component looks up others by name.
 current_registry: ContextVar[Any] = ContextVar("current_registry", default=None)
+
+
+@contextlib.contextmanager
+def quietly() -> Iterator[None]:
+    """With no warning about the NaNs that a function may meet on numbers made up to try it."""
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+        yield
 
 
 def _require_callable(component: Any, field: Any, function: Any) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from hookprop.arrays import Array
 from hookprop.components.blame import place_of
-from hookprop.components.checking import FEW_ROWS, MOST_REMEMBERED, require_same
+from hookprop.components.checking import FEW_ROWS, is_checked, note_checked, require_same
 from hookprop.components.inventory import is_stored
 from hookprop.components.layer_trace import LayerTrace, Pass
 from hookprop.components.net import Net
@@ -26,7 +26,6 @@ from hookprop.engine.trace.session import tracing
 from hookprop.errors import HookpropError
 
 TURNS = 3
-_passed: dict[tuple[int, str, str], Layer] = {}  # Holding the layer keeps its function's id in use.
 
 
 class FewTurns(Backend):
@@ -95,8 +94,8 @@ def check_layer(layer: Layer, context: Context, row_shape: Shape) -> None:
         traced = _trace_alone(layer, context, (RowCount(context.batch_size), *row_shape))
     inputs, roots, shared, lookups = traced
     nodes = all_nodes(*roots)
-    key = id(layer.function), layer.label, repr((roots, shared.loops))
-    if key in _passed:
+    key = repr((layer.label, roots, shared.loops))
+    if is_checked(layer, key):
         return
     numbers = sum(math.prod(shape_of(node)) for node in nodes if is_stored(node))
     require_memory(3 * 8 * numbers, "Checking it against NumPy", "Make the layer smaller.")
@@ -116,9 +115,7 @@ def check_layer(layer: Layer, context: Context, row_shape: Shape) -> None:
     found = interpret(roots, values, lambda node: noises[node.value])
     for ours, theirs in zip(found, real, strict=True):
         require_same(layer, ours, theirs)
-    if len(_passed) >= MOST_REMEMBERED:
-        _passed.clear()
-    _passed[key] = layer
+    note_checked(layer, key)
 
 
 def _trace_alone(

@@ -2,12 +2,12 @@
 
 import math
 import re
-import warnings
 from typing import Any
 
 import numpy as np
 
 from hookprop.arrays import Array
+from hookprop.components.component import quietly
 from hookprop.components.records import Activation, Component, Loss, Optimizer
 
 # Dense near 0, and none of them round, so that none falls on a kink.
@@ -25,9 +25,9 @@ def _filling(numbers: Array, shape: tuple[int, ...]) -> Array:
 
 
 def call(component: Component, *arrays: Array, **named: Array) -> Array:
-    """On copies, as floats, and with no warning about the NaNs that a probe may meet."""
-    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-        result = component(*(array.copy() for array in arrays), **named)
+    """Its result as floats. A component works on copies, so the arrays stay as they are."""
+    with quietly():
+        result = component(*arrays, **named)
     if isinstance(result, tuple):
         result = result[0]
     return np.asarray(result, float)
@@ -61,7 +61,7 @@ def fitting_shape(component: Activation | Loss, width: int = SUMS.size) -> tuple
         try:
             is_finite = np.isfinite(_try_on(component, shape)).all()
             working.append(shape)
-            if is_finite and shape[0] == 1:  # One row broadcasts against anything.
+            if shape[0] == 1 and isinstance(component, Loss):  # One row broadcasts too well.
                 _try_on(component, (3, *shape[1:]))
             if is_finite:
                 return shape

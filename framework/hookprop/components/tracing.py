@@ -291,12 +291,12 @@ def trace_optimizer(optimizer: Optimizer) -> UpdateRule:
     weight, *updates = _update_formulas(optimizer)
     # A memory that never reaches the weight, as without momentum, is not kept at all.
     state, needed = dict(zip(memories, updates, strict=True)), variables(weight)
-    for _ in memories:
+    for _ in range(len(state.keys() - needed)):
         needed |= variables(*(formula for name, formula in state.items() if name in needed))
     state = {name: formula for name, formula in state.items() if name in needed}
     late_step = {"step": constant(2**30)}  # Rprop, for one, reads lr in its first step only.
-    later = [substitute(formula, late_step) for formula in (weight, *state.values())]
-    return UpdateRule(weight, state, uses_lr="lr" in variables(*later))
+    later = (substitute(formula, late_step) for formula in (weight, *state.values()))
+    return UpdateRule(weight, state, uses_lr=any("lr" in variables(each) for each in later))
 
 
 def _update_formulas(optimizer: Optimizer) -> list[Expr]:

@@ -233,8 +233,9 @@ def _output_for(traits: LossTraits, y: Array) -> str:
 
 def _placed_after(output: Activation, traits: LossTraits) -> Loss:
     """A loss that applies the output activation itself gets the sums, or it would be twice."""
-    loss = traits.loss
-    return attrs.evolve(loss, from_logits=traits.applies) if traits.includes(output) else loss
+    if traits.loss.from_logits or not traits.includes(output):
+        return traits.loss
+    return attrs.evolve(traits.loss, from_logits=traits.applies)
 
 
 def _check_output_before_logits(output: Activation, traits: LossTraits) -> None:

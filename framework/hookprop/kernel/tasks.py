@@ -18,7 +18,7 @@ from hookprop.engine.graph import views
 from hookprop.engine.graph.arrays import filled, graft, read, reshape, shape_of
 from hookprop.engine.graph.expression import Expr, variable, walk
 from hookprop.engine.graph.network import Network, Task, UpdateRule
-from hookprop.engine.graph.rows import couples_rows, for_each_row, is_regular
+from hookprop.engine.graph.rows import counts_rows, for_each_row, is_regular
 from hookprop.engine.runtime.engine import PREDICTION_BATCH, Pass
 from hookprop.errors import HookpropError
 
@@ -30,6 +30,7 @@ class ScoreGraph:
     node: Expr
     key: str
     is_regular: bool
+    counts_rows: bool
 
     @classmethod
     def of(cls, score: Loss, model: Model, rows: int) -> "ScoreGraph":
@@ -37,12 +38,13 @@ class ScoreGraph:
         node = trace_score(score, (count, *model.output_shape), model.dtype)
         if not node.shape and (by_row := for_each_row(node, count)) is not None:
             node = filled(by_row, (count,))
-        return cls(node, node.key, is_regular(list(walk(node))))
+        nodes = list(walk(node))
+        return cls(node, node.key, is_regular(nodes), counts_rows(nodes))
 
 
 def _is_by_row(graphs: ForEachRowCount[ScoreGraph]) -> bool:
     general = graphs.general
-    return general is not None and bool(general.node.shape) and not couples_rows(general.node)
+    return general is not None and bool(general.node.shape) and not general.counts_rows
 
 
 class Tasks:

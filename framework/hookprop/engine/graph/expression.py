@@ -31,7 +31,7 @@ class Expr(NDArrayOperatorsMixin):
         self, op: str, args: tuple["Expr", ...] = (), value: Any = None, shape: Shape | None = None
     ) -> None:
         self.op, self.args, self.value, self.shape = op, args, value, shape
-        text = " ".join([op, repr(value), repr(shape), *(arg.key for arg in args)])
+        text = " ".join([op, repr(value), repr(shape), *[arg.key for arg in args]])
         self.key: str = hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
 
     def __repr__(self) -> str:
@@ -68,6 +68,8 @@ ROW_COUNT = variable("rows")  # Of the batch at hand, so that a short batch need
 def as_expr(value: Any) -> Expr:
     if isinstance(value, Expr):
         return value
+    if type(value) in (float, int):
+        return constant(value)
     array = np.asarray(value)
     if array.dtype.kind not in "biuf":
         raise Untraceable(f"a value that is not a real number ({value!r})")
@@ -83,8 +85,8 @@ _FOLDABLE = COMPARISONS | {
 
 def apply(op: str, *operands: Any) -> Expr:
     """Build one operation, dropping work that changes no bit of a non-zero result."""
-    args = tuple(as_expr(operand) for operand in operands)
-    if op in _FOLDABLE and all(arg.is_constant() for arg in args):
+    args = tuple(map(as_expr, operands))
+    if op in _FOLDABLE and all(map(Expr.is_constant, args)):
         with np.errstate(all="ignore"):
             return constant(getattr(np, op)(*(arg.value for arg in args)))
     match op, args:
@@ -100,7 +102,7 @@ def apply(op: str, *operands: Any) -> Expr:
             return a.args[0]
         case "where", (condition, a, b) if condition.is_constant() or a.key == b.key:
             return b if condition.is_constant(0) else a
-    return Expr(op, args, shape=merge_shapes(arg.shape for arg in args))
+    return Expr(op, args, shape=merge_shapes([arg.shape for arg in args]))
 
 
 def walk(
@@ -116,7 +118,9 @@ def walk(
         elif node.key not in seen:
             seen.add(node.key)
             stack.append((node, True))
-            stack.extend([(arg, False) for arg in operands(node)][::-1])
+            for arg in tuple(operands(node))[::-1]:
+                if arg.key not in seen:
+                    stack.append((arg, False))
 
 
 def rewrite(root: Expr, rule: Callable[[Expr], Expr]) -> Expr:

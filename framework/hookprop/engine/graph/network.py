@@ -11,7 +11,7 @@ import attrs
 from hookprop.engine.graph.arrays import shape_of
 from hookprop.engine.graph.expression import Expr
 from hookprop.engine.graph.loops import all_nodes
-from hookprop.engine.graph.rows import couples_rows, is_regular
+from hookprop.engine.graph.rows import counts_rows, is_regular
 
 
 class Key:
@@ -92,7 +92,7 @@ class Network(Key):
 
     @functools.cached_property
     def couples_rows(self) -> bool:
-        return couples_rows(*self.roots)
+        return not self.is_regular or counts_rows(self.nodes)
 
 
 @attrs.frozen(eq=False, repr=False)
@@ -118,7 +118,8 @@ class Task(Key):
 
     @functools.cached_property
     def is_regular(self) -> bool:
-        return is_regular(self.nodes)
+        known = set(map(id, self.network.nodes))
+        return self.network.is_regular and is_regular([n for n in self.nodes if id(n) not in known])
 
     def uses(self, op: str) -> bool:
         return any(node.op == op for node in self.nodes)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from hookprop.engine.graph.arrays import REDUCTIONS, Term, add_up, terms_of
 from hookprop.engine.graph.expression import ROW_COUNT, Expr, apply, variables
 from hookprop.engine.graph.loops import all_nodes
-from hookprop.engine.graph.views import Part, RowCount, View, row_axis
+from hookprop.engine.graph.views import Part, RowCount, View, is_same, row_axis
 
 
 def _takes_rows_whole(view: View) -> bool:
@@ -23,19 +23,19 @@ def _takes_rows_whole(view: View) -> bool:
 def _is_regular(node: Expr) -> bool:
     if node.shape is None:
         return True
-    if sum(isinstance(size, RowCount) for size in node.shape) > 1:
+    if list(map(type, node.shape)).count(RowCount) > 1:
         return False
     if node.op == "read":
         return _takes_rows_whole(node.value)
     if node.op in REDUCTIONS:
         return all(
-            _takes_rows_whole(view) and repr(value.shape) in ("None", repr(view.shape))
+            _takes_rows_whole(view) and (value.shape is None or is_same(value.shape, view.shape))
             for value, view in terms_of(node)
         )
     if node.op == "carry":
         is_alike = repr(node.value.following.shape) == repr(node.shape)
         return is_alike and repr(node.args[0].shape) in ("None", repr(node.shape[1:]))
-    return all(arg.shape is None or repr(arg.shape) == repr(node.shape) for arg in node.args)
+    return all(arg.shape is None or is_same(arg.shape, node.shape) for arg in node.args)
 
 
 def is_regular(nodes: Sequence[Expr]) -> bool:
@@ -49,9 +49,14 @@ def is_regular(nodes: Sequence[Expr]) -> bool:
 def couples_rows(*roots: Expr) -> bool:
     """Whether what one row gets can depend on the others, or on how many they are."""
     nodes = all_nodes(*roots)
+    return not is_regular(nodes) or counts_rows(nodes)
+
+
+def counts_rows(nodes: Sequence[Expr]) -> bool:
+    """Whether rows are summed over, or their number is used."""
     summed = (part for n in nodes if n.op in REDUCTIONS for view in n.value for part in view.parts)
     is_summed = any(isinstance(part.size, RowCount) and part.axis is None for part in summed)
-    return is_summed or not is_regular(nodes) or any(n.key == ROW_COUNT.key for n in nodes)
+    return is_summed or any(n.key == ROW_COUNT.key for n in nodes)
 
 
 def for_each_row(total: Expr, rows: RowCount) -> Expr | None:

@@ -27,13 +27,23 @@ class RowCount(int):
 
 
 def row_axis(shape: Shape) -> int | None:
-    return next((axis for axis, size in enumerate(shape) if isinstance(size, RowCount)), None)
+    for axis, size in enumerate(shape):
+        if isinstance(size, RowCount):
+            return axis
+    return None
+
+
+def is_same(a: Shape, b: Shape) -> bool:
+    """Whether they have the same sizes, and the rows on the same axes."""
+    return a is b or (
+        a == b and [type(n) is RowCount for n in a] == [type(n) is RowCount for n in b]
+    )
 
 
 def merge_shapes(shapes: Iterable[Shape | None]) -> Shape | None:
     """The one shape that they all have, with a row axis wherever any of them has one."""
     known = [shape for shape in shapes if shape is not None]
-    if len(known) < 2:
+    if len(known) < 2 or all(is_same(shape, known[0]) for shape in known):
         return known[0] if known else None
     if any(shape != known[0] for shape in known):
         raise AssertionError(f"Operands were not broadcast to one shape: {known}.")
@@ -68,7 +78,7 @@ class View(NamedTuple):
 
     @property
     def is_identity(self) -> bool:
-        return self == identity(self.source) and repr(self.shape) == repr(self.source)
+        return is_same(self.shape, self.source) and self == identity(self.source)
 
     def visits(self, axis: int) -> Array:
         """The places along an axis of the source that it reaches, as often as windows overlap."""

@@ -22,7 +22,7 @@ from hookprop.engine.graph.expression import (
     variables,
 )
 from hookprop.engine.graph.interpret import interpret
-from hookprop.engine.graph.views import RowCount, Shape, View, row_axis
+from hookprop.engine.graph.views import RowCount, Shape, View, is_same, row_axis
 from hookprop.engine.trace.dispatch import ShapeError, StandIn, call, holds_stand_in
 from hookprop.engine.trace.session import Count, current
 
@@ -218,8 +218,8 @@ def as_traced(value: Any) -> Traced:
     """Numbers, real arrays and lists become stand-ins too."""
     if isinstance(value, Traced):
         return value
-    if type(value) is float:
-        return Traced(constant(value))
+    if type(value) in (float, int):
+        return Traced(constant(value), kind="f" if type(value) is float else "i")
     if isinstance(value, StandIn):
         raise Untraceable("elements picked by a mask as a whole array")
     if isinstance(value, Count):
@@ -258,9 +258,10 @@ def common_size(sizes: Iterable[int]) -> int | None:
 
 
 def common_shape(*shapes: Shape) -> Shape:
-    if len({repr(shape) for shape in shapes if shape}) < 2 and len(set(shapes) - {()}) < 2:
-        return max(shapes, key=len)
-    ndim = max(map(len, shapes))
+    longest = max(shapes, key=len)
+    if all(not shape or is_same(shape, longest) for shape in shapes):
+        return longest
+    ndim = len(longest)
     padded = [(1,) * (ndim - len(shape)) + shape for shape in shapes]
     sizes = [common_size(each) for each in zip(*padded, strict=True)]
     if None in sizes:
@@ -272,7 +273,7 @@ def common_shape(*shapes: Shape) -> Shape:
 def node_at(x: Traced, sizes: Shape) -> Expr:
     """Its node, broadcast."""
     node = x.node
-    if node.shape is None or repr(node.shape) == repr(sizes):
+    if node.shape is None or is_same(node.shape, sizes):
         return node
     return ZERO if 0 in sizes else read(node, views.broadcast(node.shape, sizes))
 
@@ -280,5 +281,5 @@ def node_at(x: Traced, sizes: Shape) -> Expr:
 def combine(formula: Callable[..., Expr], *operands: Any, kind: str = "f") -> Traced:
     """An elementwise formula of operands, which are broadcast to one shape first."""
     traced = [as_traced(operand) for operand in operands]
-    sizes = common_shape(*(x.sizes for x in traced))
-    return Traced(formula(*(node_at(x, sizes) for x in traced)), sizes, kind)
+    sizes = common_shape(*[x.sizes for x in traced])
+    return Traced(formula(*[node_at(x, sizes) for x in traced]), sizes, kind)

@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -32,9 +32,9 @@ class StandIn(NDArrayOperatorsMixin):
     """What a traced function holds in place of an array."""
 
     is_stand_in = True
-    priority = 0  # Of several in one call, the highest handles it.
 
     def handle(self, name: str, function: Callable[..., Any], args: Any, options: Any) -> Any:
+        """A subclass that overrides this gets every call in which it takes part."""
         return function(*args, **options)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Any, **options: Any) -> Any:
@@ -71,17 +71,19 @@ class StandIn(NDArrayOperatorsMixin):
         return call("round", self, decimals)
 
 
-def stand_ins(value: Any) -> Iterator[StandIn]:
-    """Those in a value, or in its lists and tuples at any depth."""
-    if isinstance(value, StandIn):
-        yield value
-    elif isinstance(value, list | tuple):
-        for item in value:
-            yield from stand_ins(item)
+def stand_ins(values: Iterable[Any]) -> list[StandIn]:
+    """Those among the values, or in their lists and tuples at any depth."""
+    found = []
+    for value in values:
+        if isinstance(value, StandIn):
+            found.append(value)
+        elif isinstance(value, (list, tuple)):
+            found += stand_ins(value)
+    return found
 
 
 def holds_stand_in(*values: Any) -> bool:
-    return next(stand_ins(values), None) is not None
+    return bool(stand_ins(values))
 
 
 def call(name: str, /, *args: Any, out: Any = None, **options: Any) -> Any:
@@ -103,6 +105,7 @@ def call(name: str, /, *args: Any, out: Any = None, **options: Any) -> Any:
 
 
 def _handled(name: str, function: Callable[..., Any], args: Any, options: Any) -> Any:
-    found = stand_ins([args, *options.values()])
-    handler = max(found, key=lambda each: each.priority, default=StandIn())
-    return handler.handle(name, function, args, options)
+    for each in stand_ins([*args, *options.values()]):
+        if type(each).handle is not StandIn.handle:
+            return each.handle(name, function, args, options)
+    return function(*args, **options)

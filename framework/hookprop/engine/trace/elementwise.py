@@ -25,6 +25,11 @@ def widest_kind(*operands: Traced) -> str:
     return max((x.kind for x in operands), key="bif".index)
 
 
+@functools.lru_cache(1024)
+def _kind_of_result(ufunc: np.ufunc, kinds: str) -> str:
+    return ufunc.resolve_dtypes((*(DTYPES[kind] for kind in kinds), None))[-1].kind
+
+
 @implements("ufunc")
 def _ufunc(
     ufunc: np.ufunc, *args: Any, out: Any = (), where: Any = True, dtype: Any = None, **others: Any
@@ -34,14 +39,13 @@ def _ufunc(
     if ufunc.nout > 1 or others.keys() - {"casting", "order", "subok"}:
         raise Untraceable(f"`{ufunc.__name__}` with these arguments")
     operands = [as_traced(arg) if dtype is None else astype(arg, dtype) for arg in args]
-    kind = ufunc.resolve_dtypes((*(DTYPES[x.kind] for x in operands), None))[-1].kind
-    are_truths = widest_kind(*operands) == "b"
+    kinds = "".join([x.kind for x in operands])
 
     def formula(*nodes: Expr) -> Expr:
-        return vocabulary.spell(ufunc.__name__, nodes, are_truths)
+        return vocabulary.spell(ufunc.__name__, nodes, are_truths=set(kinds) == {"b"})
 
     try:
-        result = combine(formula, *operands, kind=kind)
+        result = combine(formula, *operands, kind=_kind_of_result(ufunc, kinds))
     except Untraceable:
         if not all(x.is_known for x in operands):
             raise
@@ -135,11 +139,6 @@ def _round(a: Any, decimals: int = 0) -> Any:
     a, scale = as_traced(a), 10.0 ** abs(decimals)
     rounded = np.rint(a * scale) / scale if decimals >= 0 else np.rint(a / scale) * scale
     return Traced(rounded.node, a.sizes, a.kind)
-
-
-@implements("fix")
-def _fix(x: Any) -> Any:
-    return np.trunc(as_traced(x))
 
 
 @implements("sinc")

@@ -21,8 +21,6 @@ _WAY_OUT = "(keep the whole array, and choose with np.where)"
 class Selection(StandIn):
     """The mask covers the first axes of `values`, which NumPy would merge into one."""
 
-    priority = 1
-
     def __init__(self, values: Traced, mask: Traced) -> None:
         if mask.sizes != values.sizes[: mask.ndim]:
             raise ShapeError(

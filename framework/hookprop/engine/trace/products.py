@@ -76,8 +76,7 @@ def _dot(a: Any, b: Any) -> Any:
 
 @implements("inner")
 def _inner(a: Any, b: Any) -> Any:
-    a, b = as_traced(a), as_traced(b)
-    return _tensordot(a, b, (-1, -1)) if a.ndim and b.ndim else a * b
+    return _dot(a, as_traced(b).mT if as_traced(b).ndim > 1 else b)
 
 
 @implements("vdot")
@@ -88,11 +87,6 @@ def _vdot(a: Any, b: Any) -> Any:
 @implements("vecdot", "linalg.vecdot")
 def _vecdot(a: Any, b: Any, axis: int = -1) -> Any:
     return (as_traced(a) * b).sum(axis)
-
-
-@implements("outer", "linalg.outer")
-def _outer(a: Any, b: Any) -> Any:
-    return _tensordot(as_traced(a).ravel(), as_traced(b).ravel(), 0)
 
 
 @implements("ufunc.outer")

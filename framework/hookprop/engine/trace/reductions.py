@@ -18,9 +18,10 @@ from hookprop.engine.trace.shapes import along, concatenate, expand_dims
 
 
 def axes_of(x: Traced, axis: Any) -> tuple[int, ...]:
-    if axis is not None and not all(-x.ndim <= each < x.ndim for each in np.ravel(axis)):
-        raise ShapeError(f"the shape {plain(x.sizes)} has no axis {axis}")
-    return tuple(range(x.ndim)) if axis is None else normalize_axis_tuple(axis, x.ndim)
+    try:
+        return tuple(range(x.ndim)) if axis is None else normalize_axis_tuple(axis, x.ndim)
+    except np.exceptions.AxisError:
+        raise ShapeError(f"the shape {plain(x.sizes)} has no axis {axis}") from None
 
 
 def _count(sizes: Shape, axes: tuple[int, ...]) -> Expr:
@@ -55,9 +56,8 @@ def mean(
     a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False, where: Any = True
 ) -> Any:
     x = as_traced(a)
-    return total(x, axis, dtype, keepdims=keepdims, where=where) / _how_many(
-        x, axis, keepdims, where
-    )
+    count = _how_many(x, axis, keepdims, where)
+    return total(x, axis, dtype, keepdims=keepdims, where=where) / count
 
 
 @implements("var")
@@ -163,15 +163,8 @@ def _norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> 
 
 
 _ASSOCIATIVE = (
-    np.add,
-    np.multiply,
-    np.maximum,
-    np.minimum,
-    np.fmax,
-    np.fmin,
-    np.logaddexp,
-    np.hypot,
-)
+    np.add, np.multiply, np.maximum, np.minimum, np.fmax, np.fmin, np.logaddexp, np.hypot,
+)  # fmt: skip
 _REDUCERS: dict[Any, Callable[..., Any]] = {
     np.add: total, np.maximum: maximum, np.minimum: minimum,
     np.logical_or: _any, np.logical_and: _all,

@@ -86,10 +86,3 @@ def _median(a: Any, axis: int | None = None, *, keepdims: bool = False) -> Any:
 def _searchsorted(a: Any, v: Any, side: str = "left") -> Any:
     column = as_traced(v)[..., None]
     return total(~(a >= column if side == "left" else a > column), -1)
-
-
-@implements("digitize")
-def _digitize(x: Any, bins: Any, right: bool = False) -> Any:
-    if (np.diff(np.asarray(bins)) < 0).any():
-        raise Untraceable("`digitize` with falling bins")
-    return _searchsorted(as_traced(bins), x, "left" if right else "right")

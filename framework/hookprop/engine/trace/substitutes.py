@@ -141,17 +141,17 @@ def _refuse_to_draw(*args: Any, **options: Any) -> Any:
 def _replace(value: Any) -> Any:
     if type(value) is np.ndarray:
         return value.view(_Constants)
+    if isinstance(value, np.ufunc):  # NumPy would not look into np.maximum.reduce([a, b]).
+        return Proxy(value, substitute) if value in REDUCIBLE else value
     if value is np.vectorize:
         return _for_stand_ins(value, value)
     if isinstance(value, np.vectorize):
         return _for_stand_ins(value, functools.partial(_vectorized, value))
-    if isinstance(value, np.ufunc) and value in REDUCIBLE:
-        return Proxy(value, substitute)  # NumPy would not look into np.maximum.reduce([a, b]).
     if isinstance(getattr(value, "__self__", None), np.ufunc) and value.__name__ == "reduce":
         return _for_stand_ins(value, functools.partial(call, "ufunc.reduce", value.__self__))
     if value is np.c_:
         return _Columns()
-    if any(value is cast for cast in _CASTS):
+    if type(value) is type and value in _CASTS:
         return _Cast(value)
     if type(getattr(value, "__self__", None)).__name__ == "RandomState":
         return _refuse_to_draw if value.__self__ is np.random.rand.__self__ else value  # type: ignore[attr-defined]
