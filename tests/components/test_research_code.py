@@ -36,6 +36,7 @@ def test_a_layer_sees_how_many_rows_are_predicted():
     [
         lambda logits, labels: logsumexp(logits, 1) - logits[np.arange(len(labels)), labels],
         lambda labels, probs: -np.log(probs[range(len(labels)), labels.astype(int)]).mean(),
+        lambda probs, labels: -np.log(np.take_along_axis(probs, labels.astype(int), 1)),
         lambda probs, labels: -np.sum(np.eye(4)[labels] * np.log(probs), axis=1),
     ],
 )
@@ -96,6 +97,26 @@ def test_a_loss_may_check_its_data():
     assert_same_training(train(LABELS, loss=checking), train(LABELS, loss="cross_entropy"))
     with pytest.warns(hookprop.DivergenceWarning, match=r"The targets sum .* line \d+"):
         train(np.full((9, 4), 0.3), loss=checking)
+
+
+@pytest.mark.parametrize(
+    ("y", "is_fit"),
+    [(abs(AMOUNTS), lambda o, t: (o > 0) & (t >= 0)), (np.sign(AMOUNTS), lambda o, t: abs(t) == 1)],
+)
+def test_a_loss_may_insist_on_its_own_kind_of_numbers(y, is_fit):
+    def checking(outputs, targets):
+        if not is_fit(outputs, targets).all():
+            raise RuntimeError
+        return (outputs - targets) ** 2
+
+    assert_same_training(*(train(y, output="softplus", loss=loss) for loss in (checking, "mse")))
+
+
+def test_a_library_is_not_asked_to_measure_a_diverged_seed():
+    with pytest.warns(hookprop.DivergenceWarning):
+        metrics = {"r2": sklearn.metrics.r2_score}
+        result = train(optimizer="sgd", lr=1e30, dtype="float32", metrics=metrics)
+    assert np.isnan(result.history["r2"]).all()
 
 
 def test_a_layer_may_check_its_data():

@@ -40,8 +40,8 @@ def targets_come_first(signature: inspect.Signature) -> bool | None:
     return first < second if is_sure and first != second else None
 
 
-def wants_labels(loss: Callable[[Any, Any], Any]) -> bool:
-    """Whether `loss(outputs, targets)` fails on one-hot rows, and works on their labels."""
+def label_axes(loss: Callable[[Any, Any], Any]) -> int | None:
+    """1 if `loss(outputs, targets)` takes labels as (rows,), 2 as (rows, 1), or else None."""
 
     def value(outputs: Any, targets: Any) -> float | None:
         try:
@@ -50,13 +50,21 @@ def wants_labels(loss: Callable[[Any, Any], Any]) -> bool:
         except Exception:  # If it fails in every way, tracing it will tell why.
             return None
 
-    for classes in (*range(2, 13), 100):  # It may hold a weight for each.
-        labels = np.arange(13) % classes
-        one_hot = np.eye(classes)[labels]
-        outputs = (one_hot + 1) / (classes + 1)
-        if value(outputs, one_hot) is not None:
+    def picks_outputs(outputs: Any, one_hot: Any) -> bool:
+        """Whether a target of 20 needs more than 20 outputs."""
+        if value(outputs, 20 * one_hot) is not None:
             return False
-        if value(outputs, labels) is not None:
-            # No label beyond the classes is further off than another, as an amount would be.
-            return value(outputs, labels + 100) == value(outputs, labels + 200)
-    return False
+        return value(np.tile(outputs, 11), np.tile(20 * one_hot, 11)) is not None
+
+    for classes in (*range(2, 13), 100):  # It may hold a weight for each.
+        flat = np.arange(13) % classes
+        one_hot = np.eye(classes)[flat]
+        outputs = (one_hot + 1) / (classes + 1)
+        if value(outputs, one_hot) is not None and not picks_outputs(outputs, one_hot):
+            return None
+        for labels in flat, flat[:, None]:
+            if value(outputs, labels) is not None:
+                # No label beyond the classes is further off than another, as an amount would be.
+                are_labels = value(outputs, labels + 100) == value(outputs, labels + 200)
+                return labels.ndim if are_labels else None
+    return None

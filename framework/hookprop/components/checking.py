@@ -51,7 +51,7 @@ def require_steady(component: Component, first_key: str, second_key: str) -> Non
 
 
 def samples(shapes: Sequence[Shape]) -> list[list[Array]]:
-    """Arrays of these shapes: of any numbers, from 0 to 1, and as in a classifier."""
+    """Arrays of these shapes: any numbers, from 0 to 1, and the later ones one-hot or signs."""
     numbers, shares, labels = [], [], []
     for place, shape in enumerate(map(plain, shapes)):
         # Multiples of an irrational number spread evenly, and never tie or meet a kink.
@@ -62,7 +62,7 @@ def samples(shapes: Sequence[Shape]) -> list[list[Array]]:
         is_class = share == share.max(-1, keepdims=True) if shape[-1:] > (1,) else share > 0.5
         total = shares[0].sum(-1, keepdims=True) if shape[-1:] > (1,) and not place else 1
         labels.append(1.0 * is_class if place else shares[0] / total)
-    return [numbers, shares, labels]
+    return [numbers, shares, labels, [*numbers[:1], *map(np.sign, numbers[1:])]]
 
 
 def real_results(on_arrays: Callable[..., Any], shapes: Sequence[Shape]) -> list[tuple[Any, Any]]:

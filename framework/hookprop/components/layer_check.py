@@ -102,8 +102,9 @@ def check_layer(layer: Layer, context: Context, row_shape: Shape) -> None:
     values = _samples(shared, inputs, lookups)
     if any(node.op == "variable" and node.value not in values for node in nodes):
         raise HookpropError(
-            "It takes an array out of the step of net.scan by a side door, such as a list or +=. "
-            "Return it from the step, as part of the state or the output."
+            "It takes an array out of the step of net.scan by a side door, such as a list, += or "
+            "an `if` or `assert` on the data. Return it from the step, as part of the state or "
+            "the output, and choose with np.where."
         )
     try:
         real = _run(layer, context, values, list(shared.memories), may_miss=bool(lookups))

@@ -1,5 +1,6 @@
 """What a component does, found by calling it on a few numbers. Its name could mislead."""
 
+import contextlib
 import math
 import re
 from typing import Any
@@ -77,17 +78,19 @@ def _try_on(component: Activation | Loss, shape: tuple[int, ...]) -> Array:
     shares = _filling(_SHARES[0, _MIXED], shape)
     if isinstance(component, Activation):
         return call(component, shares)
-    try:
-        return call(component, shares, np.resize([1.0, 0, 0, 1, 0], shape))
-    except OBJECTIONS:  # It may insist that each row sums to 1.
-        is_largest = shares == shares.max(-1, keepdims=True)
-        return call(component, shares / shares.sum(-1, keepdims=True), 1.0 * is_largest)
+    ones, is_largest = np.resize([1.0, 0, 0, 1, 0], shape), shares == shares.max(-1, keepdims=True)
+    with contextlib.suppress(Exception):
+        return call(component, shares, ones)
+    with contextlib.suppress(Exception):  # It may insist on signs,
+        return call(component, shares, 2 * ones - 1)
+    # or that each row sums to 1.
+    return call(component, shares / shares.sum(-1, keepdims=True), 1.0 * is_largest)
 
 
 def call_or_nan(loss: Loss, outputs: Array, targets: Array) -> Array:
     try:
         return call(loss, outputs, targets)
-    except OBJECTIONS:
+    except Exception:  # It checks its data, or it picks by the targets and these pick nothing.
         return np.array(np.nan)
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 import attrs
 import numpy as np
 
-from hookprop.components.argument_order import targets_come_first, wants_labels
+from hookprop.components.argument_order import label_axes, targets_come_first
 from hookprop.components.component import Component as Component
 from hookprop.errors import HookpropError
 
@@ -83,13 +83,17 @@ class Loss(Component):
         return targets_come_first(self.signature)
 
     @functools.cached_property
+    def _label_axes(self) -> int | None:
+        return label_axes(self._call_in_order)
+
+    @property
     def takes_labels(self) -> bool:
         """Whether it wants each row's class as a whole number, rather than one-hot."""
-        return wants_labels(self._call_in_order)
+        return self._label_axes is not None
 
     def __call__(self, outputs: Any, targets: Any, /, **values: Any) -> Any:
         if self.takes_labels:
-            targets = np.argmax(targets, axis=-1)
+            targets = np.argmax(targets, axis=-1, keepdims=self._label_axes == 2)
         return self._call_in_order(outputs, targets, **values)
 
     def _call_in_order(self, outputs: Any, targets: Any, /, **values: Any) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 
 from hookprop.arrays import Array
 from hookprop.components.nonlinearity import values_and_slopes
-from hookprop.components.probing import OBJECTIONS, call
+from hookprop.components.probing import call
 from hookprop.components.records import Activation
 from hookprop.components.tracing import trace_activation
 from hookprop.errors import DivergenceWarning
@@ -72,7 +72,7 @@ def _cause(state: State) -> str:
     for activation in dict.fromkeys(networks.activations):
         if fault := _fault_of_activation(activation, sums):
             return fault
-    with contextlib.suppress(*OBJECTIONS):  # It may need more than one row.
+    with contextlib.suppress(Exception):  # It may need more than one row, or check its data.
         if fault := _fault_of_loss(state):
             return fault
     if not np.isfinite(state.engine.rates[state.engine.diverged]).all():

@@ -128,7 +128,7 @@ class Tasks:
         for name, metric in self.whole_set.items():
             for seed in np.flatnonzero(seeds):
                 outputs = kept["logits" if metric.from_logits else "outputs"][seed]
-                if np.isnan(outputs).any():  # It has diverged, and a library would object.
+                if not np.isfinite(outputs).all():  # It has diverged, and a library would object.
                     continue
                 pair = outputs, y[seed] if y.ndim == 3 else y
                 arrays = (
