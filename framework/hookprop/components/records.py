@@ -7,8 +7,8 @@ from typing import Any, Literal, Self
 import attrs
 import numpy as np
 
-from hookprop.components.argument_order import label_axes, targets_come_first
 from hookprop.components.component import Component as Component
+from hookprop.components.loss_arguments import label_axes, targets_come_first
 from hookprop.errors import HookpropError
 
 
