@@ -50,17 +50,14 @@ def label_axes(loss: Callable[[Any, Any], Any]) -> int | None:
         except Exception:  # If it fails in every way, tracing it will tell why.
             return None
 
-    def picks_outputs(outputs: Any, one_hot: Any) -> bool:
-        """Whether a target of 20 needs more than 20 outputs."""
-        if value(outputs, 20 * one_hot) is not None:
-            return False
-        return value(np.tile(outputs, 11), np.tile(20 * one_hot, 11)) is not None
-
     for classes in (*range(2, 13), 100):  # It may hold a weight for each.
         flat = np.arange(13) % classes
         one_hot = np.eye(classes)[flat]
         outputs = (one_hot + 1) / (classes + 1)
-        if value(outputs, one_hot) is not None and not picks_outputs(outputs, one_hot):
+        if value(outputs, 20 * one_hot) is not None:
+            return None
+        picks_outputs = value(np.tile(outputs, 11), np.tile(20 * one_hot, 11)) is not None
+        if not picks_outputs and value(outputs, one_hot) is not None:
             return None
         for labels in flat, flat[:, None]:
             if value(outputs, labels) is not None:
