@@ -4,6 +4,7 @@ Where the arrays lie is no part of it. That comes with each call, so equal layer
 """
 
 import math
+import operator
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,11 +13,14 @@ import attrs
 from hookprop.engine.codegen.layout import Layout, round_up
 from hookprop.engine.codegen.places import ArenaName, Place, inner_axis
 from hookprop.engine.graph.expression import Expr, constant, substitute, variables
+from hookprop.engine.graph.loops import Loop
 from hookprop.engine.graph.nests import Combine, Nest, Operand
 from hookprop.engine.graph.network import Key
-from hookprop.engine.graph.views import RowCount, Shape, row_axis
+from hookprop.engine.graph.views import Part, RowCount, Shape, View, row_axis
 
 MOST_LANES = 16
+# Along each loop, an array stays where it is, goes on to the next unit, or jumps.
+STAYS, NEXT, JUMPS = range(3)
 SHORTEST_GATHER = 4  # Along a shorter axis, single numbers beat collecting them into a vector.
 
 
@@ -82,9 +86,9 @@ class Kernel(Key):
 def describe(nest: Nest, places: Sequence[Place], layout: Layout) -> tuple[Kernel, list[int]]:
     """A nest's kernel, and each operand's offset. `places` are its reads', then its writes'."""
     in_loop = nest.loop is not None
-    operands = [*nest.reads, *nest.writes]
+    pairs = list(zip((*nest.reads, *nest.writes), places, strict=True))
     sizes = layout.shape(nest.sizes[in_loop:])
-    steps = [_unit_steps(*pair, in_loop) for pair in zip(operands, places, strict=True)]
+    steps = [_unit_steps(*pair, in_loop) for pair in pairs]
     in_terms = [steps[int(name)] for name in sorted(variables(*nest.terms)) if name.isdigit()]
     lane_axis, result_axis = _vector_axes(
         nest.combine,
@@ -93,23 +97,8 @@ def describe(nest: Nest, places: Sequence[Place], layout: Layout) -> tuple[Kerne
         steps[-1],
         layout,
     )
-    accesses, offsets = [], []
-    for operand, place in zip(operands, places, strict=True):
-        strides = [
-            0 if part.axis is None else part.step * place.strides[part.axis]
-            for part in operand.view.parts
-        ]
-        offset = sum(
-            first * stride for first, stride in zip(operand.view.start, place.strides, strict=True)
-        )
-        per_turn = strides.pop(0) if in_loop else 0
-        if nest.loop and nest.loop.is_backward:
-            offset, per_turn = offset + per_turn * (nest.loop.turns - 1), -per_turn
-        has_room = result_axis is not None and _has_room(
-            operand, place, result_axis + in_loop, layout
-        )
-        accesses.append(Access(place.arena, tuple(strides), per_turn, has_room))
-        offsets.append(place.offset + offset)
+    accesses = [_access(*pair, nest.loop, result_axis, layout) for pair in pairs]
+    offsets = [_first_offset(*pair, nest.loop) for pair in pairs]
 
     rows = {"rows": constant(layout.fixed_rows)} if layout.fixed_rows else {}
     formulas, terms = (
@@ -125,8 +114,27 @@ def describe(nest: Nest, places: Sequence[Place], layout: Layout) -> tuple[Kerne
     return kernel, offsets
 
 
-# Along each loop, an array stays where it is (0), goes on to the next unit (1), or jumps (2).
-STAYS, NEXT, JUMPS = 0, 1, 2
+def _stride(part: Part, place: Place) -> int:
+    return 0 if part.axis is None else part.step * place.strides[part.axis]
+
+
+def _access(
+    operand: Operand, place: Place, loop: Loop | None, result_axis: int | None, layout: Layout
+) -> Access:
+    parts, per_turn = operand.view.parts, 0
+    if loop:
+        per_turn = _stride(parts.pop(0), place) * (-1 if loop.is_backward else 1)
+    has_room = result_axis is not None and _has_room(
+        parts[result_axis], operand.view, place, layout
+    )
+    return Access(place.arena, tuple(_stride(part, place) for part in parts), per_turn, has_room)
+
+
+def _first_offset(operand: Operand, place: Place, loop: Loop | None) -> int:
+    offset = place.offset + sum(map(operator.mul, operand.view.start, place.strides))
+    if loop and loop.is_backward:
+        offset += (loop.turns - 1) * _stride(operand.view.parts[0], place)
+    return offset
 
 
 def _unit_steps(operand: Operand, place: Place, in_loop: bool) -> list[int]:
@@ -178,10 +186,10 @@ def _prefers_dots(
     return reuses * layout.lanes <= 2 * sizes[depth] and not layout.is_narrow
 
 
-def _has_room(operand: Operand, place: Place, axis: int, layout: Layout) -> bool:
-    part = operand.view.parts[axis]
+def _has_room(part: Part, view: View, place: Place, layout: Layout) -> bool:
+    """Whether only padding follows the last element along a part."""
     if part.axis is None or part.axis != inner_axis(place.shape):
         return part.axis == row_axis(place.shape)
-    first = operand.view.start[part.axis]
+    first = view.start[part.axis]
     ends_axis = part.step == 1 and first + part.size == place.shape[part.axis]
     return ends_axis and first + round_up(part.size, layout.lanes) <= place.room

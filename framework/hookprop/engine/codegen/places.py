@@ -54,33 +54,32 @@ class Plan:
         self._free: defaultdict[int, list[int]] = defaultdict(list)
 
     def add(self, shape: Shape) -> Place:
-        layout, shape = self.layout, self.layout.shape(shape)
-        rows, inner = row_axis(shape), inner_axis(shape)
-        sizes, others = [*shape, 1], [axis for axis in range(len(shape)) if axis != rows]
-        last = len(shape) if inner is None else inner  # One number a row has an axis to pad too.
-        if rows is None or layout.in_lanes != "rows":
+        place = self._laid_out(self.layout.shape(shape))
+        if self._free[place.size]:
+            return place._replace(offset=self._free[place.size].pop())
+        self.size += place.size
+        return place
+
+    def _laid_out(self, shape: Shape) -> Place:
+        """At the arena's end."""
+        layout, rows, inner = self.layout, row_axis(shape), inner_axis(shape)
+        holds_rows = rows is not None and layout.in_lanes == "rows"
+        sizes, last = (
+            [*shape, 1],
+            len(shape) if inner is None else inner,
+        )
+        if not holds_rows:
             sizes[last] = self._padded(sizes[last], is_repeated=len(shape) > 1)
         # The axes before the rows, such as a loop's turns, stay outside them.
-        outer = [axis for axis in others if rows is not None and axis < rows and axis != last]
-        within = [*(axis for axis in others if axis not in (*outer, last)), last]
-        if rows is None:
-            strides, size = dense_strides(sizes, within)
-        elif layout.in_lanes == "rows":
-            strides, block = dense_strides(sizes, within, layout.lanes)
-            strides[rows] = block // layout.lanes | 1
-            size = strides[rows] * round_up(self._rows, layout.lanes)
-        else:
-            strides, row = dense_strides(sizes, within)
-            strides[rows] = self._uncrowded(row)
-            size = strides[rows] * self._rows
+        outer = [axis for axis in range(rows or 0) if axis != last]
+        within = [axis for axis in range(last + 1) if axis != rows and axis not in outer]
+        strides, size = dense_strides(sizes, within, layout.lanes if holds_rows else 1)
+        if rows is not None:
+            strides[rows] = size // layout.lanes | 1 if holds_rows else self._uncrowded(size)
+            size = strides[rows] * round_up(self._rows, layout.lanes if holds_rows else 1)
         for axis in reversed(outer):
             strides[axis], size = size, size * sizes[axis]
-        room, strides = sizes[last], strides[:-1]
-        size = round_up(size, layout.lanes // layout.group)
-        if not self._free[size]:
-            self._free[size].append(self.size)
-            self.size += size
-        return Place(self.arena, self._free[size].pop(), shape, tuple(strides), room, size)
+        return Place(self.arena, self.size, shape, tuple(strides[:-1]), sizes[last], size)
 
     def release(self, place: Place) -> None:
         """A later array of the same size may take it, while it is still in the cache."""
