@@ -116,6 +116,15 @@ def test_an_untraceable_function_trains_with_its_derivative():
         hookprop.train(X, Y, activation=special.j0)
 
 
+def test_a_function_that_visits_each_element_runs_in_python_with_its_derivative():
+    def one_by_one(x):
+        return np.reshape([2 * each for each in x.flat], x.shape)
+
+    visiting = hookprop.Activation(one_by_one, derivative=lambda x: np.full_like(x, 2))
+    slow, fast = (hookprop.train(X, Y, hidden=2, activation=f) for f in (visiting, "2 * x"))
+    np.testing.assert_allclose(slow.predict(X), fast.predict(X), atol=1e-6)
+
+
 def test_an_error_in_an_untraceable_function_reaches_the_caller():
     calls = []
 

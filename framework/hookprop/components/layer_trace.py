@@ -165,7 +165,7 @@ class LayerTrace(Backend):
         """The step is traced once, whatever the number of turns."""
         turns, written, shared = xs.sizes[1], self._written(), self._pass
         scan = Scan(name, turns)
-        shapes = [self._marked(state.sizes) for state in states]
+        shapes = [state.sizes for state in states]
         before = [
             Traced(scan.state(in_shape(state, shape).node, shape))
             for state, shape in zip(states, shapes, strict=True)

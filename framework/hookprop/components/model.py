@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from hookprop.components.blame import place_of
+from hookprop.components.blame import is_from_plugin, place_of
 from hookprop.components.inventory import Inventory, Unsteady
 from hookprop.components.layer_check import check_layer
 from hookprop.components.layer_trace import LayerTrace, Pass, in_shape
@@ -168,7 +168,9 @@ class Model:
             yield
         except Exception as error:
             name = "the output layer" if place == len(self.layers) else self.labels[place]
-            line = "" if ", line " in str(error) else place_of(error)
+            # A layer that refuses in its own words needs no line to be understood.
+            is_its_own = isinstance(error, HookpropError) and is_from_plugin(error)
+            line = "" if is_its_own or ", line " in str(error) else place_of(error)
             where = f"Layer {place} ({name}){line}, given {(RowCount(0), *row_shape)}"
             if not isinstance(error, HookpropError):
                 error.add_note(f"{where}.")

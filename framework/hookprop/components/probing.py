@@ -133,10 +133,10 @@ def is_curve(activation: Activation) -> bool:
     sums = sums_for(activation)
     values = call(activation, sums)
     try:
-        some = call(activation, sums[:1, 1::3])
+        some = call(activation, sums[:1, ::-3])  # Fewer of them, in another order.
     except OBJECTIONS:
         return False
-    return values.shape == sums.shape and agree(values[:1, 1::3], some)
+    return values.shape == sums.shape and agree(values[:1, ::-3], some)
 
 
 def pairs_all_rows(loss: Loss) -> bool:

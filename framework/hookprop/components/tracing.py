@@ -160,6 +160,8 @@ def _unmixed(activation: Activation, x: Traced, /, **learned: Traced) -> Traced:
         if any(arg.key in mixed for arg in node.args):
             mixed.add(node.key)
             if not is_elementwise(node) and node.key != x.node.key:
+                if is_curve(activation):  # It only goes through the elements one by one.
+                    raise Untraceable("single elements of its input")
                 raise HookpropError(
                     f"The activation {activation.name!r} mixes units, so it cannot take "
                     "derivative=. Remove that, to have the gradient derived."

@@ -87,3 +87,15 @@ def test_a_result_with_layers_predicts_the_same_after_pickling():
     hidden = ["conv(channels=2)", "batch_norm", "rnn(units=2)"]
     result = hookprop.train(x, y, input_shape=(6, 1), hidden=hidden, epochs=1)
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(result)).predict(x), result.predict(x))
+
+
+def test_a_state_as_long_as_the_batch_is_not_taken_for_its_rows():
+    def clocked(x, net):
+        def step(clock, x):
+            return clock + 1, x * np.cos(clock)
+
+        return net.scan(step, np.zeros(x.shape[-1]), x)[1]
+
+    x = np.random.default_rng(0).normal(size=(4, 5, 4))
+    result = hookprop.train(x, x[:, 0], input_shape=(5, 4), hidden=[clocked], epochs=1)
+    np.testing.assert_allclose(result.signals(x)[1][0][0], x * np.cos(np.arange(5))[:, None], 1e-5)
