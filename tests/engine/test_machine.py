@@ -52,6 +52,18 @@ def test_the_cache_survives_races_and_damage(python, tmp_path):
     assert run().stdout == warm.stdout
 
 
+def test_a_full_cache_loses_its_oldest_entries_and_nothing_else(monkeypatch, tmp_path):
+    monkeypatch.setenv("HOOKPROP_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(cache, "MOST_BYTES", 1_500_000)
+    monkeypatch.setattr(cache, "WRITES_BETWEEN_CHECKS", 1)
+    notes, oldest, newer = (tmp_path / name for name in ("keep", "k" + "a" * 40, "k" + "b" * 40))
+    for age, path in enumerate([notes, oldest, newer]):
+        path.write_bytes(bytes(1_000_000))
+        os.utime(path, (age, age))
+    hookprop.Networks.from_weights([[[1]]], [[0]], [lambda x: x * 5.4321]).predict([2])
+    assert [path.exists() for path in (notes, oldest, newer)] == [True, False, True]
+
+
 def test_it_runs_where_the_cache_cannot_be_written(monkeypatch, write):
     monkeypatch.setenv("HOOKPROP_CACHE_DIR", write("a-file", "") + "/cache")
     networks = hookprop.Networks.from_weights([[[1]]], [[0]], [lambda x: x * 1.2345])

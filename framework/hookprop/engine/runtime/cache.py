@@ -9,6 +9,7 @@ import atexit
 import contextlib
 import functools
 import hashlib
+import itertools
 import os
 import tempfile
 import threading
@@ -21,7 +22,11 @@ import platformdirs
 from hookprop.engine.codegen import machine
 from hookprop.engine.runtime.pool import undisturbed
 
+MOST_BYTES = 256 * 2**20
+WRITES_BETWEEN_CHECKS = 500
+
 _DIGEST_BYTES = 32
+_writes = itertools.count()
 _addresses: dict[str, int] = {}
 _lock = threading.RLock()
 
@@ -68,6 +73,18 @@ def _write(path: Path, machine_code: bytes) -> None:
         with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
             file.write(_checksum(path.name, machine_code) + machine_code)
         Path(file.name).replace(path)
+        if next(_writes) % WRITES_BETWEEN_CHECKS == 0:
+            _keep_within_limit(path.parent)
+
+
+def _keep_within_limit(folder: Path) -> None:
+    """Delete the oldest entries, and never a file that is not one."""
+    entries = {path: path.stat() for path in folder.glob("k" + "[0-9a-f]" * 40)}
+    size = 0
+    for path in sorted(entries, key=lambda path: -entries[path].st_mtime):
+        size += entries[path].st_size
+        if size > MOST_BYTES:
+            path.unlink()
 
 
 def _load(description: str, write: Callable[[], str]) -> None:
