@@ -9,7 +9,6 @@ import functools
 import itertools
 import multiprocessing
 import os
-from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -126,7 +125,7 @@ def _torch_problem(work):
 
 @functools.cache
 def _torch_processes():
-    return [ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) for _ in range(CORES)]
+    return [multiprocessing.get_context("spawn").Pool(1) for _ in range(CORES)]
 
 
 def torch_with_layers(work):
@@ -135,9 +134,10 @@ def torch_with_layers(work):
 
     def train(epochs):
         jobs = [
-            each.submit(_torch_seed, work, CORES // len(processes), epochs) for each in processes
+            each.apply_async(_torch_seed, (work, CORES // len(processes), epochs))
+            for each in processes
         ]
-        return np.mean([job.result() for job in jobs], axis=0)
+        return np.mean([job.get() for job in jobs], axis=0)
 
     return lambda epochs: functools.partial(train, epochs)
 
