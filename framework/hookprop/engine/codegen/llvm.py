@@ -71,11 +71,11 @@ class Code:
     def pointer(self, address: Int, dtype: Any = None) -> Pointer:
         return Pointer(self, self.builder.inttoptr(address.raw, POINTER), dtype or self.dtype)
 
-    def local(self) -> Pointer:
+    def local(self, dtype: Any = None) -> Pointer:
         """Room for one vector on the stack, which LLVM keeps in a register where it can."""
         room = self._stack.alloca(self.vector_type)
         room.type, room.align = POINTER, 64
-        return Pointer(self, room, self.dtype)
+        return Pointer(self, room, dtype or self.dtype)
 
     # Control
 

@@ -39,6 +39,7 @@ class Schedule(Code):
         super().__init__(np.float64, lanes=1, arguments=1)
         self.frame = Fields(self.arguments[0], FRAME)
         self.job = self.record(self.frame.job, JOB)
+        self._member = self.frame.member  # Read once: a field is loaded anew at each mention.
 
     def write(self) -> str:
         with self._flushing_subnormals():
@@ -97,20 +98,19 @@ class Schedule(Code):
         """A seed can be stopped at any moment, so the leader counts for all of its team."""
         frame, agreed = self.frame, self.pointer(self.frame.barrier, np.int64) + 1
         with self.when(frame.member, "==", 0):
-            agreed.store_int(0)
+            active, count = self._of_group(self.job.active, np.uint8), self.local(np.int64)
+            count.store_int(0)
             for lane in self.range(0, frame.seeds):
-                is_active = self._of_seed(self.job.active, np.uint8, lane).load_int()
-                agreed.store_int(agreed.load_int() + is_active)
+                count.store_int(count.load_int() + (active + lane).load_int())
+            agreed.store_int(count.load_int())
         self._wait_for_team()
         return agreed.load_int()
 
     def _shuffle(self, count: Int) -> None:
-        frame = self.frame
-        with self.when(frame.member, "==", 0):
-            for lane in self.range(0, frame.seeds):
-                order = self.pointer(frame.shuffled, np.int32) + lane * count
-                seed = self._of_seed(self.job.seeds, np.int64, lane).load_int()
-                permute(self, order, count, seed, frame.epoch)
+        frame, seeds = self.frame, self._of_group(self.job.seeds, np.int64)
+        orders, epoch = self.pointer(frame.shuffled, np.int32), frame.epoch
+        for lane in self.range(0, self.either(frame.member, 0, frame.seeds)):
+            permute(self, orders + lane * count, count, (seeds + lane).load_int(), epoch)
         self._wait_for_team()
 
     def _step(self, chains: Index, order: Int) -> None:
@@ -126,7 +126,7 @@ class Schedule(Code):
             frame.first_row = parts * frame.member // frame.members * together
             frame.last_row = count.at_most(parts * (frame.member + 1) // frame.members * together)
         with self.when(program.is_random):
-            seed = self._of_seed(self.job.seeds, np.int64, 0).load_int()
+            seed = self._of_group(self.job.seeds, np.int64).load_int()
             frame.noise = draw(draw(draw(seed, IN_KERNELS), frame.step), frame.position)
         for place, name in enumerate(CHAINS):
             with self.when(chains & 1 << place):
@@ -136,19 +136,19 @@ class Schedule(Code):
 
     def _run_chain(self, first: Int) -> None:
         """Call one kernel after another, going round each loop."""
-        frame = self.frame
-        frame.call = first
+        frame, address = self.frame, self.local(np.int64)
+        address.store_int(first)
         for _ in self.forever():
-            self.break_if(frame.call, "==", 0)
-            call = self.record(frame.call, CALL)
+            self.break_if(address.load_int(), "==", 0)
+            call = self.record(address.load_int(), CALL)
             with self.when(call.waits):
                 self._wait_for_team()
-            with self.when(frame.member * call.is_for_leader, "==", 0):
+            with self.when(self._member * call.is_for_leader, "==", 0):
                 self.call_at(call.kernel, frame, call)
-            frame.call = call.next
+            address.store_int(call.next)
             with self.when(call.turns):
                 turns_left = call.turns - frame.turn - 1
-                frame.call = self.either(turns_left, call.back, call.next)
+                address.store_int(self.either(turns_left, call.back, call.next))
                 frame.turn = self.either(turns_left, frame.turn + 1, 0)
 
     def _finish_epoch(self) -> None:
@@ -166,29 +166,37 @@ class Schedule(Code):
         frame.epoch, frame.position = frame.epoch + 1, 0
 
     def _record_means(self, is_validation: bool) -> None:
-        """Move the totals into the history. A seed whose loss is no longer finite stops."""
-        job, frame, builder = self.job, self.frame, self.builder
+        """Move the totals into the history."""
+        job, frame = self.job, self.frame
+        seeds = self.either(frame.member, 0, frame.seeds)
+        if not is_validation:
+            self._count_epoch(seeds)
         count = self.to_float(self.record(frame.rows, ROWS).count)
         first_column = frame.epoch * job.history_columns + job.score_count * int(is_validation)
-        for lane in self.range(0, self.either(frame.member, 0, frame.seeds)):
-            totals, active = (
-                self.pointer(frame.totals) + lane,
-                self._of_seed(job.active, np.uint8, lane),
+        for score in self.range(0, job.score_count):
+            totals = self.pointer(frame.totals) + score * job.group_size
+            means = (
+                self._of_group(job.history, np.float64) + (first_column + score) * job.seed_count
             )
-            with self.when(0 if is_validation else active.load_int()):
-                self._of_seed(job.epochs_run, np.int64, lane).store_int(frame.epoch + 1)
-                zero_or_nan = builder.fsub(totals.load_one(), totals.load_one())
-                with builder.if_then(builder.fcmp_unordered("uno", zero_or_nan, zero_or_nan)):
-                    self._of_seed(job.diverged, np.uint8, lane).store_int(1)
-                    active.store_int(0)
-            for score in self.range(0, job.score_count):
-                total = totals + score * job.group_size
-                column = (
-                    self._of_seed(job.history, np.float64, lane)
-                    + (first_column + score) * job.seed_count
-                )
-                column.store(self.apply("divide", total.load(), count))
-                total.store(self.constant(0))
+            for lane in self.range(0, seeds):
+                (means + lane).store(self.apply("divide", (totals + lane).load(), count))
+                (totals + lane).store(self.constant(0))
+
+    def _count_epoch(self, seeds: Int) -> None:
+        """A seed whose loss is no longer finite stops."""
+        job, builder, epochs = self.job, self.builder, self.frame.epoch + 1
+        losses, epochs_run = (
+            self.pointer(self.frame.totals),
+            self._of_group(job.epochs_run, np.int64),
+        )
+        active, diverged = (self._of_group(each, np.uint8) for each in (job.active, job.diverged))
+        for lane in self.range(0, seeds):
+            with self.when((active + lane).load_int()):
+                (epochs_run + lane).store_int(epochs)
+                loss = (losses + lane).load_one()
+                with builder.if_then(builder.fcmp_unordered("uno", builder.fsub(loss, loss), loss)):
+                    (diverged + lane).store_int(1)
+                    (active + lane).store_int(0)
 
     def _wait_for_team(self) -> None:
         """Threads that share one network meet here. A sleep would cost more than a step."""
@@ -206,8 +214,9 @@ class Schedule(Code):
     def _is_cancelled(self) -> Int:
         return self.job.address_of("cancelled").peek()
 
-    def _of_seed(self, array: Int, dtype: type, lane: Index) -> Pointer:
-        return self.pointer(array, dtype) + self.frame.first_seed + lane
+    def _of_group(self, array: Int, dtype: type) -> Pointer:
+        """The group's part of an array with one entry for each seed."""
+        return self.pointer(array, dtype) + self.frame.first_seed
 
     @contextlib.contextmanager
     def _flushing_subnormals(self) -> Iterator[None]:

@@ -72,7 +72,7 @@ FRAME = _record(
     "pitch", "work_pitch", "rates", "active", "given",
     "first_seed", "seeds", "parameters", "state", "work", "totals",
     "rows", "order", "order_pitch", "step", "noise", "turn",
-    "claim", "shuffled", "call", "epoch", "position",
+    "claim", "shuffled", "epoch", "position",
     "row_count", "first_row", "last_row",
 )
 # fmt: on
