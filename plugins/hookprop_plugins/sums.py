@@ -15,6 +15,16 @@ def by_seed(array: Any, dtype: Any = float) -> Any:
     return np.array(array, dtype, order="C").reshape(len(array), -1)
 
 
+def sum_by_seed(array: Any) -> Any:
+    """For a compiled hook, where the engine sets the order of the sum."""
+    return array.sum(axis=tuple(range(1, array.ndim)))
+
+
+def along_seeds(values: Any, array: Any) -> Any:
+    """Values for the first axes of an array, shaped to broadcast against it."""
+    return np.expand_dims(values, tuple(range(values.ndim, array.ndim)))
+
+
 def lengths(rows: Any) -> Any:
     """Each row's Euclidean length as a float64, even where its squares overflow or underflow."""
     with np.errstate(all="ignore"):

@@ -50,13 +50,18 @@ def require_steady(component: Component, first_key: str, second_key: str) -> Non
         )
 
 
+def spread_evenly(shape: Shape, variant: int) -> Array:
+    """From 0 to 1. Being multiples of an irrational number, they never tie or meet a kink."""
+    counts = np.arange(1, math.prod(shape) + 1).reshape(plain(shape))
+    numbers: Array = (counts * counts * math.sqrt(2) + counts * math.sqrt(3 + 4 * variant)) % 1
+    return numbers
+
+
 def samples(shapes: Sequence[Shape]) -> list[list[Array]]:
     """Arrays of these shapes: any numbers, from 0 to 1, and the later ones one-hot or signs."""
     numbers, shares, labels = [], [], []
     for place, shape in enumerate(map(plain, shapes)):
-        # Multiples of an irrational number spread evenly, and never tie or meet a kink.
-        counts = np.arange(1, math.prod(shape) + 1).reshape(shape)
-        share = (counts * counts * math.sqrt(2) + counts * math.sqrt(3 + 4 * place)) % 1
+        share = spread_evenly(shape, place)
         numbers.append(np.array(np.sinh(5.1 * share - 2.55)))
         shares.append(np.array(0.02 + 0.96 * share))
         is_class = share == share.max(-1, keepdims=True) if shape[-1:] > (1,) else share > 0.5

@@ -18,7 +18,12 @@ F = TypeVar("F", bound=Callable[..., Any])
 def hookimpl(function: F, /) -> F: ...
 @overload
 def hookimpl(
-    *, every: int | str = 1, seconds: float | None = None, at: str | None = None, **options: Any
+    *,
+    every: int | str = 1,
+    seconds: float | None = None,
+    at: str | None = None,
+    compiled: bool = False,
+    **options: Any,
 ) -> Callable[[F], F]: ...
 def hookimpl(
     function: Any = None,
@@ -27,18 +32,21 @@ def hookimpl(
     every: int | str = 1,
     seconds: float | None = None,
     at: str | None = None,
+    compiled: bool = False,
     **options: Any,
 ) -> Any:
     """Mark a function or a method as a hook.
 
     `every=N` calls it on every Nth step or epoch only; a string names an attribute of the plugin
     that holds N. `seconds=S` calls `epoch_end` about once in S seconds. `at` names a method of
-    the plugin that picks the epochs for `epoch_end`, given how many the run has. The other options
-    are pluggy's: `tryfirst`, `trylast`, `wrapper` and `specname`.
+    the plugin that picks the epochs for `epoch_end` or a step's event, given how many the run has.
+    `compiled=True` traces a step's hook into the step, so that Python need not be called. The other
+    options are pluggy's: `tryfirst`, `trylast`, `wrapper` and `specname`.
     """
 
     def mark(function: Any) -> Any:
         function.hookprop_rhythm = every, seconds, at
+        function.hookprop_compiled = compiled
         return _mark(function, **options)
 
     return mark if function is None else mark(function)

@@ -9,7 +9,7 @@ import numbers
 import os
 import sys
 import types
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,13 @@ import pluggy
 from hookprop.components import events, hookspecs
 from hookprop.errors import HookpropError, suggest
 from hookprop.paths import keeping_working_folder
+
+_INSTEAD_OF_RETURNING = {
+    "epoch_start": "Assign to run.data or run.lr",
+    "pre_forward": "Assign to batch.x or batch.y",
+    "post_backprop": "Assign the gradients, as in gradients.weights[0] = new",
+    "epoch_end": "Assign to metrics[name] or call run.stop(mask)",
+}
 
 
 def new_manager(*specifications: types.ModuleType) -> pluggy.PluginManager:
@@ -46,6 +53,20 @@ class Hook:
     seconds: float | None = None
     at: Callable[[int], Collection[int]] | None = None
     trylast: bool = False
+    is_compiled: bool = False
+
+    @functools.cached_property
+    def arguments(self) -> list[str]:
+        return list(inspect.signature(self.function).parameters)
+
+    def require_no_result(self, result: Any, arguments: Iterable[Any]) -> None:
+        """Training would ignore it. One of the hook's own arguments may pass."""
+        if result is not None and not any(result is argument for argument in arguments):
+            advice = _INSTEAD_OF_RETURNING.get(self.name, "Assign to run.weights or run.lr")
+            raise HookpropError(
+                f"In the plugin {self.plugin_name}, {self.name} returns a value, "
+                f"which would have no effect. {advice}, and return nothing."
+            )
 
 
 @attrs.frozen(eq=False)
@@ -115,9 +136,19 @@ def _hook(holder: Any, plugin_name: str, attribute: str) -> Hook | None:
     if seconds is not None and (name != "epoch_end" or every != 1):
         raise HookpropError(f"{where} cannot take seconds=: only epoch_end can, without every=.")
     picker = getattr(holder, str(at), None) if at else None
-    if at and (name != "epoch_end" or every != 1 or seconds or not callable(picker)):
-        raise HookpropError(f"{where} takes at= only as epoch_end, alone, with a method's name.")
-    return Hook(name, function, plugin_name, int(every), seconds, picker, options["trylast"])
+    can_pick = name in (*events.STEP_EVENTS, "epoch_end")
+    if at and not (can_pick and every == 1 and not seconds and callable(picker)):
+        raise HookpropError(
+            f"{where} takes at= only as epoch_end or a step's event, alone, with a method's name."
+        )
+    is_compiled = bool(getattr(function, "hookprop_compiled", False))
+    if is_compiled and (name not in events.STEP_EVENTS or is_wrapper):
+        raise HookpropError(
+            f"{where} cannot take compiled=True. Only {', '.join(events.STEP_EVENTS)} can, and "
+            "not as wrappers."
+        )
+    rhythm = int(every), seconds, picker
+    return Hook(name, function, plugin_name, *rhythm, options["trylast"], is_compiled)
 
 
 def _check_arguments(where: str, function: Callable[..., Any], offered: tuple[str, ...]) -> None:

@@ -1,11 +1,10 @@
 """What hooks receive beside the run: the batch, the gradients and the metrics."""
 
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any
+from typing import Any, Protocol
 
 from hookprop.arrays import Array
 from hookprop.components.model import Model
-from hookprop.engine.runtime.engine import Engine
 from hookprop.errors import HookpropError
 from hookprop.kernel.history import RECORDING, History
 from hookprop.kernel.parameters import ParameterArrays
@@ -20,6 +19,11 @@ SIGNALS = {
 }
 
 
+class PausedStep(Protocol):
+    def shown(self, kind: str) -> list[Array]: ...
+    def source_rows(self) -> Array: ...
+
+
 class Batch:
     """This step's inputs `x` and targets `y`, each (seeds, rows, *the shape of a row).
 
@@ -28,13 +32,13 @@ class Batch:
 
     __slots__ = ("_engine", "_is_used", "_shapes")
 
-    def __init__(self, engine: Engine, model: Model, is_used: bool) -> None:
+    def __init__(self, engine: PausedStep, model: Model, is_used: bool) -> None:
         self._engine, self._is_used = engine, is_used
         self._shapes = model.input_shape, model.output_shape
 
     def _view(self, side: int) -> Array:
         view, shape = self._engine.shown("data")[side], self._shapes[side]
-        if len(shape) > 1:
+        if view.ndim != 2 + len(shape):
             view = view.reshape((*view.shape[:2], *shape), copy=False)
         return read_only(view) if self._is_used else view
 

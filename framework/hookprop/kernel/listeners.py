@@ -1,11 +1,12 @@
 """Who listens to which event, and when they are next due."""
 
+import bisect
 import functools
 import inspect
 import sys
 import time
 import traceback
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Collection, Generator, Iterable, Sequence
 from typing import Any
 
 from attrs.exceptions import FrozenInstanceError
@@ -14,34 +15,19 @@ from hookprop.components import events
 from hookprop.components.events import EVENTS, STEP_EVENTS
 from hookprop.components.plugins import Hook, Plugin, new_manager
 from hookprop.components.registry import Registry
-from hookprop.errors import HookpropError
-
-_INSTEAD_OF_RETURNING = {
-    "epoch_start": "Assign to run.data or run.lr",
-    "pre_forward": "Assign to batch.x or batch.y",
-    "post_backprop": "Assign the gradients, as in gradients.weights[0] = new",
-    "epoch_end": "Assign to metrics[name] or call run.stop(mask)",
-}
 
 
 class _Holder:
     """Pluggy gets one of these for each hook, so that users' plugins need no identity or hash."""
 
-    def __init__(self, hook: Hook) -> None:
-        setattr(self, hook.name, _without_result(hook))
+    def __init__(self, hook: Hook, call_compiled: Callable[..., Any]) -> None:
+        function = functools.partial(call_compiled, hook) if hook.is_compiled else hook.function
+        setattr(self, hook.name, _without_result(hook, function))
 
 
-def _without_result(hook: Hook) -> Callable[..., Any]:
-    """The hook's function, wrapped to refuse a return value, which training would ignore."""
-    function = hook.function
-
-    def check(result: Any, arguments: tuple[Any, ...]) -> None:
-        if not any(result is argument for argument in arguments):
-            advice = _INSTEAD_OF_RETURNING.get(hook.name, "Assign to run.weights or run.lr")
-            raise HookpropError(
-                f"In the plugin {hook.plugin_name}, {hook.name} returns a value, "
-                f"which would have no effect. {advice}, and return nothing."
-            )
+def _without_result(hook: Hook, function: Callable[..., Any]) -> Callable[..., Any]:
+    """The function, wrapped to refuse a return value, and with the hook's signature."""
+    check = hook.require_no_result
 
     def plain(*arguments: Any) -> None:
         if (result := function(*arguments)) is not None:
@@ -53,7 +39,8 @@ def _without_result(hook: Hook) -> Callable[..., Any]:
             check(result, arguments)  # Not the empty list that its `yield` gave it.
         return []
 
-    return functools.wraps(function)(wrapper if inspect.isgeneratorfunction(function) else plain)
+    is_wrapper = inspect.isgeneratorfunction(function)
+    return functools.wraps(hook.function)(wrapper if is_wrapper else plain)
 
 
 def _until_multiple(done: int, every: int) -> int:
@@ -61,13 +48,26 @@ def _until_multiple(done: int, every: int) -> int:
     return (-done - 1) % every
 
 
+def quiet_steps(hooks: Iterable[Hook], done: int) -> int:
+    """How many steps will pass, after `done`, before one of these hooks needs Python."""
+    waits = [_until_multiple(done, hook.every) for hook in hooks if not hook.is_compiled]
+    return min(waits, default=sys.maxsize)
+
+
+def _ascending(epochs: Collection[int]) -> Sequence[int]:
+    return epochs if isinstance(epochs, range) and epochs.step > 0 else sorted(epochs)
+
+
 class Listeners:
     """The training hooks of one run, in a pluggy manager of their own."""
 
-    def __init__(self, plugins: Iterable[Plugin], epochs: int) -> None:
-        self._plugins, self._epochs = list(plugins), epochs
+    def __init__(
+        self, plugins: Iterable[Plugin], epochs: int, call_compiled: Callable[..., Any]
+    ) -> None:
+        """`call_compiled(hook, *arguments)` runs a compiled hook in a step that is watched."""
+        self._plugins, self._epochs, self._call_compiled = list(plugins), epochs, call_compiled
         hooks = [hook for plugin in self._plugins for hook in plugin.hooks if hook.name in EVENTS]
-        self._holders = {hook: _Holder(hook) for hook in hooks}
+        self._holders = {hook: _Holder(hook, call_compiled) for hook in hooks}
         self._manager = new_manager(events)
         # Pluggy calls the last registered first; users expect the order that they gave. Among
         # the trylast hooks it is the other way round.
@@ -85,12 +85,12 @@ class Listeners:
             for event, hooks in self.hooks.items()
             if all(hook.every == 1 and hook.seconds is None and not hook.at for hook in hooks)
         }
-        self._picked_epochs = {hook: set(hook.at(epochs)) for hook in hooks if hook.at}
-        self._step_intervals = {hook.every for event in STEP_EVENTS for hook in self.hooks[event]}
+        self._picked = {hook: _ascending(hook.at(epochs)) for hook in hooks if hook.at}
+        self._of_steps = [hook for event in STEP_EVENTS for hook in self.hooks[event]]
         self._last_call = {hook: time.monotonic() for hook in hooks if hook.seconds is not None}
         self._caller_for = functools.cache(self._new_caller_for)
         self.asked = {  # The arguments that any hook of an event names.
-            event: {name for hook in hooks for name in inspect.signature(hook.function).parameters}
+            event: {name for hook in hooks for name in hook.arguments}
             for event, hooks in self.hooks.items()
         }
         self.per_row_arguments = {"outputs", "scores"} & self.asked["epoch_end"]
@@ -98,7 +98,8 @@ class Listeners:
     def with_plugins(self, plugins: Iterable[Any]) -> "Listeners":
         if not plugins:
             return self
-        return Listeners([*self._plugins, *Registry(plugins).attached], self._epochs)
+        plugins = [*self._plugins, *Registry(plugins).attached]
+        return Listeners(plugins, self._epochs, self._call_compiled)
 
     def _caller(self, event: str) -> Any:
         return getattr(self._manager.hook, event)
@@ -107,37 +108,47 @@ class Listeners:
         others = [holder for hook, holder in self._holders.items() if hook not in hooks]
         return self._manager.subset_hook_caller(event, others)
 
-    def _is_due(self, hook: Hook, number: int) -> bool:
+    def _until_picked(self, hook: Hook, epoch: int) -> int:
+        """How many epochs pass, from this one on, before one that the hook has picked."""
+        picked = self._picked[hook]
+        place = bisect.bisect_left(picked, epoch)
+        return picked[place] - epoch if place < len(picked) else sys.maxsize
+
+    def _is_due(self, hook: Hook, number: int, epoch: int) -> bool:
         if hook.at:
-            return number in self._picked_epochs[hook]
+            return not self._until_picked(hook, epoch)
         if hook.seconds is None:
             return number % hook.every == 0
         if is_due := time.monotonic() - self._last_call[hook] >= hook.seconds:
             self._last_call[hook] = time.monotonic()
         return is_due
 
-    def due(self, event: str, number: int) -> Callable[..., Any] | None:
+    def due(self, event: str, number: int, epoch: int = 0) -> Callable[..., Any] | None:
         """What to call for the step or epoch of this number, if anyone is listening."""
         if event in self._fixed_callers:
             return self._fixed_callers[event]
-        hooks = tuple(hook for hook in self.hooks[event] if self._is_due(hook, number))
+        hooks = tuple(hook for hook in self.hooks[event] if self._is_due(hook, number, epoch))
         return self._caller_for(event, hooks) if hooks else None
 
-    def quiet_steps(self, done: int) -> int:
-        """How many steps nobody will watch, after `done`."""
-        if 1 in self._step_intervals:
-            return 0
-        return min((_until_multiple(done, n) for n in self._step_intervals), default=sys.maxsize)
+    def of_steps(self, epoch: int) -> list[Hook]:
+        """The hooks that hear some steps of an epoch, in the order of their calls."""
+        if not self._picked:
+            return self._of_steps
+        return [
+            hook for hook in self._of_steps if not (hook.at and self._until_picked(hook, epoch))
+        ]
 
     def quiet_epochs(self, done: int) -> int:
         """How many epochs may end, the one under way included, before someone is due."""
         starts = (_until_multiple(done + 1, hook.every) for hook in self.hooks["epoch_start"])
         regular = (hook for hook in self.hooks["epoch_end"] if hook.seconds is None and not hook.at)
         ends = (_until_multiple(done, hook.every) for hook in regular)
-        picked = (
-            n - done - 1 for epochs in self._picked_epochs.values() for n in epochs if n > done
-        )
+        picked = (self._quiet_before_picked(hook, done + 1) for hook in self._picked)
         return 1 + min((*starts, *ends, *picked), default=sys.maxsize)
+
+    def _quiet_before_picked(self, hook: Hook, epoch: int) -> int:
+        """A hook on steps is due as its epoch starts, and not only once that has ended."""
+        return max(0, self._until_picked(hook, epoch) - (hook.name != "epoch_end"))
 
     def emit_run_end(self, run: Any, error: BaseException | None) -> None:
         """Call every listener even if one fails, and let no failure hide an earlier one."""

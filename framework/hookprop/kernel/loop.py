@@ -8,33 +8,28 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import Any, Self
 
-from hookprop.engine.codegen.structs import BACKWARD, DELTAS, FINISH, FORWARD, LOAD, UPDATE
+from hookprop.components.plugins import Plugin
+from hookprop.engine.codegen.structs import DELTAS, FINISH, PHASE_BEFORE, UPDATE
 from hookprop.errors import HookpropError
 from hookprop.kernel.arguments import Arguments
 from hookprop.kernel.checking import whole_number
+from hookprop.kernel.compiled.hooks import CompiledHooks
 from hookprop.kernel.divergence import describe_divergence, warn_of_divergence
 from hookprop.kernel.formulas import CompiledFormulas
-from hookprop.kernel.listeners import Listeners
+from hookprop.kernel.listeners import Listeners, quiet_steps
 from hookprop.kernel.result import Result
 from hookprop.kernel.run import Run
 from hookprop.kernel.state import State
 
 NO_LIMIT = sys.maxsize
 
-# Each phase of a step, and the event that follows it.
-STEP = (
-    (LOAD, "pre_forward"),
-    (FORWARD, "post_forward"),
-    (BACKWARD, "post_backprop"),
-    (UPDATE, "post_update"),
-)
-
 
 class Training:
     """A run that is driven from outside, a step or an epoch at a time."""
 
-    def __init__(self, run: Run, state: State, listeners: Listeners) -> None:
-        self.run, self.listeners = run, listeners
+    def __init__(self, run: Run, state: State, plugins: Iterable[Plugin]) -> None:
+        self._compiled = CompiledHooks(run, state)
+        self.run, self.listeners = run, Listeners(plugins, run.epochs, self._compiled.call)
         self._state, self._engine = state, state.engine
         self._arguments = Arguments(run, state)
         self._formulas = CompiledFormulas(run.design.model, state.loss, state.optimizer)
@@ -101,11 +96,7 @@ class Training:
             if engine.position == 0 and not self._start_epoch(listeners):
                 break
             self._formulas.check_if_due(engine.step)
-            if steps := min(listeners.quiet_steps(engine.step), last_step - engine.step):
-                epochs = 1 if state.needs_each_epoch else listeners.quiet_epochs(engine.epoch)
-                state.check_lr()
-                engine.advance(steps, min(epochs, last_epoch - engine.epoch))
-            else:
+            if not self._quiet_stretch(listeners, last_step, last_epoch):
                 self._watched_step(listeners)
             if engine.position == 0:
                 self._end_epoch(listeners)
@@ -121,15 +112,27 @@ class Training:
         self._arguments.prepare_epoch(listeners.per_row_arguments)
         return self._state.has_work_left
 
+    def _quiet_stretch(self, listeners: Listeners, last_step: int, last_epoch: int) -> bool:
+        """Take the steps in which no hook needs Python. Returns whether there were any."""
+        state, engine = self._state, self._engine
+        hooks = listeners.of_steps(engine.epoch + 1)
+        compiled = [hook for hook in hooks if hook.is_compiled]
+        self._compiled.prepare(compiled)
+        if not (steps := min(quiet_steps(hooks, engine.step), last_step - engine.step)):
+            return False
+        epochs = 1 if state.needs_each_epoch else listeners.quiet_epochs(engine.epoch)
+        state.check_lr()
+        return self._compiled.advance(compiled, steps, min(epochs, last_epoch - engine.epoch))
+
     def _watched_step(self, listeners: Listeners) -> None:
         """Run the phases in as few calls as the listeners allow."""
         engine, number, phases = self._engine, self._engine.step + 1, 0
         self._state.in_step = True
-        for phase, event in STEP:
+        for event, phase in PHASE_BEFORE.items():
             phases |= phase
             if phase == UPDATE:
                 self._state.check_lr()
-            if emit := listeners.due(event, number):
+            if emit := listeners.due(event, number, engine.epoch + 1):
                 asked = listeners.asked[event]
                 engine.perform(phases | DELTAS if "deltas" in asked else phases)
                 phases = 0
@@ -138,7 +141,8 @@ class Training:
         engine.perform(phases | FINISH)
 
     def _end_epoch(self, listeners: Listeners) -> None:
-        if self._state.end_epoch() and (emit := listeners.due("epoch_end", self.run.epoch)):
+        epoch = self._engine.epoch
+        if self._state.end_epoch() and (emit := listeners.due("epoch_end", epoch, epoch)):
             emit(**self._arguments.of_epoch_end)
 
     def _end_run(self, error: BaseException | None) -> None:
@@ -146,6 +150,7 @@ class Training:
             return
         if error is None:
             self._formulas.check()
+            self._compiled.check()
         self.finished = True
         self._engine.close()
         self._state.end_run()

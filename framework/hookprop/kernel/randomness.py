@@ -1,17 +1,42 @@
 """Random numbers for a whole population, of which each seed's are its own."""
 
+import functools
 import hashlib
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hookprop.arrays import Array
+from hookprop.engine.codegen.splitmix import salt_in_step
+from hookprop.engine.codegen.structs import NUMBER_SHIFT
 from hookprop.engine.runtime import native
 from hookprop.engine.runtime.memory import require_memory
 
 Shape = int | Sequence[int]
+
+
+class Moment(NamedTuple):
+    """When numbers are drawn, and the seeds that need any (None for all).
+
+    Within a step, the `time` is its number and its first row, and draws are counted in a `block`.
+    """
+
+    time: tuple[int, ...] = ()
+    wanted: Array | None = None
+    block: int | None = None
+
+
+def _digest(*parts: Any) -> int:
+    return int.from_bytes(hashlib.blake2b(repr(parts).encode(), digest_size=8).digest())
+
+
+@functools.lru_cache(1024)
+def stream_number(purpose: str, block: int, draws: int) -> int:
+    """For a draw within a step. It leaves room for the offset that it travels with."""
+    return _digest(purpose, block, draws) >> NUMBER_SHIFT + 1
 
 
 class Random:
@@ -22,23 +47,26 @@ class Random:
     """
 
     def __init__(
-        self,
-        seeds: Sequence[int] | Array,
-        purpose: str,
-        clock: Callable[[], tuple[Any, Array | None]] = lambda: ((), None),
+        self, seeds: Sequence[int] | Array, purpose: str, clock: Callable[[], Moment] = Moment
     ) -> None:
-        """`clock` gives the moment, and the seeds that need numbers at it (None for all)."""
         self._seeds = np.ascontiguousarray(seeds, np.int64)
         self._everyone = np.ones(len(self._seeds), bool)
         self._purpose, self._clock = purpose, clock
-        self._moment, self._draws = None, 0
+        self._time: tuple[Any, ...] = ()
+        self._draws: Counter[int | None] = Counter()  # At that time, in each block.
+
+    def _salt(self, moment: Moment) -> int:
+        time, _, block = moment
+        if (time, block is None) != self._time:
+            self._time, self._draws = (time, block is None), Counter()
+        self._draws[block] += 1
+        if block is None:
+            return _digest(self._purpose, time, self._draws[block])
+        return salt_in_step(stream_number(self._purpose, block, self._draws[block]), *time)
 
     def _draw(self, shape: Shape, odds: int = -1) -> Array:
-        moment, wanted = self._clock()
-        self._draws = self._draws + 1 if moment == self._moment else 1
-        self._moment = moment
-        text = repr((self._purpose, moment, self._draws)).encode()
-        salt = int.from_bytes(hashlib.blake2b(text, digest_size=8).digest(), signed=True)
+        moment = self._clock()
+        salt, wanted = self._salt(moment), moment.wanted
         seeds, shape = len(self._seeds), np.broadcast_shapes(shape)
         require_memory(8 * seeds * math.prod(shape), "The random numbers", "Ask for fewer.")
         out = np.empty((seeds, *shape), float if odds < 0 else bool)
@@ -68,8 +96,9 @@ class Random:
         return numbers
 
     def bernoulli(self, shape: Shape = (), probability: Any = 0.5) -> Array:
-        if np.ndim(probability):
-            return self._draw(shape) < np.asarray(probability, float)
+        if not isinstance(probability, int | float):
+            are_below: Array = np.less(self._draw(shape), probability)
+            return are_below
         return self._draw(shape, odds=round(min(max(probability, 0), 1) * 2**52))
 
     def integers(self, shape: Shape, high: int) -> Array:

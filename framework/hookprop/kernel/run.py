@@ -1,5 +1,6 @@
 """The `run` that every hook receives."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -160,7 +161,8 @@ class Run(Networks):
     def random(self, purpose: str) -> Random:
         """Each seed's own stream of random numbers for a purpose that you name."""
         if purpose not in self._streams:
-            self._streams[purpose] = Random(self.seeds, purpose, self._state.clock)
+            clock = functools.partial(self._state.moment, purpose)
+            self._streams[purpose] = Random(self.seeds, purpose, clock)
         return self._streams[purpose]
 
     def state(self, owner: Any) -> dict[str, Any]:
@@ -168,11 +170,7 @@ class Run(Networks):
 
         The owner is a name, or the plugin itself.
         """
-        if not isinstance(owner, str):
-            alike = [source for source in self._state.plugins if type(source) is type(owner)]
-            place = next((i for i, source in enumerate(alike) if source is owner), 0)
-            owner = f"{type(owner).__name__}#{place}"
-        return self._state.plugin_states.setdefault(owner, {})
+        return self._state.plugin_states.setdefault(self._state.owner_name(owner), {})
 
     def result(self) -> Result:
         """The networks and the history as they are now."""

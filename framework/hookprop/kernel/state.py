@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from hookprop.arrays import Array
+from hookprop.components.plugins import Hook
 from hookprop.components.records import Loss, Optimizer
 from hookprop.engine.runtime.engine import Engine
 from hookprop.engine.runtime.rows import Rows
@@ -13,6 +14,7 @@ from hookprop.errors import HookpropError
 from hookprop.kernel.data import Data
 from hookprop.kernel.history import History
 from hookprop.kernel.networks import Networks
+from hookprop.kernel.randomness import Moment
 from hookprop.kernel.views import read_only
 
 
@@ -42,6 +44,8 @@ class State:
         self.initial_lr, self._checked_lr = read_only(engine.rates.copy()), engine.rates.tobytes()
         self.in_epoch = self.in_step = False
         self.plugin_states: dict[str, dict[str, Any]] = {}
+        self.calling: Hook | None = None  # A compiled hook, while it is run in Python.
+        self._claims: dict[str, list[Hook]] = {}
         self.divergence = ""
         self._any_active = True
         self._just_stopped: list[Array] = []
@@ -64,9 +68,27 @@ class State:
         rule = self.engine.setup.training.rule
         return rule is not None and rule.uses_lr
 
-    def clock(self) -> tuple[tuple[int, int], Array | None]:
-        """The moment that random numbers depend on, and the seeds that need any (None for all)."""
-        return (self.epoch, self.step), self.engine.active if self.in_epoch else None
+    def owner_name(self, owner: Any) -> str:
+        """Where a plugin's entries are in `plugin_states`."""
+        if isinstance(owner, str):
+            return owner
+        alike = [source for source in self.plugins if type(source) is type(owner)]
+        place = next((i for i, source in enumerate(alike) if source is owner), 0)
+        return f"{type(owner).__name__}#{place}"
+
+    def claim_stream(self, purpose: str, hook: Hook) -> int:
+        """A compiled hook counts its own draws, so each that shares a purpose gets a block."""
+        hooks = self._claims.setdefault(purpose, [])
+        hooks += [] if hook in hooks else [hook]
+        return hooks.index(hook)
+
+    def moment(self, purpose: str) -> Moment:
+        wanted = self.engine.active if self.in_epoch else None
+        if not self.in_step:
+            return Moment((self.epoch, self.step), wanted)
+        hooks = self._claims.get(purpose, [])
+        block = self.claim_stream(purpose, self.calling) if self.calling else len(hooks)
+        return Moment((self.step, self.engine.position), wanted, block)
 
     def begin_epoch(self) -> None:
         self.in_epoch, self.replaced_data = True, None

@@ -21,7 +21,6 @@ from hookprop.kernel import checking
 from hookprop.kernel.data import MOST_ROWS, Data, as_data, as_pair, as_rows, finite, require_finite
 from hookprop.kernel.design import Design
 from hookprop.kernel.initializing import initialize
-from hookprop.kernel.listeners import Listeners
 from hookprop.kernel.loop import Training
 from hookprop.kernel.networks import Networks
 from hookprop.kernel.objective import choose_objective, is_on_classes
@@ -132,7 +131,7 @@ def _set_up(x: Any, y: Any, given: Options) -> Training:
     state = State(engine, networks, loss, optimizer, data, validation, options, sources)
     run = Run(state)
     initialize(run, initializer)
-    return Training(run, state, Listeners(registry.attached, epochs))
+    return Training(run, state, registry.attached)
 
 
 def _design(

@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from hookprop.arrays import Array
+from hookprop.engine.graph.expression import Untraceable
 from hookprop.errors import HookpropError, suggest
 
 
@@ -15,6 +16,8 @@ def copy_into(target: Array, value: Any, name: str) -> None:
             if value is None:  # NumPy would write NaN.
                 raise TypeError
             target[...] = value
+        except Untraceable:
+            raise
         except (ValueError, TypeError):
             raise HookpropError(
                 f"{name} takes numbers of shape {target.shape}, with the seed axis first or "

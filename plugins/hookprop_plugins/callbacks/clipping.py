@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
+
 import attrs
 import numpy as np
 
 import hookprop
 from hookprop_plugins.checks import require_number
-from hookprop_plugins.sums import by_seed, lengths
+from hookprop_plugins.sums import along_seeds, sum_by_seed
 
 
 @attrs.define(eq=False)
@@ -22,17 +24,15 @@ class ClipNorm:
     def __attrs_post_init__(self) -> None:
         require_number("clip_norm's limit", self.limit, above=0)
 
-    @hookprop.hookimpl
-    def post_backprop(self, gradients: hookprop.Gradients) -> None:
+    @hookprop.hookimpl(compiled=True)
+    def post_backprop(self, run: hookprop.Run, gradients: hookprop.Gradients) -> None:
+        # In these units the limit is tiny, so the squares of a huge gradient do not overflow.
+        limit = math.sqrt(np.finfo(run.dtype).smallest_normal) / float(np.finfo(run.dtype).eps)
         arrays = gradients.arrays.values()
-        # NumPy is much quicker on these long rows than on the engine's short, padded ones.
-        copies = [by_seed(array, array.dtype) for array in arrays]
-        length = lengths(np.concatenate(copies, axis=1))
-        if (length > self.limit).any():
-            with np.errstate(all="ignore"):  # A diverged seed's gradient is infinite or NaN.
-                factor = np.fmin(self.limit / length, 1)[:, None]
-                for array, rows in zip(arrays, copies, strict=True):
-                    array[...] = (rows * factor).reshape(array.shape)
+        squares = sum(sum_by_seed((array * (limit / self.limit)) ** 2) for array in arrays)
+        factor = np.fmin(limit / np.sqrt(squares), 1)
+        for array in arrays:
+            array *= along_seeds(factor, array)
 
 
 @attrs.define(eq=False)
@@ -44,7 +44,7 @@ class ClipValue:
     def __attrs_post_init__(self) -> None:
         require_number("clip_value's limit", self.limit, above=0)
 
-    @hookprop.hookimpl
+    @hookprop.hookimpl(compiled=True)
     def post_backprop(self, gradients: hookprop.Gradients) -> None:
         for array in gradients.arrays.values():
             array.clip(-self.limit, self.limit, out=array)

@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-import math
-
 import attrs
 
 import hookprop
 from hookprop_plugins.checks import require_number
-
-NUMBERS_AT_ONCE = 1024  # For each seed. A draw for one small batch would be mostly overhead.
 
 
 @attrs.define(eq=False)
@@ -32,16 +28,7 @@ class InputNoise:
                 "layer after the embedding instead."
             )
 
-    @hookprop.hookimpl
+    @hookprop.hookimpl(compiled=True)
     def pre_forward(self, run: hookprop.Run, batch: hookprop.Batch) -> None:
-        x, state = batch.x, run.state(self)
-        rows, inputs = x.shape[1], math.prod(x.shape[2:])
-        noise = state.pop("unused", None)
-        if noise is None or noise.shape[1] < rows:
-            batches = max(1, min(NUMBERS_AT_ONCE // inputs, run.data.rows) // rows)
-            noise = run.random("input noise").normal((batches * rows, inputs), std=self.std)
-            noise[..., run.token_counts > 0] = 0
-            noise = noise.astype(x.dtype, copy=False).reshape(len(x), -1, *x.shape[2:])
-        x += noise[:, :rows]
-        if noise.shape[1] > rows:
-            state["unused"] = noise[:, rows:]
+        std = self.std * (run.token_counts == 0).reshape(run.input_shape)
+        batch.x += run.random("input noise").normal(batch.x.shape[1:], std=std)

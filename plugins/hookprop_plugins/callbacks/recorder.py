@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import math
 import re
 from typing import Any
 
@@ -10,7 +12,7 @@ import numpy as np
 
 import hookprop
 from hookprop_plugins.checks import require_number
-from hookprop_plugins.sums import by_seed, root_mean_squares
+from hookprop_plugins.sums import along_seeds, by_seed, root_mean_squares, sum_by_seed
 
 DEAD, SATURATED = 1e-6, 0.05  # As shares of the activation's steepest slope.
 NUMBERS_AT_ONCE = 2**19  # A large population is measured in parts, to spare memory.
@@ -34,20 +36,25 @@ class RecordLayers:
         require_number("record_layers' every", self.every, at_least=1, whole=True)
         require_number("record_layers' rows", self.rows, at_least=1, whole=True)
 
-    @hookprop.hookimpl(tryfirst=True)  # Before any clipping.
+    def recorded_epochs(self, epochs: int) -> range:
+        return range(self.every, epochs + 1, self.every)
+
+    @hookprop.hookimpl(at="recorded_epochs", compiled=True, tryfirst=True)  # Before any clipping.
     def post_backprop(self, run: hookprop.Run, gradients: hookprop.Gradients) -> None:
-        if run.epoch % self.every == 0:
-            state = run.state(self)
-            by_layer = _weights_by_layer(gradients).values()
-            sizes = np.array([root_mean_squares(_side_by_side(arrays)) for arrays in by_layer])
-            state["lengths"] = np.hypot(state.get("lengths", 0), sizes)
-            state["steps"] = state.get("steps", 0) + 1
+        state = run.state(self)
+        for layer, arrays in _weights_by_layer(gradients).items():
+            name = f"length {layer}"
+            state[name] = np.hypot(state.get(name, 0), _root_mean_square(arrays))
+        state["steps"] = state.get("steps", 0.0) + 1
 
     @hookprop.hookimpl(every="every", tryfirst=True)  # So that other plugins can read these.
     def epoch_end(self, run: hookprop.Run, metrics: hookprop.Metrics) -> None:
         state, data = run.state(self), run.given_data
-        sizes = state.pop("lengths") / np.sqrt(state.pop("steps"))
-        gradients = dict(zip(_weights_by_layer(run), sizes, strict=True))
+        gradients = {
+            layer: state[f"length {layer}"] / np.sqrt(state["steps"])
+            for layer in _weights_by_layer(run)
+        }
+        state.update({name: np.zeros_like(value)[()] for name, value in state.items()})
         # Drawn rather than evenly spaced, since tables often repeat their classes in turn.
         picked = np.random.default_rng(0).choice(data.rows, min(self.rows, data.rows), False)
         x, parts = data.x[..., picked, :], []
@@ -71,8 +78,12 @@ def _weights_by_layer(of: hookprop.Run | hookprop.Gradients) -> dict[int, list[A
     return others | dense
 
 
-def _side_by_side(arrays: list[Any]) -> Any:
-    return np.hstack([by_seed(array) for array in arrays]) if arrays[1:] else by_seed(arrays[0])
+def _root_mean_square(arrays: list[Any]) -> Any:
+    """Each seed's. Dividing by the largest keeps the squares of tiny numbers from vanishing."""
+    tops = (abs(array).max(axis=tuple(range(1, array.ndim))) for array in arrays)
+    unit = functools.reduce(np.maximum, tops, 1e-37)
+    squares = sum(sum_by_seed((array * along_seeds(1 / unit, array)) ** 2) for array in arrays)
+    return unit * np.sqrt(squares / sum(math.prod(array.shape[1:]) for array in arrays))
 
 
 def _has_activation(networks: hookprop.Networks, layer: int) -> bool:

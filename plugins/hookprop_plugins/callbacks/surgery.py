@@ -10,6 +10,7 @@ import numpy as np
 
 import hookprop
 from hookprop_plugins.checks import require_number
+from hookprop_plugins.sums import along_seeds
 
 
 def _listed(value: Any) -> tuple[Any, ...]:
@@ -48,23 +49,23 @@ class Freeze:
                 f"parameters:\n{run}"
             )
 
-    def _parts(self, run: hookprop.Run, of: hookprop.Run | hookprop.Gradients) -> list[Any]:
-        places = {layer % len(run.activations) for layer in self.layers}
-        return list(_of_layers(of.arrays, places).values())
+    def _parts(self, run: hookprop.Run, of: hookprop.Run | hookprop.Gradients) -> dict[str, Any]:
+        return _of_layers(of.arrays, {layer % len(run.activations) for layer in self.layers})
 
-    @hookprop.hookimpl(tryfirst=True)  # Frozen gradients must not count toward a clipped norm.
+    # First, since frozen gradients must not count toward a clipped norm.
+    @hookprop.hookimpl(compiled=True, tryfirst=True)
     def post_backprop(self, run: hookprop.Run, gradients: hookprop.Gradients) -> None:
         if run.epoch >= self.epoch:
-            for array in self._parts(run, gradients):
+            for array in self._parts(run, gradients).values():
                 array[...] = 0
-            # A zero gradient is not enough: momentum and weight decay would still move them.
-            run.state(self)["before"] = [array.copy("K") for array in self._parts(run, run)]
+        # A zero gradient is not enough: momentum and weight decay would still move them.
+        run.state(self).update({name: a.copy() for name, a in self._parts(run, run).items()})
 
-    @hookprop.hookimpl(tryfirst=True)
+    @hookprop.hookimpl(compiled=True, tryfirst=True)
     def post_update(self, run: hookprop.Run) -> None:
-        if before := run.state(self).pop("before", None):
-            for array, kept in zip(self._parts(run, run), before, strict=True):
-                array[...] = kept
+        if run.epoch >= self.epoch:
+            for name, array in self._parts(run, run).items():
+                array[...] = run.state(self)[name]
 
 
 @attrs.define(eq=False)
@@ -106,11 +107,11 @@ class Lesion:
             state |= self._masks(run, state.setdefault("silent", self._choose_units(run)))
         self._cut(run, run)
 
-    @hookprop.hookimpl(tryfirst=True)
+    @hookprop.hookimpl(compiled=True, tryfirst=True)
     def post_backprop(self, run: hookprop.Run, gradients: hookprop.Gradients) -> None:
         self._cut(run, gradients)
 
-    @hookprop.hookimpl
+    @hookprop.hookimpl(compiled=True)
     def post_update(self, run: hookprop.Run) -> None:
         self._cut(run, run)
 
@@ -137,7 +138,8 @@ class Lesion:
     def _cut(self, run: hookprop.Run, of: hookprop.Run | hookprop.Gradients) -> None:
         for name, mask in run.state(self).items():
             if name != "silent":
-                of.arrays[name][mask] = 0
+                array = of.arrays[name]
+                array[...] = np.where(along_seeds(mask, array), 0, array)
 
 
 def _along_last_axis(silent: Any, shape: tuple[int, ...]) -> Any:

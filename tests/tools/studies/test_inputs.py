@@ -10,7 +10,7 @@ from PIL import Image
 from safetensors.numpy import save_file
 
 import hookprop
-from hookprop.runs.store import libraries
+from hookprop.components import libraries
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 READER = """
@@ -112,7 +112,7 @@ def test_an_upgraded_library_reuses_nothing(line, monkeypatch):
     assert [reused(), reused()] == [0, 1]
     version = libraries._version
     upgraded = lambda module: "99" if module == "llvmlite" else version(module)  # noqa: E731
-    monkeypatch.setattr("hookprop.runs.store.libraries._version", upgraded)
+    monkeypatch.setattr("hookprop.components.libraries._version", upgraded)
     assert [reused(), reused()] == [0, 1]
 
 

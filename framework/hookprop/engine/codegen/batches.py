@@ -96,6 +96,16 @@ def _load_turned(code: CallWriter, target: Cursor, data: Pointer, per_row: Int, 
                 corner.moved(1, j).address.store(column)
 
 
+def set_rate(layout: Layout, arrays: Sequence[Batched]) -> CallWriter:
+    """Make a number that a hook has computed the seed's learning rate."""
+    code = CallWriter(layout)
+    rates = code.pointer(code.frame.rates, np.float64) + code.frame.first_seed
+    new = code.cursor(0, Access("hook_work", ())).address
+    for lane in code.range(0, code.frame.seeds):
+        (rates + lane).store(code.builder.fpext((new + lane).load_one(), rates.type))
+    return code
+
+
 def tally(layout: Layout, arrays: Sequence[Batched]) -> CallWriter:
     """Add the scores to the epoch's totals, row by row, and keep what a listener asked for.
 

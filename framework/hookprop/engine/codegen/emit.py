@@ -8,8 +8,9 @@ import numpy as np
 from hookprop.engine.codegen.elementary import expand
 from hookprop.engine.codegen.llvm import PRIMITIVES, Code
 from hookprop.engine.codegen.values import Vector
-from hookprop.engine.graph.expression import Expr, apply, rewrite, variables, walk
+from hookprop.engine.graph.expression import Expr, apply, rewrite, walk
 
+MOST_REMEMBERED = 256
 _lowered: dict[tuple[str, Any], Expr] = {}
 
 
@@ -21,9 +22,11 @@ def lower(formula: Expr, dtype: np.dtype[Any]) -> Expr:
             return node
         return rewrite(expand(node, dtype), to_primitives)
 
-    if (formula.key, dtype) not in _lowered:
-        _lowered[formula.key, dtype] = rewrite(formula, to_primitives)
-    return _lowered[formula.key, dtype]
+    if (lowered := _lowered.get((formula.key, dtype))) is None:
+        if len(_lowered) >= MOST_REMEMBERED:
+            _lowered.clear()
+        lowered = _lowered[formula.key, dtype] = rewrite(formula, to_primitives)
+    return lowered
 
 
 def fuse_multiply_adds(formula: Expr) -> Expr:
@@ -60,9 +63,14 @@ class Evaluator:
 
     def evaluate_parts(self, formula: Expr, known: set[str]) -> None:
         """Compute now, ahead of a loop, whatever depends on the `known` variables alone."""
+        varying: set[str] = set()
         for node in walk(formula):
-            if node.args and variables(node) <= known:
-                self(node)
+            is_unknown = node.op == "variable" and node.value not in known
+            if is_unknown or any(arg.key in varying for arg in node.args):
+                varying.add(node.key)
+                for arg in node.args:
+                    if arg.key not in varying:
+                        self(arg)
 
     def __call__(self, formula: Expr) -> Vector:
         code, values = self._code, self._values

@@ -1,6 +1,7 @@
 """All that decides one kernel's machine code: a nest of loops, its strides and its vector axis.
 
-Where the arrays lie is no part of it. That comes with each call, so equal layers share their code.
+Where the arrays lie is no part of it, nor are its constants. Those come with each call, so equal
+layers share their code.
 """
 
 import math
@@ -10,6 +11,7 @@ from typing import NamedTuple
 
 import attrs
 
+from hookprop.engine.codegen.constants import Constants
 from hookprop.engine.codegen.layout import Layout, round_up
 from hookprop.engine.codegen.places import ArenaName, Place, inner_axis
 from hookprop.engine.graph.expression import Expr, constant, substitute, variables
@@ -84,7 +86,10 @@ class Kernel(Key):
 
 
 def describe(nest: Nest, places: Sequence[Place], layout: Layout) -> tuple[Kernel, list[int]]:
-    """A nest's kernel, and each operand's offset. `places` are its reads', then its writes'."""
+    """A nest's kernel, and its arguments: each operand's offset, and then each constant.
+
+    `places` are those of its reads, then of its writes.
+    """
     in_loop = nest.loop is not None
     pairs = list(zip((*nest.reads, *nest.writes), places, strict=True))
     sizes = layout.shape(nest.sizes[in_loop:])
@@ -101,8 +106,9 @@ def describe(nest: Nest, places: Sequence[Place], layout: Layout) -> tuple[Kerne
     offsets = [_first_offset(*pair, nest.loop) for pair in pairs]
 
     rows = {"rows": constant(layout.fixed_rows)} if layout.fixed_rows else {}
+    constants = Constants(layout.dtype)
     formulas, terms = (
-        tuple(substitute(each, rows) if rows else each for each in group)
+        tuple(constants.take_out(substitute(each, rows) if rows else each) for each in group)
         for group in (nest.formulas, nest.terms)
     )
     reads, writes = tuple(accesses[: len(nest.reads)]), tuple(accesses[len(nest.reads) :])
@@ -111,7 +117,7 @@ def describe(nest: Nest, places: Sequence[Place], layout: Layout) -> tuple[Kerne
         sizes, reads, writes, formulas, nest.combine, terms, lane_axis, result_axis, overlaps,
         nest.skips_first_turn,
     )  # fmt: skip
-    return kernel, offsets
+    return kernel, offsets + constants.arguments
 
 
 def _stride(part: Part, place: Place) -> int:

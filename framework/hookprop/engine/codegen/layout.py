@@ -97,7 +97,7 @@ def _is_narrow(task: Task) -> bool:
         task.network.parameter_count <= NARROW_PARAMETERS
         and all(len(shape) <= 1 and math.prod(shape) <= NARROW_UNITS for shape in shapes)
         and not any(view.overlaps for view in reads)
-        and not (task.uses("call") or task.uses("random"))
+        and not task.uses("call")
     )
 
 

@@ -43,7 +43,7 @@ class Code:
         self._stack.position_before(self._stack.branch(self.builder.block))
         self._loop_ends: list[Any] = []
         self.vector_type = ir.VectorType(Pointer(self, None, dtype).type, lanes)
-        self._bits_type = ir.VectorType(ir.IntType(8 * self.dtype.itemsize), lanes)
+        self.bits_type = ir.VectorType(ir.IntType(8 * self.dtype.itemsize), lanes)
 
     def finish(self) -> str:
         self.builder.ret_void()
@@ -208,19 +208,19 @@ class Code:
 
     def _apply_to_bits(self, op: str, x: Vector) -> Vector:
         builder, info = self.builder, np.finfo(self.dtype)
-        bits, shift = builder.bitcast(x, self._bits_type), self._bits_type(int(info.nmant))
+        bits, shift = builder.bitcast(x, self.bits_type), self.bits_type(int(info.nmant))
         match op:
             case "shift_into_exponent":
                 result = builder.shl(bits, shift)
             case "shift_out_of_exponent":
                 result = builder.or_(builder.lshr(bits, shift), self._bits(2.0**info.nmant))
             case "mantissa":
-                fraction = builder.and_(bits, self._bits_type(2 ** int(info.nmant) - 1))
+                fraction = builder.and_(bits, self.bits_type(2 ** int(info.nmant) - 1))
                 result = builder.or_(fraction, self._bits(1.0))
         return builder.bitcast(result, self.vector_type)
 
     def _bits(self, value: float) -> Any:
-        return self.builder.bitcast(self.constant(value), self._bits_type)
+        return self.builder.bitcast(self.constant(value), self.bits_type)
 
 
 _INSTRUCTIONS = {

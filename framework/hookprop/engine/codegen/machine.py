@@ -46,7 +46,7 @@ def vector_registers() -> tuple[int, int]:
 def _target_machine() -> Any:
     name, features = processor()
     target = binding.Target.from_triple(triple())
-    # Constants lie near their code (see `_loader`), which saves x86 an instruction for each.
+    # Constants lie near their code (see `new_loader`), which saves x86 an instruction for each.
     is_near = is_x86() and sys.platform == "linux"
     model = {"reloc": "pic", "codemodel": "small"} if is_near else {"codemodel": "jitdefault"}
     return target.create_target_machine(name, features, opt=2, jit=True, **model)
@@ -54,7 +54,7 @@ def _target_machine() -> Any:
 
 def to_machine_code(text: str, name: str) -> bytes:
     """Optimise a module, and return an object file that exports its kernel as `name`."""
-    machine, module = _target_machine(), binding.parse_assembly(text)
+    machine, module = _target_machine(), binding.parse_assembly(text, binding.create_context())
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     module.get_function("kernel").name = name
     tuning = binding.create_pipeline_tuning_options(speed_level=1)
@@ -64,13 +64,12 @@ def to_machine_code(text: str, name: str) -> bytes:
     return bytes(machine.emit_object(module))
 
 
-@functools.cache
-def _loader() -> Any:
+def new_loader() -> Any:
     """With llvmlite's memory manager, each object's code and constants get one block."""
     return binding.create_mcjit_compiler(binding.parse_assembly(""), _target_machine(), True)
 
 
-def load_machine_code(machine_code: bytes, name: str) -> int:
-    _loader().add_object_file(binding.ObjectFileRef.from_data(machine_code))
-    _loader().finalize_object()
-    return int(_loader().get_function_address(name))
+def load(loader: Any, machine_code: bytes, name: str) -> int:
+    loader.add_object_file(binding.ObjectFileRef.from_data(machine_code))
+    loader.finalize_object()
+    return int(loader.get_function_address(name))

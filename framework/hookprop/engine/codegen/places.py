@@ -17,7 +17,10 @@ from hookprop.engine.codegen.layout import APART, CACHE_LINE, Layout, round_up
 from hookprop.engine.graph.views import Shape, row_axis
 
 # A "given" array is read where its owner keeps it, and a "random" one is computed when it is read.
-ArenaName = Literal["work", "parameters", "state", "constants", "given", "random"]
+# Compiled hooks have two arenas: what they remember for each seed, and each thread's room to work.
+ArenaName = Literal[
+    "work", "parameters", "state", "constants", "given", "random", "remembered", "hook_work"
+]
 
 
 class Place(NamedTuple):

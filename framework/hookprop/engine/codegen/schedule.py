@@ -12,19 +12,8 @@ import numpy as np
 
 from hookprop.engine.codegen import machine
 from hookprop.engine.codegen.llvm import Code
-from hookprop.engine.codegen.splitmix import IN_KERNELS, draw, permute
-from hookprop.engine.codegen.structs import (
-    CALL,
-    CHAINS,
-    FINISH,
-    FORWARD_ONLY,
-    FRAME,
-    JOB,
-    LOAD,
-    PROGRAM,
-    ROWS,
-    chain_bits,
-)
+from hookprop.engine.codegen.splitmix import permute
+from hookprop.engine.codegen.structs import CALL, CHAIN, FINISH, FRAME, JOB, LOAD, ROWS
 from hookprop.engine.codegen.values import INT32, Fields, Index, Int, Pointer
 
 SPINS_BEFORE_RESTING = 200_000
@@ -73,6 +62,7 @@ class Schedule(Code):
         frame.seeds = job.group_size.at_most(job.seed_count - frame.first_seed)
         frame.parameters = job.parameters + group * job.parameter_bytes
         frame.state = job.state + group * job.state_bytes
+        frame.remembered = job.remembered + group * job.remembered_bytes
         frame.totals = job.totals + group * job.totals_bytes
         frame.work = job.work + self.either(job.work_per_group, group, frame.team) * job.work_bytes
         slot = self.either(job.order_per_group, group, frame.team)
@@ -90,7 +80,8 @@ class Schedule(Code):
                 self._shuffle(rows.count)
             frame.rows, frame.step = job.training, job.step + done + 1
             frame.order_pitch = rows.count * job.shuffle
-            self._step(job.chains, self.either(job.shuffle, frame.shuffled, rows.in_order))
+            order = self.either(job.shuffle, frame.shuffled, rows.in_order)
+            self._step(job.chain, job.last_chain, order)
             with self.when(frame.position, ">=", rows.count), self.when(job.phases & FINISH):
                 self._finish_epoch()
 
@@ -107,30 +98,24 @@ class Schedule(Code):
         return agreed.load_int()
 
     def _shuffle(self, count: Int) -> None:
-        frame, seeds = self.frame, self._of_group(self.job.seeds, np.int64)
+        frame, seeds = self.frame, self._of_group(self.frame.seed_values, np.int64)
         orders, epoch = self.pointer(frame.shuffled, np.int32), frame.epoch
         for lane in self.range(0, self.either(frame.member, 0, frame.seeds)):
             permute(self, orders + lane * count, count, (seeds + lane).load_int(), epoch)
         self._wait_for_team()
 
-    def _step(self, chains: Index, order: Int) -> None:
+    def _step(self, usual_chain: Int, last_chain: Int, order: Int) -> None:
         """One batch. A team splits the rows on the way up and down, and then splits the weights."""
         frame, rows = self.frame, self.record(self.frame.rows, ROWS)
         frame.order = order + 4 * frame.position
         frame.row_count = count = rows.batch_size.at_most(rows.count - frame.position)
-        address = self.either(rows.batch_size - count, rows.last_program, rows.program)
-        program = self.record(address, PROGRAM)
+        chain = self.record(self.either(rows.batch_size - count, last_chain, usual_chain), CHAIN)
         with self.when(frame.members, ">", 1):
-            together = program.rows_together
+            together = chain.rows_together
             parts = (count + together - 1) // together
             frame.first_row = parts * frame.member // frame.members * together
             frame.last_row = count.at_most(parts * (frame.member + 1) // frame.members * together)
-        with self.when(program.is_random):
-            seed = self._of_group(self.job.seeds, np.int64).load_int()
-            frame.noise = draw(draw(draw(seed, IN_KERNELS), frame.step), frame.position)
-        for place, name in enumerate(CHAINS):
-            with self.when(chains & 1 << place):
-                self._run_chain(getattr(program, name))
+        self._run_chain(chain.first)
         self._wait_for_team()
         frame.position += rows.batch_size
 
@@ -141,15 +126,24 @@ class Schedule(Code):
         for _ in self.forever():
             self.break_if(address.load_int(), "==", 0)
             call = self.record(address.load_int(), CALL)
-            with self.when(call.waits):
-                self._wait_for_team()
-            with self.when(self._member * call.is_for_leader, "==", 0):
-                self.call_at(call.kernel, frame, call)
             address.store_int(call.next)
-            with self.when(call.turns):
-                turns_left = call.turns - frame.turn - 1
-                address.store_int(self.either(turns_left, call.back, call.next))
-                frame.turn = self.either(turns_left, frame.turn + 1, 0)
+            is_special = call.is_special
+            with self.when(is_special, "==", 0):
+                self.call_at(call.kernel, frame, call)
+            with self.when(is_special):
+                self._make_special_call(call, address)
+
+    def _make_special_call(self, call: Fields, following: Pointer) -> None:
+        frame = self.frame
+        with self.when(call.waits):
+            self._wait_for_team()
+        since_due = frame.step - frame.step // call.every * call.every
+        with self.when(self._member * call.is_for_leader + since_due, "==", 0):
+            self.call_at(call.kernel, frame, call)
+        with self.when(call.turns):
+            turns_left = call.turns - frame.turn - 1
+            following.store_int(self.either(turns_left, call.back, call.next))
+            frame.turn = self.either(turns_left, frame.turn + 1, 0)
 
     def _finish_epoch(self) -> None:
         job, frame = self.job, self.frame
@@ -160,7 +154,7 @@ class Schedule(Code):
             for _ in self.forever():
                 self.break_if(frame.position, ">=", rows.count)
                 self.break_if(self._is_cancelled(), "!=", 0)
-                self._step(chain_bits(FORWARD_ONLY), rows.in_order)
+                self._step(job.validation_chain, job.validation_last_chain, rows.in_order)
             self._record_means(is_validation=True)
         self._wait_for_team()
         frame.epoch, frame.position = frame.epoch + 1, 0

@@ -1,6 +1,5 @@
 """The records through which Python, the schedule and the kernels talk. Every field is an int64."""
 
-import functools
 from typing import Any
 
 import numpy as np
@@ -10,24 +9,9 @@ LOAD, FORWARD, BACKWARD, UPDATE, FINISH = 1, 2, 4, 8, 16
 WHOLE_STEP = LOAD | FORWARD | BACKWARD | UPDATE | FINISH
 DELTAS = 32  # Those that the backward pass can do without, for a listener who wants them all.
 FORWARD_ONLY = LOAD | FORWARD | FINISH
-
-
-def chains_of(phases: int) -> list[str]:
-    """If nobody looks between the gradients and the update, "learn" does both and stores none."""
-    ending = {BACKWARD: "gradients", UPDATE: "update", BACKWARD | UPDATE: "learn"}
-    names = {
-        LOAD: ["load"],
-        FORWARD: ["forward", "tally"],
-        BACKWARD: ["backward"],
-        DELTAS: ["deltas"],
-    }
-    chosen = [name for phase in names if phases & phase for name in names[phase]]
-    return [name for name in CHAINS if name in (*chosen, ending.get(phases & (BACKWARD | UPDATE)))]
-
-
-@functools.cache
-def chain_bits(phases: int) -> int:
-    return sum(1 << CHAINS.index(name) for name in chains_of(phases))
+PHASE_BEFORE = {
+    "pre_forward": LOAD, "post_forward": FORWARD, "post_backprop": BACKWARD, "post_update": UPDATE,
+}  # fmt: skip
 
 
 def _record(*names: str) -> np.dtype[Any]:
@@ -35,32 +19,33 @@ def _record(*names: str) -> np.dtype[Any]:
 
 
 # fmt: off
-# A pass over rows: its programs, its data, and where to keep each row's results (0: nowhere).
+# A pass over rows: its data, and where to keep each row's results (0: nowhere).
 DATA, KEPT = ("x", "y", "weights"), ("outputs", "logits", "scores")
 ROWS = _record(
-    "count", "in_order", "batch_size", "program", "last_program",
+    "count", "in_order", "batch_size",
     *(f"{name}{part}" for name in DATA for part in ("", "_seed_stride", "_row_stride")),
     *(f"kept_{name}" for name in KEPT),
 )
 
-# The first call of each chain, in the order in which they run.
-CHAINS = ("load", "forward", "backward", "deltas", "gradients", "update", "learn", "tally")
-PROGRAM = _record(*CHAINS, "rows_together", "is_random")
+# The calls that make up a step, or some phases of one.
+CHAIN = _record("first", "rows_together")
+CHAIN_FIELDS: tuple[str, ...] = CHAIN.names or ()
 
-# One call of a kernel. It is the kernel's second argument, and the offsets of its arrays follow it.
-# The last call of a loop has its `turns`, and leads `back` to the first.
-CALL = _record("kernel", "next", "waits", "is_for_leader", "turns", "back")
+# One call of a kernel. It is the kernel's second argument. The offsets of its arrays follow it, and
+# then its constants. Only if it `is_special` does the schedule read the fields after that one. The
+# last call of a loop has its `turns`, and leads `back` to the first.
+CALL = _record("kernel", "next", "is_special", "waits", "is_for_leader", "every", "turns", "back")
 CALL_FIELDS: tuple[str, ...] = CALL.names or ()
 NUMBER_SHIFT = 32  # A random or a given array's offset has the array's number above these bits.
 
-# What one call of the schedule is to do. Threads share it. `Engine.perform` writes the first six
+# What one call of the schedule is to do. Threads share it. `Engine.perform` writes the first seven
 # fields and "claimed" by position, so they must keep their places.
 JOB = _record(
-    "phases", "steps", "epoch", "position", "step", "chains",
-    "training", "validation", "shuffle",
-    "seed_count", "seeds", "active", "diverged", "epochs_run",
+    "phases", "steps", "epoch", "position", "step", "chain", "last_chain",
+    "training", "validation", "validation_chain", "validation_last_chain", "shuffle",
+    "seed_count", "active", "diverged", "epochs_run",
     "groups", "group_size", "teams", "claim_size",
-    "parameters", "parameter_bytes", "state", "state_bytes",
+    "parameters", "parameter_bytes", "state", "state_bytes", "remembered", "remembered_bytes",
     "work", "work_bytes", "work_per_group", "orders", "order_bytes", "order_per_group",
     "totals", "totals_bytes", "score_count", "history", "history_columns",
     "relax", "claimed", "cancelled",
@@ -68,10 +53,10 @@ JOB = _record(
 
 # What one thread is working on. It is the first argument of every kernel.
 FRAME = _record(
-    "job", "team", "member", "members", "barrier", "barriers_passed", "scratch",
-    "pitch", "work_pitch", "rates", "active", "given",
-    "first_seed", "seeds", "parameters", "state", "work", "totals",
-    "rows", "order", "order_pitch", "step", "noise", "turn",
+    "job", "team", "member", "members", "barrier", "barriers_passed", "scratch", "hook_work",
+    "pitch", "work_pitch", "rates", "active", "seed_values", "given",
+    "first_seed", "seeds", "parameters", "state", "remembered", "work", "totals",
+    "rows", "order", "order_pitch", "step", "turn",
     "claim", "shuffled", "epoch", "position",
     "row_count", "first_row", "last_row",
 )

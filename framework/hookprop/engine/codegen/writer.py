@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from hookprop.engine.codegen import noise
+from hookprop.engine.codegen import splitmix
 from hookprop.engine.codegen.cursors import Cursor, Position
 from hookprop.engine.codegen.emit import Evaluator
 from hookprop.engine.codegen.kernel import Access, Kernel
 from hookprop.engine.codegen.layout import Layout, round_up
 from hookprop.engine.codegen.llvm import Code
 from hookprop.engine.codegen.structs import CALL_FIELDS, FRAME, NUMBER_SHIFT
-from hookprop.engine.codegen.values import Fields, Index, Vector
-from hookprop.engine.graph.expression import Expr, variables
+from hookprop.engine.codegen.values import INT, Fields, Index, Int, Pointer, Vector
+from hookprop.engine.graph.expression import CONSTANT, Expr, variables
 from hookprop.engine.graph.views import row_axis
 
 IN_FLIGHT = 4  # Registers' worth of independent work that hides the latency of a formula.
@@ -36,23 +36,26 @@ class CallWriter(Code):
         if layout.is_shared and not layout.fixed_rows:
             self.own_rows = self.frame.first_row, self.frame.last_row
 
+    def argument(self, index: int) -> Pointer:
+        return self.arguments[1] + (len(CALL_FIELDS) + index)
+
     def cursor(self, index: int, access: Access) -> Cursor:
         """At the first element of the call's array of this number."""
         frame, holds_seeds = self.frame, self.layout.in_lanes == "seeds"
-        offset = (self.arguments[1] + (len(CALL_FIELDS) + index)).load_int()
+        offset = self.argument(index).load_int()
         pitch: Index = self.layout.group
         match access.arena:
             case "constants":
                 start = self.pointer(offset)
-            case "random":
-                start = self.pointer(offset, np.uint8)
+            case "random":  # Its "address" is the number of an element.
+                start, pitch = self.pointer(offset & 2**NUMBER_SHIFT - 1, np.uint8), 1
             case "given":  # Its offset also says which pair of address and stride is its own.
                 number = offset // 2**NUMBER_SHIFT
                 pair = self.pointer(frame.given, np.int64) + 2 * number
                 start = self.pointer(pair.load_int()) + (pair + 1).load_int() * frame.first_seed
                 start += offset - number * 2**NUMBER_SHIFT
             case arena:
-                if holds_seeds:
+                if holds_seeds and arena != "hook_work":
                     pitch = frame.work_pitch if arena == "work" else frame.pitch
                 start = self.pointer(getattr(frame, arena)) + offset * pitch
         if access.per_turn:
@@ -70,16 +73,33 @@ class KernelWriter(CallWriter):
         self.lane_axis = None if layout.in_lanes == "seeds" else kernel.lane_axis
         cursors = (self.cursor(*pair) for pair in enumerate((*kernel.reads, *kernel.writes)))
         self.origin = Position(tuple(cursors), self.lane_axis, self.lanes)
-        formulas = (*kernel.terms, *kernel.formulas)
-        self._scalars = {
-            name: self._scalar(name) for name in sorted(variables(*formulas) & _SCALARS)
+        self._random_keys = {
+            index: self._random_key(index)
+            for index, read in enumerate(kernel.reads)
+            if read.arena == "random"
         }
+        formulas = (*kernel.terms, *kernel.formulas)
+        names = (name for name in sorted(variables(*formulas)) if not name.isdigit())
+        self._scalars = {name: self._scalar(name) for name in names if name != "total"}
         self._shared = Evaluator(self, lambda node: self._scalars[node.value])
         for formula in formulas if self._scalars else ():
             self._shared.evaluate_parts(formula, set(self._scalars))
 
+    def _random_key(self, index: int) -> Int:
+        frame, stream = self.frame, self.argument(index).load_int() >> NUMBER_SHIFT
+        salt = splitmix.salt_in_step(stream, frame.step, frame.position)
+        seeds = self.pointer(frame.seed_values, np.int64) + frame.first_seed
+        if self.layout.in_lanes == "seeds":
+            return splitmix.key_of(Int(self, seeds.load()), splitmix.in_each_lane(self, salt))
+        return splitmix.in_each_lane(self, splitmix.key_of(seeds.load_int(), salt))
+
     def _scalar(self, name: str) -> Vector:
         frame, holds_seeds = self.frame, self.layout.in_lanes == "seeds"
+        if name.startswith(CONSTANT):
+            argument = self.argument(len(self.origin.cursors) + int(name.removeprefix(CONSTANT)))
+            return Pointer(self, argument.raw, self.dtype).broadcast()
+        if name == "epoch":
+            return self.to_float(frame.epoch + 1)
         if name == "lr":
             rates = self.pointer(frame.rates, np.float64) + frame.first_seed
             return self.convert(rates.load() if holds_seeds else rates.broadcast())
@@ -157,8 +177,10 @@ class KernelWriter(CallWriter):
     def load(self, at: Position, index: int) -> Vector:
         cursor = at.cursors[index]
         stride = 0 if at.axis is None else cursor.strides[at.axis]
-        if self.kernel.reads[index].arena == "random":
-            return noise.uniform(self, self.frame.noise, cursor.address, stride)
+        if index in self._random_keys:
+            first = Int(self, self.builder.ptrtoint(cursor.address.raw, INT))
+            elements = splitmix.in_each_lane(self, first, stride)
+            return splitmix.uniform(self, splitmix.draw(self._random_keys[index], elements))
         if self.layout.in_lanes == "seeds":
             return cursor.address.load()
         if at.axis is None or not stride:
@@ -185,9 +207,6 @@ class KernelWriter(CallWriter):
                 cursor.address.store(value)
             else:
                 cursor.address.store_first(value, 1 if at.axis is None else _known(at.used))
-
-
-_SCALARS = frozenset({"rows", "lr", "step", "active"})
 
 
 def _known(count: Index) -> int:

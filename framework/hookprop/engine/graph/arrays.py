@@ -88,6 +88,11 @@ def filled(x: Expr, shape: Shape) -> Expr:
     return x if x.shape is not None else Expr("copy", (x,), shape=shape)
 
 
+def own_copy(name: str, x: Expr, shape: Shape | None = None) -> Expr:
+    """A copy that nothing else in the graph uses."""
+    return Expr("copy", (x,), name, x.shape if shape is None else shape)
+
+
 def read(x: Expr, view: View) -> Expr:
     if x.shape is None:
         return x
@@ -149,6 +154,19 @@ def graft(root: Expr, arrays: Mapping[str, Expr]) -> Expr:
             done[node.key] = read(args[0], node.value)
         else:
             done[node.key] = Expr(node.op, args, node.value, node.shape) if args else node
+    return done[root.key]
+
+
+def rearranged(root: Expr, rearrange: Callable[[Expr], Expr]) -> Expr:
+    """A view of an elementwise formula as the formula of views, so that nothing need be stored."""
+    done: dict[str, Expr] = {}
+    for node in walk(root, operands=lambda node: node.args if is_elementwise(node) else ()):
+        if node.op == "copy":
+            done[node.key] = done[node.args[0].key]
+        elif is_elementwise(node):
+            done[node.key] = apply(node.op, *(done[arg.key] for arg in node.args))
+        else:
+            done[node.key] = rearrange(node)
     return done[root.key]
 
 

@@ -10,6 +10,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from hookprop.engine.graph.views import Shape, merge_shapes
 
 COMPARISONS = frozenset({"less", "less_equal", "equal", "not_equal"})
+CONSTANT = "#"  # In a kernel, the variables "#0", "#1" and so on hold finite constants.
 
 
 class Untraceable(TypeError):

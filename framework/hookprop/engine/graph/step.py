@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import attrs
 
 from hookprop.engine.graph import views
-from hookprop.engine.graph.arrays import SOURCES, filled, read, shape_of
+from hookprop.engine.graph.arrays import SOURCES, filled, own_copy, read, shape_of
 from hookprop.engine.graph.backpropagate import gradients
 from hookprop.engine.graph.expression import ROW_COUNT, Expr, apply, substitute, variable, walk
 from hookprop.engine.graph.fusion import Fusion
@@ -32,7 +32,7 @@ class Step:
         self.shown = {kind: [_shown(node, task) for node in group] for kind, group in nodes.items()}
         stored = {kind: [each.array for each in group] for kind, group in self.shown.items()}
         self.results = [network.outputs, network.logits, *task.scores.values()]
-        following = [_own(name, each.following) for name, each in network.memories.items()]
+        following = [own_copy(name, each.following) for name, each in network.memories.items()]
         forward = [*stored["before"], *stored["after"], *self.results, *following]
         self.kept = [*self.gradients.values(), *task.data, *forward, *stored["deltas"]]
 
@@ -55,7 +55,7 @@ def _differentiate(task: Task, loss: Expr) -> tuple[dict[str, Expr], list[Expr]]
     sources = [_source(node) for side in zip(*signals, strict=True) for node in side]
     found = gradients(loss, [*parameters.values(), *sources], _shares(task, loss))
     by_name = {
-        name: _own(name, gradient, parameter.shape)
+        name: own_copy(name, gradient, parameter.shape)
         for (name, parameter), gradient in zip(parameters.items(), found, strict=False)
     }
     deltas = []
@@ -73,13 +73,8 @@ def _shown(node: Expr, task: Task) -> Operand:
     """A view, such as a flattened picture, need not be stored to be seen."""
     source, whole = _source(node), views.identity(shape_of(node))
     if source.op in SOURCES and all(source.key != each.key for each in task.data):
-        return Operand(_own("shown", node), whole)
+        return Operand(own_copy("shown", node), whole)
     return Operand(source, node.value if node.op == "read" else whole)
-
-
-def _own(name: str, node: Expr, shape: views.Shape | None = None) -> Expr:
-    """A copy that nothing else in the graph uses."""
-    return Expr("copy", (node,), name, node.shape if shape is None else shape)
 
 
 def _shares(task: Task, loss: Expr) -> dict[str, Expr]:

@@ -15,6 +15,7 @@ import tempfile
 import threading
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import llvmlite
 import platformdirs
@@ -24,11 +25,21 @@ from hookprop.engine.runtime.pool import undisturbed
 
 MOST_BYTES = 256 * 2**20
 WRITES_BETWEEN_CHECKS = 500
+MOST_LOADED = 400  # Functions that share a loader, and so can be unloaded only together.
 
 _DIGEST_BYTES = 32
 _writes = itertools.count()
-_addresses: dict[str, int] = {}
 _lock = threading.RLock()
+
+
+class Compiled(NamedTuple):
+    """A function's address, which holds for as long as its `owner` lives."""
+
+    address: int
+    owner: object
+
+
+_loaded: dict[str, Compiled] = {}
 
 
 @atexit.register
@@ -87,21 +98,23 @@ def _keep_within_limit(folder: Path) -> None:
             path.unlink()
 
 
-def _load(description: str, write: Callable[[], str]) -> None:
+def _load(description: str, write: Callable[[], str]) -> Compiled:
     with _lock:
-        if description not in _addresses:
+        if description not in _loaded:
             name = "k" + hashlib.sha256(_engine_version() + description.encode()).hexdigest()[:40]
             path = cache_folder() / name
             machine_code = _read(path)
             if machine_code is None:
                 machine_code = machine.to_machine_code(write(), name)
                 _write(path, machine_code)
-            _addresses[description] = machine.load_machine_code(machine_code, name)
+            if len(_loaded) >= MOST_LOADED:
+                _loaded.clear()
+            loader = next(iter(_loaded.values())).owner if _loaded else machine.new_loader()
+            _loaded[description] = Compiled(machine.load(loader, machine_code, name), loader)
+        return _loaded[description]
 
 
-def compiled(description: str, write: Callable[[], str]) -> int:
-    """The address of a function. If it is not cached, `write` gives its module."""
-    if description not in _addresses:
-        # An interrupt inside llvmlite would leave a lock held, or an object half made.
-        undisturbed(lambda: _load(description, write))
-    return _addresses[description]
+def compiled(description: str, write: Callable[[], str]) -> Compiled:
+    """A function of machine code. If it is not cached, `write` gives its module."""
+    # An interrupt inside llvmlite would leave a lock held, or an object half made.
+    return _loaded.get(description) or undisturbed(lambda: _load(description, write))

@@ -1,6 +1,5 @@
 """Run traced formulas over whole arrays, with the very code that training uses."""
 
-import ctypes
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,9 +10,7 @@ from hookprop.engine.codegen import llvm, machine
 from hookprop.engine.codegen.emit import Evaluator
 from hookprop.engine.codegen.values import Pointer
 from hookprop.engine.graph.expression import Expr
-from hookprop.engine.runtime import cache
-
-_Kernel = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
+from hookprop.engine.runtime import cache, native
 
 
 def evaluate(formulas: Sequence[Expr], **inputs: NDArray[Any]) -> list[NDArray[Any]]:
@@ -33,7 +30,7 @@ def evaluate(formulas: Sequence[Expr], **inputs: NDArray[Any]) -> list[NDArray[A
                 (target + length * i + start).store(value_of(formula))
         return code.finish()
 
-    kernel = _Kernel(cache.compiled(repr((list(formulas), names, dtype)), write))
+    kernel = native.function(cache.compiled(repr((list(formulas), names, dtype)), write), 3)
     length = np.array([-(-first.size // lanes) * lanes], np.int64)
     source = np.ones((len(names), length[0]), dtype)
     source[:, : first.size] = [array.ravel() for array in inputs.values()]

@@ -11,18 +11,23 @@ import numpy as np
 from hookprop.arrays import Array
 from hookprop.engine.codegen.layout import APART, Layout, round_up
 from hookprop.engine.codegen.places import Arena, aligned_zeros, bytes_of
-from hookprop.engine.codegen.structs import FINISH, FORWARD_ONLY, JOB, LOAD, WHOLE_STEP, chain_bits
+from hookprop.engine.codegen.structs import FINISH, FORWARD_ONLY, JOB, LOAD, WHOLE_STEP
 from hookprop.engine.graph.network import Task, UpdateRule
 from hookprop.engine.graph.step import optimizer_state
 from hookprop.engine.runtime import callbacks, in_place
+from hookprop.engine.runtime.calls import Chain
+from hookprop.engine.runtime.hooks import CompiledHook, Remembered, chain_with_hooks
 from hookprop.engine.runtime.memory import require_memory
-from hookprop.engine.runtime.program import Program, Recipe, program_for
+from hookprop.engine.runtime.program import Recipe, Sized, program_for
 from hookprop.engine.runtime.rows import Orders, Rows
 from hookprop.engine.runtime.threads import RELAX, Teams
 from hookprop.engine.runtime.workspace import Workspace
 
 PREDICTION_BATCH = 48
+MOST_CHAINS = 64
 STRETCH = 0.25  # Seconds of whole epochs to run before Python looks again.
+
+Hooks = tuple[CompiledHook, ...]
 
 
 @attrs.frozen(eq=False)
@@ -83,14 +88,15 @@ class Engine:
         self._cancel = functools.partial(self._job.__setitem__, "cancelled", 1)
         self._orders: Orders | None = None
         self.workspace = Workspace(0, layout, seeds)
-        self._validating: list[Program] = []
+        self._validating: list[Sized] = []
         if setup.validation and validation:
             self._validating = self._programs_for(setup.validation, validation)
         self.use(training)
         self._allocate()
+        self.remembered = Remembered(self.layout, seeds)
         self._describe_job()
 
-    def _programs_for(self, how: Pass, rows: Rows) -> list[Program]:
+    def _programs_for(self, how: Pass, rows: Rows) -> list[Sized]:
         """Those of a whole batch and of the last one, which are usually the same."""
         batch_size, programs = how.rows_at_once(rows), []
         # Predictions of any length share their kernels, and so a row's answer is its own too.
@@ -101,15 +107,17 @@ class Engine:
             is_fixed = how.batch_size == 1 or not task.is_regular
             layout = self.layout.for_batch(task, usual_rows, count if is_fixed else None)
             recipe = Recipe(task, layout, room, how.rule, self._strides)
-            programs.append(program_for(recipe))
+            programs.append(Sized(count, program_for(recipe)))
         rows.record["batch_size"] = batch_size
-        rows.record["program"] = programs[0].record.ctypes.data
-        rows.record["last_program"] = programs[-1].record.ctypes.data
         return programs
 
     def _allocate(self) -> None:
         setup, groups, group_size = self.setup, self._groups, self.layout.group
-        seeds, places, scores = len(setup.seeds), self._programs[0].places, len(self.task.scores)
+        seeds, places, scores = (
+            len(setup.seeds),
+            self.programs[0].program.places,
+            len(self.task.scores),
+        )
         history_shape = (setup.epochs, scores * (2 if self.validation else 1), seeds)
         require_memory(
             bytes_of(places.parameters.size + places.state.size, self.layout, groups)
@@ -136,13 +144,14 @@ class Engine:
         # Padded to whole groups, because the kernels read them as vectors.
         self.rates = np.zeros(groups * group_size)[:seeds]
         self.active = np.zeros(groups * group_size, bool)[:seeds]
+        self._seeds = np.resize(setup.seeds, groups * group_size)
         self.active[:] = True
         totals = round_up(max(1, scores) * group_size, APART // 8)
         self._totals = aligned_zeros(groups * totals, np.float64).reshape(groups, totals)
 
     def optimizer_state(self) -> dict[str, Array]:
         """What the optimizer remembers, under names such as "0.weights.mean"."""
-        rule, places = self.setup.training.rule, self._programs[0].places
+        rule, places = self.setup.training.rule, self.programs[0].program.places
         return {
             node.value: self._state.view(places[node.key], len(self.setup.seeds))
             for parameter in self.task.network.parameters.values()
@@ -155,7 +164,6 @@ class Engine:
             validation=self.validation.record if self.validation else 0,
             shuffle=setup.shuffle,
             seed_count=len(setup.seeds),
-            seeds=setup.seeds,
             active=self.active,
             diverged=self.diverged,
             epochs_run=self.epochs_run,
@@ -176,6 +184,7 @@ class Engine:
         )
         frames["job"], frames["rates"] = self._job.ctypes.data, self.rates.ctypes.data
         frames["pitch"], frames["active"] = self._parameters.pitch, self.active.ctypes.data
+        frames["seed_values"] = self._seeds.ctypes.data
 
     def _set(self, **fields: Any) -> None:
         for name, value in fields.items():
@@ -183,12 +192,12 @@ class Engine:
 
     def use(self, training: Rows) -> None:
         """Train on these rows from the next epoch on."""
-        self._programs = self._programs_for(self.setup.training, training)
+        self.programs = self._programs_for(self.setup.training, training)
         self.training, self.batch_size = training, self.setup.training.rows_at_once(training)
         self.steps_per_epoch = -(-training.count // self.batch_size)
         self._set(training=training.record)
-        self._prepared: set[int] = set()
-        size = max(program.places.work.size for program in (*self._programs, *self._validating))
+        self._chains: dict[tuple[int, Hooks], tuple[Chain, Chain]] = {}
+        size = max(program.places.work.size for _, program in (*self.programs, *self._validating))
         if size > self.workspace.size:
             self.workspace = Workspace(size, self.layout, len(self.setup.seeds))
             self._is_paused: bool | None = None
@@ -196,18 +205,23 @@ class Engine:
         per_vector = self.layout.lanes // self.layout.group
         passes = 3 + (self.validation.count / training.count if self.validation else 0)
         per_row = 0.3e-9 * passes * self.task.work_per_row / per_vector
-        per_row += 10e-9 * len(self._programs[0].step.forward)
+        per_row += 10e-9 * len(self.programs[0].program.step.forward)
         updating = 2e-9 * self.task.network.parameter_count / per_vector
         self._seconds_per_step = self._groups * (self.batch_size * per_row + updating)
 
     def shown(self, kind: str) -> list[Array]:
         """A paused step's "data", or each layer's "before", "after" or "deltas"."""
         rows = self.batch_rows
-        return self.workspace.shown(self._programs[-(rows < self.batch_size)], kind, rows)
+        return self.workspace.shown(self.programs[-(rows < self.batch_size)].program, kind, rows)
 
     def gradients(self) -> dict[str, Array]:
         """Those of a paused step. The views last as long as the `workspace`."""
-        return self.workspace.gradients(self._programs[0])
+        return self.workspace.gradients(self.programs[0].program)
+
+    def holds(self, array: Array) -> bool:
+        """Whether it is a view of what changes from step to step."""
+        arenas = (self._parameters, *self.workspace.arenas.values())
+        return np.may_share_memory(array, self.rates) or any(each.holds(array) for each in arenas)
 
     @property
     def batch_rows(self) -> int:
@@ -220,14 +234,14 @@ class Engine:
             return np.tile(np.arange(self.position, last), (seeds, 1))
         return self._orders.of_batch(slice(self.position, last))[:seeds]
 
-    def advance(self, steps: int, epochs: int) -> None:
+    def advance(self, steps: int, epochs: int, hooks: Hooks = ()) -> None:
         """Take whole steps: at most this many, and past at most this many ends of an epoch."""
         seconds_per_epoch = self._seconds_per_step * self.steps_per_epoch / self.teams.count
         epochs = min(epochs, max(1, int(STRETCH / seconds_per_epoch)))
         done = self.position // self.batch_size
-        self.perform(WHOLE_STEP, min(steps, epochs * self.steps_per_epoch - done))
+        self.perform(WHOLE_STEP, min(steps, epochs * self.steps_per_epoch - done), hooks)
 
-    def perform(self, phases: int, steps: int = 1) -> None:
+    def perform(self, phases: int, steps: int = 1, hooks: Hooks = ()) -> None:
         """Run some phases of one step, or whole steps. FINISH moves the position on."""
         epochs, done = divmod(self.position // self.batch_size + steps, self.steps_per_epoch)
         if not 0 <= self.epoch < self.setup.epochs or self.epoch + epochs > self.setup.epochs:
@@ -237,14 +251,16 @@ class Engine:
             self._choose_workspace(is_paused)
         if self.position == 0 and phases & LOAD and self.setup.shuffle:
             self._choose_orders(outlive_call=is_paused or done > 0)
-        if phases not in self._prepared:
-            self._prepare(phases)
+        chain, last_chain = self._chains.get((phases, hooks)) or self._prepare(phases, hooks)
+        if hooks:
+            self._set(remembered=self.remembered.arena.address)
+            self._set(remembered_bytes=self.remembered.arena.group_bytes)
         self.workspace.resume()
         if phases != FINISH or epochs:
             clock = self._clock  # Written by position: a watched step passes here several times.
             clock[0], clock[1], clock[2] = phases, steps, self.epoch
             clock[3], clock[4], clock[-2] = self.position, self.step, 0
-            clock[5] = chain_bits(phases)
+            clock[5], clock[6] = chain.address, last_chain.address
             self.teams.work(self._seconds_per_step * steps, self._cancel, self)
             if callbacks.failures and (
                 error := callbacks.failures.pop(self._job.ctypes.data, None)
@@ -254,13 +270,22 @@ class Engine:
             self.step, self.position = self.step + steps, done * self.batch_size
             self.epoch += epochs
 
-    def _prepare(self, phases: int) -> None:
-        for program in self._programs:
-            program.prepare(phases)
-        for program in self._validating:
-            program.prepare(FORWARD_ONLY)
-        self.teams.make_scratch(max(p.scratch_bytes for p in (*self._programs, *self._validating)))
-        self._prepared.add(phases)
+    def _prepare(self, phases: int, hooks: Hooks) -> tuple[Chain, Chain]:
+        """Compile the chains for a whole batch and for the last one."""
+        usual, last = (
+            chain_with_hooks(program, phases, hooks, rows) if hooks else program.chain(phases)
+            for rows, program in (self.programs[0], self.programs[-1])
+        )
+        validating = [program.chain(FORWARD_ONLY) for _, program in self._validating]
+        if validating:
+            self._set(validation_chain=validating[0].address)
+            self._set(validation_last_chain=validating[-1].address)
+        self.teams.make_room("scratch", max(c.scratch_bytes for c in (usual, last, *validating)))
+        self.teams.make_room("hook_work", max((hook.work_bytes for hook in hooks), default=0))
+        if len(self._chains) >= MOST_CHAINS:
+            self._chains.clear()
+        self._chains[phases, hooks] = usual, last
+        return usual, last
 
     def _choose_workspace(self, is_paused: bool) -> None:
         arena = self.workspace.arena(None if is_paused else self.teams.count)

@@ -1,7 +1,7 @@
 """Where a program's arrays go, and a guard on how much memory they take."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 import psutil
 
@@ -17,6 +17,8 @@ from hookprop.engine.graph.views import row_axis
 from hookprop.engine.runtime.in_place import Strides
 from hookprop.errors import HookpropError
 
+_SOURCES = ("constants", "random")
+
 
 def require_memory(needed: float, purpose: str, remedy: str) -> None:
     """Refuse before allocating: the system grants any amount, and then kills the process."""
@@ -28,32 +30,13 @@ def require_memory(needed: float, purpose: str, remedy: str) -> None:
 
 
 class Places(dict[str, Place]):
-    """The place of each array of a step, by its key. The plans say how large each arena must be."""
+    """The place of each array that some nests use, by its key. `work` is the plan for the rest."""
 
-    def __init__(
-        self,
-        task: Task,
-        step: Step,
-        layout: Layout,
-        rows: int,
-        rule: UpdateRule | None,
-        given: Strides | None,
-    ) -> None:
-        self._layout = layout
-        self.parameters, self.state = Plan("parameters", layout), Plan("state", layout)
-        self.work = Plan("work", layout, rows)
-        for number, node in enumerate(task.network.variables.values()):
-            self[node.key] = (
-                Place("given", number << NUMBER_SHIFT, shape_of(node), given[number])
-                if given
-                else self.parameters.add(shape_of(node))
-            )
-        for parameter in task.network.parameters.values():
-            for node in optimizer_state(parameter, rule).values() if rule else ():
-                self[node.key] = self.state.add(shape_of(node))
-        self._add_constants([node for node in task.nodes if node.op == "array"])
-        self.update({node.key: self._noise(node) for node in task.nodes if node.op == "random"})
-        self._add_work(step)
+    def __init__(self, work: Plan, nodes: Sequence[Expr]) -> None:
+        """The constant and random arrays among the `nodes` get their places at once."""
+        self.work, self._layout = work, work.layout
+        self._add_constants([node for node in nodes if node.op == "array"])
+        self.update({node.key: self._noise(node) for node in nodes if node.op == "random"})
 
     def _add_constants(self, nodes: Sequence[Expr]) -> None:
         """All seeds share one arena of them."""
@@ -74,14 +57,9 @@ class Places(dict[str, Place]):
         strides, _ = dense_strides(shape, order)
         return Place("random", node.value << NUMBER_SHIFT, shape, tuple(strides))
 
-    def _add_work(self, step: Step) -> None:
-        """An array that nobody looks at gives up its place after its last use."""
-        for node in step.kept:
-            if node.key not in self:
-                self[node.key] = self.work.add(shape_of(node))
-        lasting = set(self)
-        nests = [*step.forward, *step.backward, *step.further_deltas]
-        lasting |= {read.array.key for nest in step.finishing.values() for read in nest.reads}
+    def add_work(self, nests: Sequence[Nest], needed_later: Set[str] = frozenset()) -> None:
+        """An array that has no place yet gives up the one that it gets after its last use."""
+        lasting = needed_later | set(self)
         # A loop's arrays are all in use until its last turn.
         stages = [list(group) for _, group in itertools.groupby(nests, lambda n: n.loop or n)]
         last_use = {key: stage for stage, group in enumerate(stages) for key in _arrays(group)}
@@ -92,6 +70,37 @@ class Places(dict[str, Place]):
                 # The members of a team are not all at the same stage.
                 if last_use[key] == stage and key not in lasting and not self._layout.is_shared:
                     self.work.release(self[key])
+
+
+class StepPlaces(Places):
+    """Those of a task's step. The plans say how large each arena must be."""
+
+    def __init__(
+        self,
+        task: Task,
+        step: Step,
+        layout: Layout,
+        rows: int,
+        rule: UpdateRule | None,
+        given: Strides | None,
+    ) -> None:
+        super().__init__(Plan("work", layout, rows), task.nodes)
+        self.parameters, self.state = Plan("parameters", layout), Plan("state", layout)
+        for number, node in enumerate(task.network.variables.values()):
+            self[node.key] = (
+                Place("given", number << NUMBER_SHIFT, shape_of(node), given[number])
+                if given
+                else self.parameters.add(shape_of(node))
+            )
+        for parameter in task.network.parameters.values():
+            for node in optimizer_state(parameter, rule).values() if rule else ():
+                self[node.key] = self.state.add(shape_of(node))
+        for node in step.kept:
+            if node.key not in self:
+                self[node.key] = self.work.add(shape_of(node))
+        self.lasting = {key: each for key, each in self.items() if each.arena not in _SOURCES}
+        for_gradients = {read.array.key for nest in step.finishing.values() for read in nest.reads}
+        self.add_work([*step.forward, *step.backward, *step.further_deltas], for_gradients)
 
 
 def _arrays(nests: Sequence[Nest]) -> dict[str, Expr]:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from hookprop.arrays import Array
 from hookprop.engine.codegen.layout import APART, LARGE_BATCH, Layout, round_up
 from hookprop.engine.codegen.places import aligned_zeros
 from hookprop.engine.codegen.structs import FRAME
@@ -65,7 +66,7 @@ class Teams:
         count, size = self.count * self.members, round_up(FRAME.itemsize, APART)
         self._pool, self._at_work = ThreadPool(), set[int]()
         self._barriers = aligned_zeros(self.count * APART, np.uint8)
-        self._scratch = aligned_zeros(0, np.uint8)
+        self._rooms: dict[str, Array] = {}
         memory = aligned_zeros(count * size, np.uint8)
         self._addresses = [memory.ctypes.data + index * size for index in range(count)]
         self.frames = frames = np.ndarray(count, FRAME, memory, strides=(size,))
@@ -73,13 +74,13 @@ class Teams:
         frames["members"] = self.members
         frames["barrier"] = self._barriers.ctypes.data + frames["team"] * APART
 
-    def make_scratch(self, size: int) -> None:
-        """Give each thread at least so many bytes of its own."""
+    def make_room(self, field: str, size: int) -> None:
+        """Give each thread at least so many bytes of its own, under a field of its frame."""
         count, size = len(self.frames), round_up(size, APART)
-        if count * size > len(self._scratch):
-            scratch = aligned_zeros(count * size, np.uint8)
-            self.frames["scratch"] = scratch.ctypes.data + size * np.arange(count)
-            self._scratch = scratch
+        if count * size > len(self._rooms.get(field, ())):
+            room = aligned_zeros(count * size, np.uint8)
+            self.frames[field] = room.ctypes.data + size * np.arange(count)
+            self._rooms[field] = room
 
     def work(self, seconds: float, cancel: Callable[[], None], owner: object) -> None:
         """Do a job of about this length. Over a long one, the calling thread only listens.

@@ -14,18 +14,18 @@ from hookprop.engine.runtime.program import Program
 class Workspace:
     def __init__(self, size: int, layout: Layout, seeds: int) -> None:
         self.size, self._layout, self._seeds = size, layout, seeds
-        self._arenas: dict[int | None, Arena] = {}
+        self.arenas: dict[int | None, Arena] = {}
         self._views: dict[tuple[Program, str, int], list[Array]] = {}
         self._copies: dict[tuple[Program, str, int], list[Array]] = {}
 
     def arena(self, teams: int | None = None) -> Arena:
         """A copy for each team of threads, or else for each group of seeds."""
-        if teams not in self._arenas:
+        if teams not in self.arenas:
             copies = teams or -(-self._seeds // self._layout.group)
             needed = bytes_of(self.size, self._layout, copies)
             require_memory(needed, "The batches", "Use a smaller batch size or fewer seeds.")
-            self._arenas[teams] = Arena(self.size, self._layout, copies, is_viewed=teams is None)
-        return self._arenas[teams]
+            self.arenas[teams] = Arena(self.size, self._layout, copies, is_viewed=teams is None)
+        return self.arenas[teams]
 
     def gradients(self, program: Program) -> dict[str, Array]:
         """They lie in the same places in all of an engine's programs."""

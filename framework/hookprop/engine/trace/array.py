@@ -1,8 +1,10 @@
 """`Traced`: a stand-in for an ndarray, which builds a graph where NumPy would compute."""
 
+import functools
 import math
 import operator
 from collections.abc import Callable, Iterable, Iterator
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -37,7 +39,7 @@ class Traced(StandIn):
     """
 
     def __init__(self, node: Expr, shape: Shape | None = None, kind: str = "f") -> None:
-        current().count_array()
+        current().note_array(node)
         self._node, self.kind = node, kind
         self.sizes: Shape = (shape or ()) if node.shape is None else node.shape
         # One of NumPy's scalars, which never change, rather than an array without axes.
@@ -64,6 +66,8 @@ class Traced(StandIn):
 
     def write(self, node: Expr) -> None:
         """Change every element, here and in each array that shares them."""
+        if "flags" in vars(self) and not self.flags.writeable:
+            raise ValueError("assignment destination is read-only")
         if self._through is None:
             self._node = node
             if row_axis(self.sizes) is None and self.is_known and not variables(node):
@@ -76,6 +80,15 @@ class Traced(StandIn):
         if not view.is_one_to_one:
             placed = apply("where", add_up(Term(ONE, view)) != 0, placed, parent.node)
         parent.write(placed)
+
+    @functools.cached_property
+    def flags(self) -> SimpleNamespace:
+        return SimpleNamespace(writeable=True)
+
+    def view(self, *dtype: Any, **options: Any) -> "Traced":
+        if dtype or options:
+            raise Untraceable("`.view` as another type")
+        return self.viewed(views.identity(self.sizes))
 
     def places(self) -> Expr:
         """Where its elements would lie in memory, as a read of one flat array."""
@@ -134,7 +147,9 @@ class Traced(StandIn):
         return self
 
     def copy(self, order: str = "C") -> "Traced":
-        return Traced(self.node, self.sizes, self.kind)
+        copy = Traced(self.node, self.sizes, self.kind)
+        copy.is_number |= self.is_number
+        return copy
 
     def reshape(self, *shape: Any, **options: Any) -> Any:
         return call("reshape", self, shape[0] if len(shape) == 1 else shape, **options)

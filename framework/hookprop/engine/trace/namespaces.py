@@ -16,6 +16,11 @@ from typing import Any
 _LIBRARIES = {"numpy", "scipy", "hookprop", *sys.stdlib_module_names} - {"__main__"}
 
 
+def real(value: Any) -> Any:
+    """The object that a copy knows by this one."""
+    return object.__getattribute__(value, "parts")[0] if type(value) is Proxy else value
+
+
 def is_users(function: Any) -> bool:
     if not isinstance(function, types.FunctionType) or isinstance(function.__globals__, _Globals):
         return False
@@ -104,15 +109,15 @@ class _Globals(dict[str, Any]):
 class Proxy:
     """A module or an object, whose attributes are substituted as they are read."""
 
-    def __init__(self, real: Any, substitute: Substitution) -> None:
-        object.__setattr__(self, "parts", (real, substitute))
+    def __init__(self, owner: Any, substitute: Substitution) -> None:
+        object.__setattr__(self, "parts", (owner, substitute))
 
     def __getattribute__(self, name: str) -> Any:
-        real, substitute = object.__getattribute__(self, "parts")
-        return substitute(getattr(real, name))
+        owner, substitute = object.__getattribute__(self, "parts")
+        return substitute(getattr(owner, name))
 
     def __setattr__(self, name: str, value: Any) -> None:
-        setattr(object.__getattribute__(self, "parts")[0], name, value)
+        setattr(real(self), name, value)
 
     def __call__(self, *args: Any, **options: Any) -> Any:
         return self.__call__(*args, **options)  # The real object's, as it is substituted.

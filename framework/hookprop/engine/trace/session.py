@@ -1,7 +1,7 @@
 """What a trace knows of its batch, and what it notices on the way."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import Any
 
@@ -20,10 +20,13 @@ class Trace:
     saw_rows: bool = False  # Whether another number of rows might give another graph.
     token_limits: list[tuple[Expr, int]] = attrs.Factory(list)  # Indices, and their tables' sizes.
     raised: list[Exception] = attrs.Factory(list)  # By the function itself, for some data.
+    on_each_array: Callable[[Expr], None] | None = None
     _arrays: int = 0
     _keys_of_data: set[str] = attrs.Factory(set)
 
-    def count_array(self) -> None:
+    def note_array(self, node: Expr) -> None:
+        if self.on_each_array:
+            self.on_each_array(node)
         self._arrays += 1
         if self._arrays > MOST_ARRAYS:
             raise Untraceable(

@@ -20,10 +20,10 @@ from typing import Any
 import attrs
 import numpy as np
 
+from hookprop.components.libraries import is_library, location
 from hookprop.components.registry import Registry, installed
 from hookprop.kernel.networks import Networks
 from hookprop.kernel.result import Result
-from hookprop.runs.store.libraries import is_library, location
 
 _FILE_NAME = re.compile(r"[^\n\0]{1,500}\.[A-Za-z]\w{0,11}")
 _PLAIN = (str, bytes, int, float, complex, type(None), Path, range, np.generic, np.ufunc)

@@ -18,7 +18,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any, Self
 
-from hookprop.runs.store.libraries import is_library, is_library_file, library_versions
+from hookprop.components.libraries import is_library, is_library_file, library_versions
 
 CONTENT, LISTING, SIZE_AND_TIME, VERSION = "content", "listing", "size and time", "version"
 

@@ -28,6 +28,8 @@ for each epoch:
   [epoch_end]
 [run_end]"""
 
+COMPILED = "compiled"  # The time of such a hook is a part of the engine's.
+
 
 @attrs.define
 class Listener:
@@ -97,7 +99,8 @@ class Loop:
             indent, _, event = line.removesuffix("]").partition("[")
             for each in (each for each in self.listeners if each.event == event):
                 name = f"{indent}  - {each.plugin}"
-                rows.append((name, each.when, f"{each.calls:,}", *self._time(each.seconds)))
+                measured = f"{each.calls:,}", *self._time(each.seconds)
+                rows.append((name, each.when, *(("",) * 3 if each.when == COMPILED else measured)))
         rest = self.seconds - sum(listener.seconds for listener in self.listeners)
         rows.append(("engine, set-up and compiling", "", "", *self._time(rest)))
         caption = f"{self.trainings} trainings, added up" if self.trainings > 1 else ""
@@ -105,6 +108,8 @@ class Loop:
 
 
 def _when(hook: Any) -> str:
+    if hook.is_compiled:
+        return COMPILED
     if hook.seconds is not None:
         return f"every {hook.seconds:g} s"
     if hook.at:
@@ -119,7 +124,11 @@ def _timed(start: Any, plugins: Iterable[Any] = (), **options: Any) -> tuple[hoo
 
     def timed(hook: Any) -> Any:
         listener = Listener(hook.name, hook.plugin_name, _when(hook))
-        copy = attrs.evolve(hook, function=listener.timing(hook.function))
+        copy = (
+            hook
+            if hook.is_compiled
+            else attrs.evolve(hook, function=listener.timing(hook.function))
+        )
         listeners[copy] = listener
         return copy
 

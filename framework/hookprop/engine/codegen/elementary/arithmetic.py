@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from hookprop.engine.graph.expression import Expr, apply, as_expr
+from hookprop.engine.graph.expression import CONSTANT, Expr, apply, as_expr
 
 Format: TypeAlias = "np.finfo[Any]"
 
@@ -45,6 +45,8 @@ def paired_polynomial(terms: Sequence[float], x: Any) -> Any:
 
 
 def _is_number(x: Expr) -> bool:
+    if x.op == "variable":
+        return bool(x.value.startswith(CONSTANT))
     return x.is_constant() and not np.isnan(x.value)
 
 

@@ -9,7 +9,7 @@ from importlib import metadata
 from pathlib import Path
 
 _FOLDERS = {
-    Path(__file__).parents[2],
+    Path(__file__).parents[1],
     *(Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")),
 }
 
