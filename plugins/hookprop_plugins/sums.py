@@ -1,5 +1,7 @@
 """Sums in which a seed's result does not depend on the other seeds."""
 
+import functools
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -15,9 +17,21 @@ def by_seed(array: Any, dtype: Any = float) -> Any:
     return np.array(array, dtype, order="C").reshape(len(array), -1)
 
 
-def sum_by_seed(array: Any) -> Any:
-    """For a compiled hook, where the engine sets the order of the sum."""
-    return array.sum(axis=tuple(range(1, array.ndim)))
+def scaled_length(arrays: Collection[Any], dtype: Any) -> tuple[Any, Any]:
+    """A scale for each seed, and the length of all its numbers times that scale.
+
+    The scale keeps the squares from overflowing or vanishing. This is for a compiled hook, where
+    the engine sets the order of the sums.
+    """
+
+    def own_axes(array: Any) -> tuple[int, ...]:
+        return tuple(range(1, array.ndim))
+
+    largest = functools.reduce(np.maximum, (abs(each).max(own_axes(each)) for each in arrays))
+    most = float(np.finfo(dtype).max) ** 0.75
+    scale = 1 / np.clip(largest, 1 / most, most)
+    squares = (((each * along_seeds(scale, each)) ** 2).sum(own_axes(each)) for each in arrays)
+    return scale, np.sqrt(sum(squares))
 
 
 def along_seeds(values: Any, array: Any) -> Any:

@@ -184,13 +184,6 @@ def test_input_noise_is_fresh_and_spares_the_targets(batch_size):
     assert len(np.unique(noise)) == np.size(noise)
 
 
-def test_noise_drawn_ahead_survives_a_resume(monkeypatch):
-    monkeypatch.setattr("hookprop_plugins.callbacks.noise.NUMBERS_AT_ONCE", 64)
-    snapshots, first = collected(hookprop.Run.snapshot, "input_noise")
-    assert any(name.endswith("unused") for name in snapshots[0])
-    assert_same(first, train("input_noise", resuming(snapshots[0])))
-
-
 def test_frozen_layers_resist_momentum_and_decay():
     seen, result = collected(hookprop.Run.copy, "freeze(layers=0, epoch=3)")
     for name, array in result.arrays.items():

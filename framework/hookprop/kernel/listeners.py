@@ -88,7 +88,7 @@ class Listeners:
         self._picked = {hook: _ascending(hook.at(epochs)) for hook in hooks if hook.at}
         self._of_steps = [hook for event in STEP_EVENTS for hook in self.hooks[event]]
         self._last_call = {hook: time.monotonic() for hook in hooks if hook.seconds is not None}
-        self._caller_for = functools.cache(self._new_caller_for)
+        self._callers: dict[tuple[Hook, ...], Any] = {}
         self.asked = {  # The arguments that any hook of an event names.
             event: {name for hook in hooks for name in hook.arguments}
             for event, hooks in self.hooks.items()
@@ -104,9 +104,11 @@ class Listeners:
     def _caller(self, event: str) -> Any:
         return getattr(self._manager.hook, event)
 
-    def _new_caller_for(self, event: str, hooks: tuple[Hook, ...]) -> Any:
-        others = [holder for hook, holder in self._holders.items() if hook not in hooks]
-        return self._manager.subset_hook_caller(event, others)
+    def _caller_for(self, event: str, hooks: tuple[Hook, ...]) -> Any:
+        if hooks not in self._callers:
+            others = [holder for hook, holder in self._holders.items() if hook not in hooks]
+            self._callers[hooks] = self._manager.subset_hook_caller(event, others)
+        return self._callers[hooks]
 
     def _until_picked(self, hook: Hook, epoch: int) -> int:
         """How many epochs pass, from this one on, before one that the hook has picked."""

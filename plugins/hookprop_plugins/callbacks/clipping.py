@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import math
-
 import attrs
 import numpy as np
 
 import hookprop
 from hookprop_plugins.checks import require_number
-from hookprop_plugins.sums import along_seeds, sum_by_seed
+from hookprop_plugins.sums import along_seeds, scaled_length
 
 
 @attrs.define(eq=False)
@@ -26,13 +24,14 @@ class ClipNorm:
 
     @hookprop.hookimpl(compiled=True)
     def post_backprop(self, run: hookprop.Run, gradients: hookprop.Gradients) -> None:
-        # In these units the limit is tiny, so the squares of a huge gradient do not overflow.
-        limit = math.sqrt(np.finfo(run.dtype).smallest_normal) / float(np.finfo(run.dtype).eps)
         arrays = gradients.arrays.values()
-        squares = sum(sum_by_seed((array * (limit / self.limit)) ** 2) for array in arrays)
-        factor = np.fmin(limit / np.sqrt(squares), 1)
+        scale, length = scaled_length(arrays, run.dtype)
+        is_long = length > self.limit * scale
+        # Two factors, since their product may be too small for a float.
+        first, second = np.where(is_long, scale, 1), np.where(is_long, self.limit / length, 1)
         for array in arrays:
-            array *= along_seeds(factor, array)
+            array *= along_seeds(first, array)
+            array *= along_seeds(second, array)
 
 
 @attrs.define(eq=False)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import math
 import re
 from typing import Any
@@ -12,7 +11,7 @@ import numpy as np
 
 import hookprop
 from hookprop_plugins.checks import require_number
-from hookprop_plugins.sums import along_seeds, by_seed, root_mean_squares, sum_by_seed
+from hookprop_plugins.sums import by_seed, root_mean_squares, scaled_length
 
 DEAD, SATURATED = 1e-6, 0.05  # As shares of the activation's steepest slope.
 NUMBERS_AT_ONCE = 2**19  # A large population is measured in parts, to spare memory.
@@ -39,22 +38,25 @@ class RecordLayers:
     def recorded_epochs(self, epochs: int) -> range:
         return range(self.every, epochs + 1, self.every)
 
+    @hookprop.hookimpl(every="every")
+    def epoch_start(self, run: hookprop.Run) -> None:
+        names = ["steps", *(f"length {layer}" for layer in _weights_by_layer(run))]
+        run.state(self).update({name: np.zeros(len(run.seeds)) for name in names})
+
     @hookprop.hookimpl(at="recorded_epochs", compiled=True, tryfirst=True)  # Before any clipping.
     def post_backprop(self, run: hookprop.Run, gradients: hookprop.Gradients) -> None:
         state = run.state(self)
         for layer, arrays in _weights_by_layer(gradients).items():
-            name = f"length {layer}"
-            state[name] = np.hypot(state.get(name, 0), _root_mean_square(arrays))
-        state["steps"] = state.get("steps", 0.0) + 1
+            scale, length = scaled_length(arrays, run.dtype)
+            size = length / math.sqrt(sum(math.prod(each.shape[1:]) for each in arrays)) / scale
+            state[f"length {layer}"] = np.hypot(state[f"length {layer}"], size)
+        state["steps"] += 1
 
     @hookprop.hookimpl(every="every", tryfirst=True)  # So that other plugins can read these.
     def epoch_end(self, run: hookprop.Run, metrics: hookprop.Metrics) -> None:
         state, data = run.state(self), run.given_data
-        gradients = {
-            layer: state[f"length {layer}"] / np.sqrt(state["steps"])
-            for layer in _weights_by_layer(run)
-        }
-        state.update({name: np.zeros_like(value)[()] for name, value in state.items()})
+        steps = np.maximum(state.pop("steps"), 1)  # A seed that has stopped took none.
+        gradients = {n: state.pop(f"length {n}") / np.sqrt(steps) for n in _weights_by_layer(run)}
         # Drawn rather than evenly spaced, since tables often repeat their classes in turn.
         picked = np.random.default_rng(0).choice(data.rows, min(self.rows, data.rows), False)
         x, parts = data.x[..., picked, :], []
@@ -76,14 +78,6 @@ def _weights_by_layer(of: hookprop.Run | hookprop.Gradients) -> dict[int, list[A
         group = dense if id(array) in matrices else others
         group.setdefault(int(name.partition(".")[0]), []).append(array)
     return others | dense
-
-
-def _root_mean_square(arrays: list[Any]) -> Any:
-    """Each seed's. Dividing by the largest keeps the squares of tiny numbers from vanishing."""
-    tops = (abs(array).max(axis=tuple(range(1, array.ndim))) for array in arrays)
-    unit = functools.reduce(np.maximum, tops, 1e-37)
-    squares = sum(sum_by_seed((array * along_seeds(1 / unit, array)) ** 2) for array in arrays)
-    return unit * np.sqrt(squares / sum(math.prod(array.shape[1:]) for array in arrays))
 
 
 def _has_activation(networks: hookprop.Networks, layer: int) -> bool:

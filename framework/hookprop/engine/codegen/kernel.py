@@ -13,12 +13,12 @@ import attrs
 
 from hookprop.engine.codegen.constants import Constants
 from hookprop.engine.codegen.layout import Layout, round_up
-from hookprop.engine.codegen.places import ArenaName, Place, inner_axis
+from hookprop.engine.codegen.places import ArenaName, Place
 from hookprop.engine.graph.expression import Expr, constant, substitute, variables
 from hookprop.engine.graph.loops import Loop
 from hookprop.engine.graph.nests import Combine, Nest, Operand
 from hookprop.engine.graph.network import Key
-from hookprop.engine.graph.views import Part, RowCount, Shape, View, row_axis
+from hookprop.engine.graph.views import Part, RowCount, Shape, View, inner_axis, row_axis
 
 MOST_LANES = 16
 # Along each loop, an array stays where it is, goes on to the next unit, or jumps.

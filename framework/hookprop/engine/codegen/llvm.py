@@ -4,6 +4,7 @@ A kernel is a Python function that computes with an `Int` or a `Vector`. Running
 does no arithmetic: it writes the instructions down, and `machine` compiles them.
 """
 
+import functools
 import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -24,10 +25,19 @@ from hookprop.engine.codegen.values import (
     Int,
     Pointer,
     Vector,
+    number_type,
     raw_of,
+    vector_of,
 )
 
 Turn = TypeVar("Turn")
+
+
+@functools.lru_cache(1024)
+def _splat(digits: str, dtype: np.dtype[Any], lanes: int) -> Vector:
+    """One number in every lane. It comes in hexadecimal, which tells 0.0 from -0.0."""
+    with np.errstate(over="ignore"):
+        return vector_of(number_type(dtype), lanes)(float(dtype.type(float.fromhex(digits))))
 
 
 class Code:
@@ -42,8 +52,8 @@ class Code:
         self._stack, self.builder = (ir.IRBuilder(function.append_basic_block()) for _ in range(2))
         self._stack.position_before(self._stack.branch(self.builder.block))
         self._loop_ends: list[Any] = []
-        self.vector_type = ir.VectorType(Pointer(self, None, dtype).type, lanes)
-        self.bits_type = ir.VectorType(ir.IntType(8 * self.dtype.itemsize), lanes)
+        self.vector_type = vector_of(number_type(self.dtype), lanes)
+        self.bits_type = vector_of(ir.IntType(8 * self.dtype.itemsize), lanes)
 
     def finish(self) -> str:
         self.builder.ret_void()
@@ -85,18 +95,17 @@ class Code:
             yield from range(start, stop, step)
             return
         builder, before = self.builder, self.builder.block
-        test, body, after = (builder.append_basic_block() for _ in range(3))
-        builder.branch(test)
-        builder.position_at_end(test)
+        body, after = builder.append_basic_block(), builder.append_basic_block()
+        builder.cbranch(builder.icmp_signed("<", raw_of(start), raw_of(stop)), body, after)
+        builder.position_at_end(body)
         index = builder.phi(INT)
         index.add_incoming(raw_of(start), before)
-        builder.cbranch(builder.icmp_signed("<", index, raw_of(stop)), body, after)
-        builder.position_at_end(body)
         self._loop_ends.append(after)
         yield Int(self, index)
         self._loop_ends.pop()
-        index.add_incoming(builder.add(index, INT(step), flags=["nsw"]), builder.block)
-        builder.branch(test)
+        following = builder.add(index, INT(step), flags=["nsw"])
+        index.add_incoming(following, builder.block)
+        builder.cbranch(builder.icmp_signed("<", following, raw_of(stop)), body, after)
         builder.position_at_end(after)
 
     def forever(self) -> Iterator[Index]:
@@ -139,11 +148,10 @@ class Code:
     # Vectors
 
     def constant(self, value: float) -> Vector:
-        with np.errstate(over="ignore"):
-            return self.vector_type(float(self.dtype.type(value)))
+        return _splat(float(value).hex(), self.dtype, self.lanes)
 
     def broadcast(self, number: Any) -> Vector:
-        blank = ir.VectorType(number.type, self.lanes)(ir.Undefined)
+        blank = vector_of(number.type, self.lanes)(ir.Undefined)
         first = self.builder.insert_element(blank, number, INT32(0))
         return self.shuffle(first, first, [0] * self.lanes)
 
@@ -159,7 +167,7 @@ class Code:
 
     def shuffle(self, a: Vector, b: Vector, picks: Sequence[int]) -> Vector:
         """Pick lanes from `a` and `b` laid end to end."""
-        mask = ir.VectorType(INT32, len(picks))(list(picks) if any(picks) else None)
+        mask = vector_of(INT32, len(picks))(list(picks) if any(picks) else None)
         return self.builder.shuffle_vector(a, b, mask)
 
     def first_lanes(self, count: Index, a: Vector, rest: Vector) -> Vector:

@@ -14,7 +14,7 @@ import numpy as np
 
 from hookprop.arrays import Array
 from hookprop.engine.codegen.layout import APART, CACHE_LINE, Layout, round_up
-from hookprop.engine.graph.views import Shape, row_axis
+from hookprop.engine.graph.views import Shape, inner_axis, row_axis
 
 # A "given" array is read where its owner keeps it, and a "random" one is computed when it is read.
 # Compiled hooks have two arenas: what they remember for each seed, and each thread's room to work.
@@ -32,11 +32,6 @@ class Place(NamedTuple):
     strides: tuple[int, ...]
     room: int = 0
     size: int = 0
-
-
-def inner_axis(shape: Shape) -> int | None:
-    """The axis along which neighbours lie together, if units are in the lanes."""
-    return max((axis for axis in range(len(shape)) if axis != row_axis(shape)), default=None)
 
 
 def dense_strides(

@@ -1,5 +1,6 @@
 """Integers and addresses in a kernel. Computing with them writes the instructions down."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,16 @@ from llvmlite import ir
 
 INT, INT32, BYTE = ir.IntType(64), ir.IntType(32), ir.IntType(8)
 POINTER = ir.PointerType()
+
+
+# llvmlite keeps a type's text once it has made it, so each type is made once.
+vector_of = functools.cache(ir.VectorType)
+
+
+@functools.cache
+def number_type(dtype: np.dtype[Any]) -> Any:
+    floats = {4: ir.FloatType(), 8: ir.DoubleType()}
+    return floats[dtype.itemsize] if dtype.kind == "f" else ir.IntType(8 * dtype.itemsize)
 
 
 class Int:
@@ -64,9 +75,7 @@ class Pointer:
 
     def __init__(self, code: Any, raw: Any, dtype: Any) -> None:
         self.code, self.raw, self.dtype = code, raw, np.dtype(dtype)
-        floats = {4: ir.FloatType(), 8: ir.DoubleType()}
-        size = self.dtype.itemsize
-        self.type = floats[size] if self.dtype.kind == "f" else ir.IntType(8 * size)
+        self.type = number_type(self.dtype)
 
     def __add__(self, offset: Index) -> "Pointer":
         if offset == 0:
@@ -75,7 +84,7 @@ class Pointer:
         return Pointer(self.code, moved, self.dtype)
 
     def load(self, count: int | None = None) -> Vector:
-        vector_type = ir.VectorType(self.type, count or self.code.lanes)
+        vector_type = vector_of(self.type, count or self.code.lanes)
         return self.code.builder.load(self.raw, typ=vector_type, align=self.dtype.itemsize)
 
     def store(self, value: Any) -> None:

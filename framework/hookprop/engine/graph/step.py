@@ -9,6 +9,7 @@ from hookprop.engine.graph.arrays import SOURCES, filled, own_copy, read, shape_
 from hookprop.engine.graph.backpropagate import gradients
 from hookprop.engine.graph.expression import ROW_COUNT, Expr, apply, substitute, variable, walk
 from hookprop.engine.graph.fusion import Fusion
+from hookprop.engine.graph.merging import merged, storing_only
 from hookprop.engine.graph.nests import Nest, NestBuilder, Operand
 from hookprop.engine.graph.network import Task, UpdateRule
 
@@ -37,12 +38,17 @@ class Step:
         self.kept = [*self.gradients.values(), *task.data, *forward, *stored["deltas"]]
 
         fusion = Fusion(self.kept)
-        self.forward = fusion.compute(forward)
+        forward_nests = merged(fusion.compute(forward))
         # A gradient's last nest waits until the end, because the update may become a part of it.
         self.finishing = {name: fusion.nests_of(each)[0] for name, each in self.gradients.items()}
         needed = [operand.array for nest in self.finishing.values() for operand in nest.reads]
-        self.backward = fusion.compute(needed)
+        backward_nests = merged(fusion.compute(needed))
         self.further_deltas = fusion.compute(stored["deltas"])
+        nests = [*forward_nests, *backward_nests, *self.further_deltas]
+        used = [each.array for nest in nests for each in nest.reads]
+        wanted = {array.key for array in (*self.kept, *needed, *used)}
+        self.forward = [storing_only(wanted, nest) for nest in forward_nests]
+        self.backward = [storing_only(wanted, nest) for nest in backward_nests]
         self.remembering = [
             copying(new, memory.variable)
             for new, memory in zip(following, network.memories.values(), strict=True)

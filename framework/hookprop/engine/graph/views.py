@@ -33,6 +33,11 @@ def row_axis(shape: Shape) -> int | None:
     return None
 
 
+def inner_axis(shape: Shape) -> int | None:
+    """The axis along which neighbours lie together, if units are in the lanes."""
+    return max((axis for axis in range(len(shape)) if axis != row_axis(shape)), default=None)
+
+
 def is_same(a: Shape, b: Shape) -> bool:
     """Whether they have the same sizes, and the rows on the same axes."""
     return a is b or (

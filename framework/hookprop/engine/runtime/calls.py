@@ -14,9 +14,8 @@ from hookprop.engine.codegen import batches
 from hookprop.engine.codegen.formulas import write_formulas
 from hookprop.engine.codegen.kernel import Kernel, describe
 from hookprop.engine.codegen.layout import Layout
-from hookprop.engine.codegen.product import write_product
+from hookprop.engine.codegen.product import scratch_size, write_product
 from hookprop.engine.codegen.structs import CALL_FIELDS, CHAIN_FIELDS
-from hookprop.engine.codegen.transpose import scratch_size
 from hookprop.engine.codegen.writer import CallWriter, KernelWriter
 from hookprop.engine.graph.arrays import shape_of
 from hookprop.engine.graph.expression import Expr
