@@ -1,6 +1,5 @@
 """Sums in which a seed's result does not depend on the other seeds."""
 
-import functools
 from collections.abc import Collection
 from typing import Any
 
@@ -27,9 +26,9 @@ def scaled_length(arrays: Collection[Any], dtype: Any) -> tuple[Any, Any]:
     def own_axes(array: Any) -> tuple[int, ...]:
         return tuple(range(1, array.ndim))
 
-    largest = functools.reduce(np.maximum, (abs(each).max(own_axes(each)) for each in arrays))
+    size = sum(abs(each).sum(own_axes(each)) for each in arrays)
     most = float(np.finfo(dtype).max) ** 0.75
-    scale = 1 / np.clip(largest, 1 / most, most)
+    scale = 1 / np.clip(size, 1 / most, most)
     squares = (((each * along_seeds(scale, each)) ** 2).sum(own_axes(each)) for each in arrays)
     return scale, np.sqrt(sum(squares))
 

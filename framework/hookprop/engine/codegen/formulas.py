@@ -1,13 +1,13 @@
 """The kernel for all but products: elementwise formulas, and their sums and maxima."""
 
 import functools
+import itertools
 from collections.abc import Iterator
-from itertools import zip_longest
 
 from hookprop.engine.codegen.cursors import Position
 from hookprop.engine.codegen.emit import Evaluator
 from hookprop.engine.codegen.values import Vector
-from hookprop.engine.codegen.writer import KernelWriter
+from hookprop.engine.codegen.writer import IN_FLIGHT, KernelWriter
 from hookprop.engine.graph.expression import apply, variable
 
 Steps = dict[int | None, int]
@@ -57,23 +57,42 @@ def _gaps(code: KernelWriter) -> list[int]:
     return [1 << level for level in reversed(range((used - 1).bit_length()))]
 
 
+def _along(
+    code: KernelWriter, corner: Position, axes: list[int], turns: int
+) -> Iterator[tuple[Position, int]]:
+    """Loop over the axes, taking up to so many `turns` along the first at once."""
+    if turns == 1:
+        yield from ((at, 1) for at in code.nest(corner, axes, unroll=2))
+        return
+    for strip, count in code.strips(corner, axes[0], turns):
+        yield from ((at, count) for at in code.nest(strip, axes[1:], unroll=2))
+
+
 def _totals(code: KernelWriter, corner: Position, group: list[Steps]) -> list[Vector]:
     kernel = code.kernel
     if not kernel.reduced:
         return [code.evaluator(corner.moved(steps))(kernel.terms[0]) for steps in code.weave(group)]
-    neutral, cells = code.constant(_NEUTRAL[str(kernel.combine)]), [code.local() for _ in group]
-    for cell in cells:
-        cell.store(neutral)
     # Units in the lanes are innermost in memory, and so are looped over last.
     axes = sorted(kernel.reduced, key=lambda axis: axis == kernel.lane_axis != code.rows)
-    for at in code.nest(corner, axes, unroll=2):
-        for steps, cell in code.weave(list(zip(group, cells, strict=True))):
-            term = code.evaluator(at.moved(steps))(kernel.terms[0])
+    # A lone total would wait on itself, so several sets of cells take turns along the first axis.
+    turns = 1 if kernel.kept or code.layout.is_narrow else min(IN_FLIGHT, code.steps(axes[0]))
+    neutral = code.constant(_NEUTRAL[str(kernel.combine)])
+    sets = [[code.local() for _ in group] for _ in range(turns)]
+    for cell in itertools.chain(*sets):
+        cell.store(neutral)
+    for at, count in _along(code, corner, axes, turns):
+        work = [
+            (at.moved({axes[0]: turn * code.span(axes[0])}).moved(steps), cell)
+            for turn in range(count)
+            for steps, cell in zip(group, sets[turn], strict=True)
+        ]
+        for place, cell in code.weave(work):
+            term = code.evaluator(place)(kernel.terms[0])
             term = code.first_lanes(at.used, term, neutral) if kernel.folds else term
             cell.store(_combine(code, cell.load(), term))
     totals = []
-    for cell in code.weave(cells):
-        total = cell.load()
+    for cells in code.weave(list(zip(*sets, strict=True))):
+        total = functools.reduce(functools.partial(_combine, code), (c.load() for c in cells))
         for gap in _gaps(code) if kernel.folds else ():
             partners = code.shuffle(total, total, [lane ^ gap for lane in range(code.lanes)])
             total = _combine(code, total, partners)
@@ -96,6 +115,6 @@ def _fold_by_hand(code: KernelWriter, corner: Position) -> Vector:
             cells[unit % lanes].store(combine(cells[unit % lanes].load(), term))
     parts = [cell.load() for cell in cells]
     for gap in _gaps(code):
-        pairs = zip_longest(parts[:gap], parts[gap:])
+        pairs = itertools.zip_longest(parts[:gap], parts[gap:])
         parts = [a if b is None else combine(a, b) for a, b in pairs]
     return parts[0]
