@@ -12,6 +12,7 @@ SECTIONS = {
     "cores": "throughput:cores",
     "plugins": "throughput:plugins",
     "waiting": "latency:waiting",
+    "predicting": "predicting:main",
     "memory": "latency:memory",
     "scenarios": "scenarios:main",
     "mnist1d": "mnist1d_models:main",

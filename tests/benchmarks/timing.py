@@ -78,11 +78,12 @@ def steady_rates(work, contenders, rounds=ROUNDS):
     return rates
 
 
-def least_seconds(*calls, rounds=ROUNDS):
+def least_seconds(*calls, rounds=ROUNDS, pause=0):
     """For calls in this process, taking turns."""
     seconds = [[] for _ in calls]
     for _ in range(rounds):
         for times, call in zip(seconds, calls, strict=True):
+            time.sleep(pause)
             began = time.perf_counter()
             call()
             times.append(time.perf_counter() - began)

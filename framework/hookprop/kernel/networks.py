@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import closing
 from typing import Any
 
 import attrs
@@ -14,8 +13,7 @@ from hookprop.components.layers import read_hidden
 from hookprop.components.model import Model
 from hookprop.components.records import Activation, Layer
 from hookprop.components.registry import Registry
-from hookprop.engine.codegen.structs import FORWARD, FORWARD_ONLY, LOAD
-from hookprop.engine.runtime.engine import PREDICTION_BATCH, Engine, Pass, Setup
+from hookprop.engine.runtime.engine import PREDICTION_BATCH, Engine, Pass
 from hookprop.engine.runtime.in_place import padded_copy
 from hookprop.engine.runtime.rows import Rows
 from hookprop.errors import HookpropError
@@ -24,19 +22,21 @@ from hookprop.kernel.data import require_finite
 from hookprop.kernel.design import Design
 from hookprop.kernel.objective import choose_metrics, named_metrics
 from hookprop.kernel.parameters import ParameterArrays
+from hookprop.kernel.predicting import Predictor, forward
 from hookprop.kernel.targets import read_row_weights
 
 
 class Networks(ParameterArrays):
     """One network for each seed. `Run` and `Result` are both of this kind."""
 
-    __slots__ = ("_design", "_seeds")
+    __slots__ = ("_design", "_predictor", "_seeds")
 
     def __init__(
         self, arrays: Mapping[str, Array], design: Design, seeds: Array | None = None
     ) -> None:
         super().__init__(arrays, design.model)
         self._design, self._seeds = design, np.arange(self._count) if seeds is None else seeds
+        self._predictor = Predictor()
 
     @staticmethod
     def from_weights(
@@ -195,17 +195,13 @@ class Networks(ParameterArrays):
         return self._design.targets("y", y, self._count)
 
     def _forward(self, how: Pass, rows: Rows, pauses: bool = False) -> Engine:
-        setup = Setup(how, self.dtype, self._noise_seeds, self._design.threads)
-        with closing(Engine(setup, rows, given=self.arrays)) as engine:
-            engine.perform(LOAD | FORWARD if pauses else FORWARD_ONLY, engine.steps_per_epoch)
-        return engine
+        return forward(self._design, self.arrays, self._noise_seeds, how, rows, pauses)
 
     def predict(self, x: Any) -> Array:
         """The outputs, (seeds, rows, outputs), or with tokens (seeds, rows, tokens, classes)."""
-        rows, shape = Rows(self._design.inputs("x", x, self._count)), self._model.output_shape
-        outputs = rows.keep("outputs", self._count, math.prod(shape))
-        self._forward(self._design.tasks(are_scored=False).predicting(rows.count), rows)
-        return outputs.reshape(self._count, rows.count, *shape)
+        if (outputs := self._predictor.again(x)) is not None:
+            return outputs
+        return self._predictor.predict(self._design, self.arrays, self._noise_seeds, x)
 
     def evaluate(
         self,

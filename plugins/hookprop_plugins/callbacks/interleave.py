@@ -14,6 +14,13 @@ from hookprop_plugins.sums import by_seed
 LARGEST_RATIO = 1000
 
 
+def _places(mask: Any) -> Any:
+    """Where it is true, as a slice if that is possible, which NumPy copies to much faster."""
+    places = np.flatnonzero(mask)
+    steps = set(np.diff(places).tolist())
+    return slice(places[0], places[-1] + 1, steps.pop()) if len(steps) == 1 else places
+
+
 def _with_mean(weights: Any, is_noise: Any) -> Any:
     """The real rows' weights, with their mean in the place of each random row."""
     if weights is None:
@@ -65,9 +72,14 @@ class Interleave:
         is_noise = np.ones(data.rows + before[-1], bool)
         is_noise[np.arange(data.rows) + before[:-1]] = False
 
+        real_places, noise_places = _places(~is_noise), _places(is_noise)
+
         def mix(real: Any, noise: Any) -> Any:
             mixed = np.empty((len(noise), len(is_noise), noise.shape[-1]), run.dtype)
-            mixed[:, ~is_noise], mixed[:, is_noise] = real, noise
+            mixed[:, real_places], mixed[:, noise_places] = (
+                real,
+                noise.astype(run.dtype, copy=False),
+            )
             return mixed
 
         noise = self._patterns(run, before[-1])

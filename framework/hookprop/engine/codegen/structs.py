@@ -39,7 +39,7 @@ CALL_FIELDS: tuple[str, ...] = CALL.names or ()
 NUMBER_SHIFT = 32  # A random or a given array's offset has the array's number above these bits.
 
 # What one call of the schedule is to do. Threads share it. `Engine.perform` writes the first seven
-# fields and "claimed" by position, so they must keep their places.
+# fields and the last two by position, so they must keep their places.
 JOB = _record(
     "phases", "steps", "epoch", "position", "step", "chain", "last_chain",
     "training", "validation", "validation_chain", "validation_last_chain", "shuffle",

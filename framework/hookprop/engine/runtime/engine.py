@@ -20,7 +20,7 @@ from hookprop.engine.runtime.hooks import CompiledHook, Remembered, chain_with_h
 from hookprop.engine.runtime.memory import require_memory
 from hookprop.engine.runtime.program import Recipe, Sized, program_for
 from hookprop.engine.runtime.rows import Orders, Rows
-from hookprop.engine.runtime.threads import RELAX, Teams
+from hookprop.engine.runtime.threads import RELAX, WORTH_A_THREAD, Teams
 from hookprop.engine.runtime.workspace import Workspace
 
 PREDICTION_BATCH = 48
@@ -81,7 +81,7 @@ class Engine:
         self.layout = attrs.evolve(layout, is_shared=self.teams.members > 1)
         self._given = given  # Its memory must live as long as the engine's.
         self._strides = in_place.strides_to_read(given, layout, training.count) if given else None
-        self.epoch = self.position = self.step = 0
+        self.epoch = self.position = self.step = self._row_count = 0
         self._job = np.zeros((), JOB)
         self._clock = self._job.reshape(1).view(np.int64).data
         # Not a method: in a cycle of references, a finished engine's memory would linger.
@@ -91,6 +91,7 @@ class Engine:
         self._validating: list[Sized] = []
         if setup.validation and validation:
             self._validating = self._programs_for(setup.validation, validation)
+            validation.record["batch_size"] = setup.validation.rows_at_once(validation)
         self.use(training)
         self._allocate()
         self.remembered = Remembered(self.layout, seeds)
@@ -108,7 +109,6 @@ class Engine:
             layout = self.layout.for_batch(task, usual_rows, count if is_fixed else None)
             recipe = Recipe(task, layout, room, how.rule, self._strides)
             programs.append(Sized(count, program_for(recipe)))
-        rows.record["batch_size"] = batch_size
         return programs
 
     def _allocate(self) -> None:
@@ -192,10 +192,18 @@ class Engine:
 
     def use(self, training: Rows) -> None:
         """Train on these rows from the next epoch on."""
-        self.programs = self._programs_for(self.setup.training, training)
         self.training, self.batch_size = training, self.setup.training.rows_at_once(training)
-        self.steps_per_epoch = -(-training.count // self.batch_size)
+        training.record["batch_size"] = self.batch_size
         self._set(training=training.record)
+        if training.count != self._row_count:
+            self._prepare_for(training)
+
+    def _prepare_for(self, training: Rows) -> None:
+        self.programs = self._programs_for(self.setup.training, training)
+        self._row_count, self.steps_per_epoch = (
+            training.count,
+            -(-training.count // self.batch_size),
+        )
         self._chains: dict[tuple[int, Hooks], tuple[Chain, Chain]] = {}
         size = max(program.places.work.size for _, program in (*self.programs, *self._validating))
         if size > self.workspace.size:
@@ -269,6 +277,17 @@ class Engine:
         if phases & FINISH:
             self.step, self.position = self.step + steps, done * self.batch_size
             self.epoch += epochs
+
+    @property
+    def can_repeat(self) -> bool:
+        """Whether it predicts from given arrays where they lie, quickly and without Python."""
+        is_quick = self._seconds_per_step * self.steps_per_epoch < WORTH_A_THREAD
+        return bool(self._strides) and is_quick and self.teams.is_one_call_enough
+
+    def repeat(self) -> None:
+        """Do the last job once more, on the calling thread."""
+        self._clock[-2] = self._clock[-1] = 0
+        self.teams.work_alone()
 
     def _prepare(self, phases: int, hooks: Hooks) -> tuple[Chain, Chain]:
         """Compile the chains for a whole batch and for the last one."""

@@ -33,9 +33,12 @@ class Rows:
         if name not in self._arrays:
             needed = seeds * self.count * width * dtype.itemsize
             require_memory(needed, f"The {what} of every row", "Use fewer seeds or rows.")
-            self._arrays[name] = np.full((seeds, self.count, width), np.nan, dtype)
-            self.record[name] = self._arrays[name].ctypes.data
+            self.keep_in(what, np.zeros((seeds, self.count, width), dtype))
         return self._arrays[name]
+
+    def keep_in(self, what: str, array: Array) -> None:
+        """The same, into a contiguous array."""
+        self._arrays[f"kept_{what}"], self.record[f"kept_{what}"] = array, array.ctypes.data
 
 
 class Orders:

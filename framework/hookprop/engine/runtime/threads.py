@@ -71,6 +71,8 @@ class Teams:
         self._addresses = [memory.ctypes.data + index * size for index in range(count)]
         self.frames = frames = np.ndarray(count, FRAME, memory, strides=(size,))
         frames["team"], frames["member"] = np.divmod(np.arange(count), self.members)
+        self.is_one_call_enough = self.members == 1 and not self._calls_python
+        self.work_alone = functools.partial(native.work(), self._addresses[0])
         frames["members"] = self.members
         frames["barrier"] = self._barriers.ctypes.data + frames["team"] * APART
 
@@ -90,8 +92,8 @@ class Teams:
         work, frames = native.work(), self._addresses
         # An interrupt that lands in a call from compiled code back to Python would be lost.
         takes_part = seconds < UNINTERRUPTED and not self._calls_python
-        if takes_part and seconds < WORTH_A_THREAD and self.members == 1:
-            return work(frames[0])
+        if seconds < WORTH_A_THREAD and self.is_one_call_enough:
+            return self.work_alone()
         others = [functools.partial(self._take_part, frame, owner) for frame in frames[takes_part:]]
         try:
             outcomes = self._pool.submit(others)
