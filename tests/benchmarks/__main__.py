@@ -4,14 +4,17 @@ import pkgutil
 import sys
 
 SECTIONS = {
+    "sgemm": "throughput:sgemm",
     "main": "throughput:main_workloads",
     "untuned": "throughput:untuned_workloads",
     "layers": "throughput:layers",
     "untuned-layers": "throughput:untuned_layers",
+    "torch-compile": "throughput:torch_compile",
     "listeners": "throughput:listeners",
     "cores": "throughput:cores",
-    "plugins": "throughput:plugins",
+    "plugins": "plugin_costs:main",
     "waiting": "latency:waiting",
+    "formulas": "formulas:main",
     "predicting": "predicting:main",
     "memory": "latency:memory",
     "scenarios": "scenarios:main",

@@ -10,18 +10,15 @@ import os
 import warnings
 
 import numpy as np
-from layer_contenders import LAYER_PEERS, hookprop_with_layers
+from layer_contenders import LAYER_PEERS, hookprop_with_layers, torch_with_layers
 
 
 def scaled_normal(layer, random):
     return random.normal(layer.shape, std=layer.inputs**-0.5)
 
 
-def hookprop_contender(work, **options):
-    import hookprop
-
-    x, y = work.problem()
-    options = {
+def dense_options(work):
+    return {
         "hidden": work.sizes[1:-1],
         "activation": work.activation,
         "output": work.output,
@@ -32,7 +29,13 @@ def hookprop_contender(work, **options):
         "batch_size": work.batch,
         "seeds": work.seeds,
         "dtype": work.dtype,
-    } | options
+    }
+
+
+def hookprop_contender(work, **changes):
+    import hookprop
+
+    (x, y), options = work.problem(), dense_options(work) | changes
 
     def train(epochs):
         return hookprop.train(x, y, epochs=epochs, **options).history["loss"][:, [0, -1]].mean(0)
@@ -240,4 +243,5 @@ CONTENDERS = {
     "sklearn": sklearn_contender,
     "hookprop, layers": hookprop_with_layers,
     **LAYER_PEERS,
+    "torch.compile, a process a core": functools.partial(torch_with_layers, is_compiled=True),
 }

@@ -1,5 +1,6 @@
 """How long a user waits for a new process, and how much memory a run takes."""
 
+import functools
 import itertools
 import os
 import signal
@@ -22,6 +23,23 @@ import jax, contenders, workloads
 jax.nn.mine = lambda x: x * jax.numpy.tanh({edit} * x)
 work = workloads.Workload((64, 32, 32, 10), "mine", "softmax", "adam", 32, 256, 8, 5)
 print(contenders.jax_contender(work)(5)())
+"""
+FIRST_RESULT = """
+import sys; sys.path.insert(0, {folder!r})
+from contenders import CONTENDERS
+from layer_workloads import LAYERS
+work = LAYERS[{name!r}]
+print(CONTENDERS[{side!r}](work._replace(rows=2 * work.batch))(1)())
+"""
+LENET = """
+import re, sys; sys.path.insert(0, {folder!r})
+from layer_contenders import hookprop_with_layers
+from layer_workloads import LAYERS
+def peak(seeds):
+    hookprop_with_layers(LAYERS["lenet-4"]._replace(rows=64, seeds=seeds))(1)()
+    return int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1024
+before = peak(2)
+print(peak({seeds}) - before)
 """
 XOR = """
 import re, numpy as np, hookprop
@@ -58,6 +76,12 @@ def seconds_to_answer_ctrl_c():
         return least_seconds(child.wait, rounds=1)[0]
 
 
+def first(name, side):
+    with tempfile.TemporaryDirectory() as cache:
+        program = FIRST_RESULT.format(folder=sys.path[0], name=name, side=side)
+        python("-c", program, HOOKPROP_CACHE_DIR=cache)
+
+
 def waiting():
     print_header("Waiting, in a new process", "Case", "Seconds")
     edits = (1 + time.time() % 1 + count for count in itertools.count())
@@ -77,6 +101,10 @@ def waiting():
                 f"`hookprop run noisy-autoencoder --seeds 256` {name}",
                 f"{time.perf_counter() - began:.2f}",
             )
+    for name in ("lenet-4", "transformer-4"):
+        sides = ("hookprop, layers", "jax, map")
+        ours, theirs = least_seconds(*(functools.partial(first, name, s) for s in sides), rounds=3)
+        print_row(f"Two steps of {name}, with an empty cache", f"{ours:.2f} (JAX: {theirs:.2f})")
     for command in ("--help", "list"):
         (seconds,) = least_seconds(lambda command=command: python("-m", "hookprop", command))
         print_row(f"`hookprop {command}`", f"{seconds:.2f}")
@@ -84,10 +112,14 @@ def waiting():
 
 
 def memory():
-    title = "Peak memory of XOR networks under Adam for 100 epochs, beyond that of 16 (MiB)"
-    print_header(title, "Seeds", "Measured", "Parameters, optimizer state and history")
-    for seeds in (10_000, 100_000):
-        needed = seeds * (9 * 3 * 4 + 2 * 100 * 8) / 2**20
-        print_row(
-            f"{seeds:,}", f"{float(python('-c', XOR.format(seeds=seeds))):.0f}", f"{needed:.0f}"
-        )
+    title = "Peak memory under Adam, beyond that of a few seeds (MiB)"
+    needs = "Parameters twice (the run's and the result's), optimizer state and history"
+    print_header(title, "Networks", "Measured", needs)
+    for name, program, parameters, epochs, counts in (
+        ("XOR", XOR, 9, 100, (10_000, 100_000)),
+        ("LeNet", LENET, 44_426, 1, (100, 1000)),
+    ):
+        for seeds in counts:
+            needed = seeds * (parameters * 4 * 4 + 2 * epochs * 8) / 2**20
+            measured = float(python("-c", program.format(seeds=seeds, folder=sys.path[0])))
+            print_row(f"{seeds:,} of {name}", f"{measured:.0f}", f"{needed:.0f}")

@@ -9,6 +9,7 @@ import functools
 import itertools
 import multiprocessing
 import os
+import resource
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -16,6 +17,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 import hookprop
 
 CORES, LR = len(os.sched_getaffinity(0)), 1e-3
+MOST_BYTES, MOST_SECONDS = 8 * 2**30, 900  # For each process that runs torch.compile.
 
 
 def depthwise(x, net, size=3):
@@ -31,14 +33,18 @@ class Depthwise:
         return [hookprop.Layer(depthwise)]
 
 
-def hookprop_with_layers(work):
-    x, y = work.problem()
+def layer_options(work):
     options = {"hidden": work.hidden, "input_shape": work.shape, "activation": work.activation}
     options |= {"loss": "cross_entropy", "initializer": "lecun_normal", "lr": LR}
     options |= {"batch_size": work.batch, "seeds": work.seeds, "dtype": work.dtype}
+    return options | {"plugins": [Depthwise()]}
+
+
+def hookprop_with_layers(work):
+    x, y = work.problem()
 
     def train(epochs):
-        result = hookprop.train(x, y, epochs=epochs, plugins=[Depthwise()], **options)
+        result = hookprop.train(x, y, epochs=epochs, **layer_options(work))
         return result.history["loss"].mean(axis=0)
 
     return lambda epochs: functools.partial(train, epochs)
@@ -96,13 +102,13 @@ def jax_with_layers(work, together, patches):
     return prepare
 
 
-def _torch_seed(work, threads, epochs):
+def _torch_seed(work, threads, epochs, is_compiled):
     import torch
     from torch_layers import torch_network
 
     torch.set_num_threads(threads)
     x, y = _torch_problem(work)
-    network = torch_network(work)
+    network = _compiled_network(work) if is_compiled else torch_network(work)
     optimizer, losses = torch.optim.Adam(network.parameters(), LR, fused=True), np.zeros(epochs)
     for epoch in range(epochs):
         for rows in torch.randperm(work.rows).split(work.batch):
@@ -117,6 +123,18 @@ def _torch_seed(work, threads, epochs):
 
 
 @functools.cache
+def _compiled_network(work):
+    """It is compiled once, and so goes on from the weights of its last call."""
+    import torch
+    from torch_layers import torch_network
+
+    resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
+    resource.setrlimit(resource.RLIMIT_CPU, (MOST_SECONDS, MOST_SECONDS))
+    torch.compiler.reset()
+    return torch.compile(torch_network(work))
+
+
+@functools.cache
 def _torch_problem(work):
     import torch
 
@@ -128,16 +146,16 @@ def _torch_processes():
     return [multiprocessing.get_context("spawn").Pool(1) for _ in range(CORES)]
 
 
-def torch_with_layers(work):
+def torch_with_layers(work, is_compiled=False):
     """It trains one seed on each core, since a seed costs the same whichever it is."""
     processes = _torch_processes()[: work.seeds]
 
     def train(epochs):
         jobs = [
-            each.apply_async(_torch_seed, (work, CORES // len(processes), epochs))
+            each.apply_async(_torch_seed, (work, CORES // len(processes), epochs, is_compiled))
             for each in processes
         ]
-        return np.mean([job.get() for job in jobs], axis=0)
+        return np.mean([job.get(MOST_SECONDS) for job in jobs], axis=0)
 
     return lambda epochs: functools.partial(train, epochs)
 

@@ -2,10 +2,8 @@
 
 import functools
 import statistics
-import tempfile
-from pathlib import Path
 
-from contenders import hookprop_contender
+import numpy as np
 from layer_contenders import LAYER_PEERS
 from layer_workloads import LAYERS, UNTUNED_LAYERS
 from timing import (
@@ -19,20 +17,8 @@ from timing import (
 )
 from workloads import MAIN, UNTUNED
 
-import hookprop
-
 PEERS = ("jax", "jax, a device a core", "torch", "numpy", "sklearn")
-USERS_MISH = """
-import numpy as np
-import hookprop
-
-def my_mish(x):
-    return x * np.tanh(np.log(1 + np.exp(x)))
-
-@hookprop.hookimpl
-def register_activations():
-    return [hookprop.Activation(my_mish)]
-"""
+BRIEF_CALL = 0.2  # Seconds.
 
 
 @functools.cache
@@ -53,11 +39,17 @@ def confirm_learning(work, *sides):
     return f"{start:.3f} to {ours:.3f}; {theirs:.3f}"
 
 
+def share_of_steady(ours, work, rate):
+    epochs = max(1, round(BRIEF_CALL * rate / (work.rows * work.seeds)))
+    (seconds,) = best_times(work, {ours: (epochs,)})[ours]
+    return epochs * work.rows * work.seeds / seconds / rate
+
+
 def against_peers(title, workloads, ours="hookprop", peers_for=lambda work: PEERS):
     print_header(
         f"{title} (million samples a second, over all seeds)",
         "Workload", "Hookprop", "Fastest peer", "Its rate", "Steady ratio", "Whole-call ratio",
-        "Loss: ours; the peer's",
+        "A call of 0.2 s against our steady rate", "Loss: ours; the peer's",
     )  # fmt: skip
     ratios = []
     for name, work in workloads.items():
@@ -69,10 +61,11 @@ def against_peers(title, workloads, ours="hookprop", peers_for=lambda work: PEER
         ratios.append((rates[ours] / rates[peer], theirs / whole[ours][0]))
         print_row(
             name, f"{rates[ours] / 1e6:.3g}", peer, f"{rates[peer] / 1e6:.3g}",
-            *(f"{ratio:.2f}" for ratio in ratios[-1]), confirm_learning(work, ours, peer),
+            *(f"{ratio:.2f}" for ratio in ratios[-1]),
+            f"{share_of_steady(ours, work, rates[ours]):.0%}", confirm_learning(work, ours, peer),
         )  # fmt: skip
     means = (f"{statistics.geometric_mean(column):.2f}" for column in zip(*ratios, strict=True))
-    print_row("geometric mean", "", "", "", *means, "")
+    print_row("geometric mean", "", "", "", *means, "", "")
 
 
 def main_workloads():
@@ -96,6 +89,23 @@ def untuned_layers():
     against_peers("Layers in other shapes", UNTUNED_LAYERS, "hookprop, layers", layer_peers)
 
 
+def torch_compile():
+    """Apart from the other peers, since it takes minutes and gigabytes to compile."""
+    print_header("Against torch.compile", "Workload", "Its rate", "Against eager PyTorch", "Ratio")
+    for name, work in LAYERS.items():
+        sides = ["hookprop, layers", "torch, a process a core", "torch.compile, a process a core"]
+        ours, eager, compiled = steady_rates(work, sides, rounds=2).values()
+        print_row(
+            name, f"{compiled / 1e6:.3g}", f"{compiled / eager:.2f}", f"{ours / compiled:.2f}"
+        )
+
+
+def sgemm():
+    a, b = np.random.default_rng(0).random((2, 3000, 3000), np.float32)
+    (seconds,) = least_seconds(lambda: a @ b, rounds=9)
+    print(f"\nNumPy's sgemm: {2 * len(a) ** 3 / seconds / 1e9:.0f} GFLOP/s")
+
+
 def listeners():
     title = "Python listeners on pre_forward and post_backprop at every step"
     print_header(title, "Workload", "Hookprop", "Faster of NumPy and PyTorch", "Its rate", "Ratio")
@@ -114,21 +124,3 @@ def cores():
     for name, work in (cases | {"mnist-2, one seed": MAIN["mnist-2"]._replace(seeds=1)}).items():
         rates = steady_rates(work, ["hookprop", "hookprop, one thread"])
         print_row(name, f"{rates['hookprop'] / rates['hookprop, one thread']:.2f}")
-
-
-def plugins():
-    print_header("The price of plugins", "Case", "Share of the plain rate")
-    with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "mine.py")).write_text(USERS_MISH)
-        work = MAIN["digits-32"]
-        users = hookprop_contender(work, activation="my_mish", plugins=[path])
-        built_in, from_file = least_seconds(hookprop_contender(work)(40), users(40), rounds=9)
-    print_row("Mish from a plugin file, on digits-32", f"{built_in / from_file:.2f}")
-
-    held = {"seeds": 256, "cycles": 1000, "stop_at_match": False}
-    plain, noisy = least_seconds(
-        hookprop_contender(MAIN["online-256"], shuffle=False)(1000),
-        lambda: hookprop.run("noisy-autoencoder", **held),
-        rounds=2,
-    )
-    print_row("noisy-autoencoder, 256 seeds held for 1,000 cycles", f"{plain / noisy:.2f}")

@@ -2,6 +2,7 @@
 
 import functools
 import multiprocessing
+import statistics
 import time
 from concurrent.futures import ProcessPoolExecutor
 
@@ -62,9 +63,8 @@ def _short_length(contender, work):
 
 def seeds_trained(contender, work):
     """Those that take their seeds one after another are timed on fewer."""
-    return min(
-        work.seeds, {"sklearn": 1, "torch, a process a core": CORES}.get(contender, work.seeds)
-    )
+    most = CORES if contender.endswith("a process a core") else work.seeds
+    return 1 if contender == "sklearn" else min(work.seeds, most)
 
 
 def steady_rates(work, contenders, rounds=ROUNDS):
@@ -88,6 +88,18 @@ def least_seconds(*calls, rounds=ROUNDS, pause=0):
             call()
             times.append(time.perf_counter() - began)
     return [min(times) for times in seconds]
+
+
+def share_of_rate(plain, other, seconds=0.02, rounds=25):
+    """Two trainings take short stretches in turn. The median of the pairs resists a busy host."""
+    steps = 1
+    for training in (plain, other):
+        training.step(2)
+    while least_seconds(functools.partial(plain.step, steps), rounds=1)[0] < seconds:
+        steps *= 2
+    calls = [functools.partial(training.step, steps) for training in (plain, other)]
+    pairs = (least_seconds(*calls, rounds=1) for _ in range(rounds))
+    return statistics.median(a / b for a, b in pairs)
 
 
 def print_row(*cells):

@@ -3,6 +3,9 @@
 Each thread claims a group of seeds and takes it through all the steps of the job while its
 weights are in the cache. The arithmetic is in the kernels that it calls. As in those, `self.range`
 and `self.when` write a loop and a branch of the compiled code.
+
+A small step is one chain of waits. A thread then has two frames, each with a seed, and calls every
+kernel for both in turn, so that the processor works on one while the other waits.
 """
 
 import contextlib
@@ -13,7 +16,7 @@ import numpy as np
 from hookprop.engine.codegen import machine
 from hookprop.engine.codegen.llvm import Code
 from hookprop.engine.codegen.splitmix import permute
-from hookprop.engine.codegen.structs import CALL, CHAIN, FINISH, FRAME, JOB, LOAD, ROWS
+from hookprop.engine.codegen.structs import CALL, CHAIN, FINISH, FRAME, FRAME_BYTES, JOB, LOAD, ROWS
 from hookprop.engine.codegen.values import INT32, Fields, Index, Int, Pointer
 
 SPINS_BEFORE_RESTING = 200_000
@@ -29,15 +32,30 @@ class Schedule(Code):
         self.frame = Fields(self.arguments[0], FRAME)
         self.job = self.record(self.frame.job, JOB)
         self._member = self.frame.member  # Read once: a field is loaded anew at each mention.
+        self._busy = self.local(np.int64), self.local(np.int64)  # The range of frames in use.
 
     def write(self) -> str:
         with self._flushing_subnormals():
-            for group in self._claimed_groups():
-                self._take_up(group)
+            for first, count in self._claimed_groups():
+                self._use_frames(0, count)
+                for index in self._each_frame():
+                    self._take_up(first + index)
                 self._train()
         return self.finish()
 
-    def _claimed_groups(self) -> Iterator[Index]:
+    def _use_frames(self, first: Index, stop: Index) -> None:
+        self._busy[0].store_int(first)
+        self._busy[1].store_int(stop)
+
+    def _each_frame(self) -> Iterator[Index]:
+        """Loop over the frames in use. Inside it, `self.frame` is the one at hand."""
+        outer = self.frame
+        for index in self.range(self._busy[0].load_int(), self._busy[1].load_int()):
+            self.frame = Fields(self.arguments[0] + index * (FRAME_BYTES // 8), FRAME)
+            yield index
+        self.frame = outer
+
+    def _claimed_groups(self) -> Iterator[tuple[Index, Index]]:
         """A team has the group of its number. A thread that works alone claims a few at a time.
 
         Claims come from each thread's part of the seeds in turn. Working on neighbours, threads
@@ -54,7 +72,11 @@ class Schedule(Code):
             first = (
                 (frame.claim - frame.claim // teams * teams) * part + frame.claim // teams
             ) * size
-            yield from self.range(first, (first + size).at_most(job.groups))
+            stop = (first + size).at_most(job.groups)
+            for turn in self.range(0, size // job.frames_each):
+                group = first + turn * job.frames_each
+                self.break_if(group, ">=", stop)
+                yield group, job.frames_each.at_most(stop - group)
 
     def _take_up(self, group: Index) -> None:
         job, frame = self.job, self.frame
@@ -70,20 +92,37 @@ class Schedule(Code):
         frame.epoch, frame.position = job.epoch, job.position
 
     def _train(self) -> None:
-        job, frame = self.job, self.frame
-        rows = self.record(job.training, ROWS)
+        job, rows = self.job, self.record(self.job.training, ROWS)
         for done in self.range(0, job.steps):
-            with self.when(frame.position * done, "==", 0):  # The first of the job or of an epoch.
-                self.break_if(self._active_seeds(), "==", 0)
+            position = self._first_frame().position
+            with self.when(position * done, "==", 0):  # The first of the job or of an epoch.
+                self._drop_stopped()
+                self.break_if(self._busy[0].load_int(), ">=", self._busy[1].load_int())
             self.break_if(self._is_cancelled(), "!=", 0)
-            with self.when(frame.position, "==", 0), self.when(job.shuffle * (job.phases & LOAD)):
-                self._shuffle(rows.count)
-            frame.rows, frame.step = job.training, job.step + done + 1
-            frame.order_pitch = rows.count * job.shuffle
-            order = self.either(job.shuffle, frame.shuffled, rows.in_order)
-            self._step(job.chain, job.last_chain, order)
-            with self.when(frame.position, ">=", rows.count), self.when(job.phases & FINISH):
+            for _ in self._each_frame():
+                frame = self.frame
+                with self.when(position, "==", 0), self.when(job.shuffle * (job.phases & LOAD)):
+                    self._shuffle(rows.count)
+                frame.rows, frame.step = job.training, job.step + done + 1
+                frame.order_pitch = rows.count * job.shuffle
+                self._next_batch(self.either(job.shuffle, frame.shuffled, rows.in_order))
+            self._step(job.chain, job.last_chain)
+            is_over = self.when(position + rows.batch_size, ">=", rows.count)
+            with is_over, self.when(job.phases & FINISH):
                 self._finish_epoch()
+
+    def _first_frame(self) -> Fields:
+        """Of those in use, which are all at the same step."""
+        return Fields(self.arguments[0] + self._busy[0].load_int() * (FRAME_BYTES // 8), FRAME)
+
+    def _drop_stopped(self) -> None:
+        """There are two frames at most, so one that stops is at an end of their range."""
+        first, stop = self._busy
+        for index in self._each_frame():
+            with self.when(self._active_seeds(), "==", 0):
+                is_later = index - first.load_int()
+                stop.store_int(self.either(is_later, index, stop.load_int()))
+                first.store_int(self.either(is_later, first.load_int(), index + 1))
 
     def _active_seeds(self) -> Int:
         """A seed can be stopped at any moment, so the leader counts for all of its team."""
@@ -104,12 +143,16 @@ class Schedule(Code):
             permute(self, orders + lane * count, count, (seeds + lane).load_int(), epoch)
         self._wait_for_team()
 
-    def _step(self, usual_chain: Int, last_chain: Int, order: Int) -> None:
-        """One batch. A team splits the rows on the way up and down, and then splits the weights."""
+    def _next_batch(self, order: Int) -> None:
         frame, rows = self.frame, self.record(self.frame.rows, ROWS)
         frame.order = order + 4 * frame.position
-        frame.row_count = count = rows.batch_size.at_most(rows.count - frame.position)
-        chain = self.record(self.either(rows.batch_size - count, last_chain, usual_chain), CHAIN)
+        frame.row_count = rows.batch_size.at_most(rows.count - frame.position)
+
+    def _step(self, usual_chain: Int, last_chain: Int) -> None:
+        """One batch. A team splits the rows on the way up and down, and then splits the weights."""
+        frame = self._first_frame()
+        count, batch_size = frame.row_count, self.record(frame.rows, ROWS).batch_size
+        chain = self.record(self.either(batch_size - count, last_chain, usual_chain), CHAIN)
         with self.when(frame.members, ">", 1):
             together = chain.rows_together
             parts = (count + together - 1) // together
@@ -117,21 +160,23 @@ class Schedule(Code):
             frame.last_row = count.at_most(parts * (frame.member + 1) // frame.members * together)
         self._run_chain(chain.first)
         self._wait_for_team()
-        frame.position += rows.batch_size
+        for _ in self._each_frame():
+            self.frame.position += batch_size
 
     def _run_chain(self, first: Int) -> None:
         """Call one kernel after another, going round each loop."""
-        frame, address = self.frame, self.local(np.int64)
+        address = self.local(np.int64)
         address.store_int(first)
         for _ in self.forever():
             self.break_if(address.load_int(), "==", 0)
             call = self.record(address.load_int(), CALL)
             address.store_int(call.next)
             is_special = call.is_special
-            with self.when(is_special, "==", 0):
-                self.call_at(call.kernel, frame, call)
-            with self.when(is_special):
-                self._make_special_call(call, address)
+            for _ in self._each_frame():
+                with self.when(is_special, "==", 0):
+                    self.call_at(call.kernel, self.frame, call)
+                with self.when(is_special):
+                    self._make_special_call(call, address)
 
     def _make_special_call(self, call: Fields, following: Pointer) -> None:
         frame = self.frame
@@ -146,18 +191,27 @@ class Schedule(Code):
             frame.turn = self.either(turns_left, frame.turn + 1, 0)
 
     def _finish_epoch(self) -> None:
-        job, frame = self.job, self.frame
-        self._record_means(is_validation=False)
+        job = self.job
+        for _ in self._each_frame():
+            self._record_means(is_validation=False)
         with self.when(job.validation):
-            rows = self.record(job.validation, ROWS)
-            frame.rows, frame.order_pitch, frame.position = job.validation, 0, 0
-            for _ in self.forever():
-                self.break_if(frame.position, ">=", rows.count)
-                self.break_if(self._is_cancelled(), "!=", 0)
-                self._step(job.validation_chain, job.validation_last_chain, rows.in_order)
-            self._record_means(is_validation=True)
+            self._validate()
         self._wait_for_team()
-        frame.epoch, frame.position = frame.epoch + 1, 0
+        for _ in self._each_frame():
+            self.frame.epoch, self.frame.position = self.frame.epoch + 1, 0
+
+    def _validate(self) -> None:
+        job, rows = self.job, self.record(self.job.validation, ROWS)
+        for _ in self._each_frame():
+            self.frame.rows, self.frame.order_pitch, self.frame.position = job.validation, 0, 0
+        for _ in self.forever():
+            self.break_if(self._first_frame().position, ">=", rows.count)
+            self.break_if(self._is_cancelled(), "!=", 0)
+            for _ in self._each_frame():
+                self._next_batch(rows.in_order)
+            self._step(job.validation_chain, job.validation_last_chain)
+        for _ in self._each_frame():
+            self._record_means(is_validation=True)
 
     def _record_means(self, is_validation: bool) -> None:
         """Move the totals into the history."""

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from hookprop.engine.codegen.layout import APART, round_up
+
 # The parts of a step. The engine can pause between any two, for a listener.
 LOAD, FORWARD, BACKWARD, UPDATE, FINISH = 1, 2, 4, 8, 16
 WHOLE_STEP = LOAD | FORWARD | BACKWARD | UPDATE | FINISH
@@ -44,7 +46,7 @@ JOB = _record(
     "phases", "steps", "epoch", "position", "step", "chain", "last_chain",
     "training", "validation", "validation_chain", "validation_last_chain", "shuffle",
     "seed_count", "active", "diverged", "epochs_run",
-    "groups", "group_size", "teams", "claim_size",
+    "groups", "group_size", "teams", "frames_each", "claim_size",
     "parameters", "parameter_bytes", "state", "state_bytes", "remembered", "remembered_bytes",
     "work", "work_bytes", "work_per_group", "orders", "order_bytes", "order_per_group",
     "totals", "totals_bytes", "score_count", "history", "history_columns",
@@ -61,3 +63,4 @@ FRAME = _record(
     "row_count", "first_row", "last_row",
 )
 # fmt: on
+FRAME_BYTES = round_up(FRAME.itemsize, APART)

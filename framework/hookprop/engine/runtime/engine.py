@@ -170,7 +170,8 @@ class Engine:
             groups=self._groups,
             group_size=self.layout.group,
             teams=self.teams.count,
-            claim_size=max(1, self._groups // (16 * self.teams.count)),
+            frames_each=self.teams.frames_each,
+            claim_size=self.teams.frames_each * max(1, self._groups // (16 * self.teams.slots)),
             parameters=self._parameters.address,
             parameter_bytes=self._parameters.group_bytes,
             state=self._state.address,
@@ -307,12 +308,12 @@ class Engine:
         return usual, last
 
     def _choose_workspace(self, is_paused: bool) -> None:
-        arena = self.workspace.arena(None if is_paused else self.teams.count)
+        arena = self.workspace.arena(None if is_paused else self.teams.slots)
         self._set(work=arena.address, work_bytes=arena.group_bytes, work_per_group=is_paused)
         self.teams.frames["work_pitch"], self._is_paused = arena.pitch, is_paused
 
     def _choose_orders(self, outlive_call: bool) -> None:
-        slots = self._groups if outlive_call else self.teams.count
+        slots = self._groups if outlive_call else self.teams.slots
         shape = slots, self.layout.group, self.training.count
         if self._orders is None or self._orders.shape != shape:
             self._orders = Orders(*shape)

@@ -12,7 +12,7 @@ import numpy as np
 from hookprop.arrays import Array
 from hookprop.engine.codegen.layout import APART, LARGE_BATCH, Layout, round_up
 from hookprop.engine.codegen.places import aligned_zeros
-from hookprop.engine.codegen.structs import FRAME
+from hookprop.engine.codegen.structs import FRAME, FRAME_BYTES
 from hookprop.engine.graph.network import Task
 from hookprop.engine.runtime import native
 from hookprop.engine.runtime.pool import ThreadPool, next_result
@@ -24,6 +24,7 @@ UNINTERRUPTED = 0.05  # Seconds for which the calling thread may be deaf to Ctrl
 # Multiply-adds of a forward pass that repay one more thread on a network, whose signals and
 # weights then cross between cores at every step.
 TEAM_WORK = 2_500_000
+PAIRED_WORK = 12_000  # Multiply-adds of a forward pass up to which two seeds take turns.
 TEAM_ROWS = 8  # The fewest rows of a batch that are worth giving to a thread.
 
 # Called from a spinning thread, to hand its core to whoever needs it.
@@ -63,12 +64,17 @@ class Teams:
         self.count, rows = min(threads, groups), min(rows, LARGE_BATCH)
         useful = min(task.work_per_row * rows // TEAM_WORK, rows // TEAM_ROWS)
         self.members = 1 if layout.is_narrow else max(1, min(threads // self.count, useful))
-        count, size = self.count * self.members, round_up(FRAME.itemsize, APART)
+        is_small = task.work_per_row * rows <= PAIRED_WORK and layout.in_lanes == "units"
+        self.frames_each = 2 if is_small and groups >= 2 * threads and self.members == 1 else 1
+        self.slots = self.count * self.frames_each  # How many groups are worked on at once.
+        count, size = self.slots * self.members, FRAME_BYTES
         self._pool, self._at_work = ThreadPool(), set[int]()
-        self._barriers = aligned_zeros(self.count * APART, np.uint8)
+        self._barriers = aligned_zeros(self.slots * APART, np.uint8)
         self._rooms: dict[str, Array] = {}
         memory = aligned_zeros(count * size, np.uint8)
-        self._addresses = [memory.ctypes.data + index * size for index in range(count)]
+        self._addresses = [
+            memory.ctypes.data + index * size for index in range(0, count, self.frames_each)
+        ]
         self.frames = frames = np.ndarray(count, FRAME, memory, strides=(size,))
         frames["team"], frames["member"] = np.divmod(np.arange(count), self.members)
         self.is_one_call_enough = self.members == 1 and not self._calls_python
