@@ -1,6 +1,7 @@
 """A formula's constants come with each call, so that a new value of one needs no new kernel."""
 
 import math
+import operator
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,8 @@ class Constants:
 
     def take_out(self, formula: Expr) -> Expr:
         """The same formula, with a variable for each constant that can be one."""
+        if not formula.args:
+            return formula
         done: dict[str, Expr] = {}
         for node in walk(formula):
             args = tuple(
@@ -35,7 +38,7 @@ class Constants:
                 else done[arg.key]
                 for place, arg in enumerate(node.args)
             )
-            is_same = all(new is old for new, old in zip(args, node.args, strict=True))
+            is_same = all(map(operator.is_, args, node.args))
             done[node.key] = node if is_same else Expr(node.op, args)
         return done[formula.key]
 

@@ -2,8 +2,8 @@
 
 Units are the usual choice. With rows or seeds in the lanes, a kernel is scalar code on vectors, and
 no width needs padding. Rows serve networks whose last axes are short, such as convolutions of a few
-channels. Seeds serve narrow networks. For those, units and seeds add in the same order, so a seed's
-result does not depend on how many others there are.
+channels, or a table's few classes. Seeds serve narrow networks. For those, units and seeds add in
+the same order, so a seed's result does not depend on how many others there are.
 """
 
 import math
@@ -23,7 +23,8 @@ NARROW_UNITS, NARROW_PARAMETERS = 16, 1024  # The most in a narrow network's lay
 TINY_PARAMETERS = 32
 MANY_REGISTERS = 32  # Registers' worth of seeds that leave enough groups even at four a group.
 LARGE_BATCH = 192  # Beyond it, the best shape of a tile no longer depends on the batch.
-FOLDING = 1.15  # The extra cost of rows in the lanes, where each gradient is summed over them.
+FOLDING = 2  # With rows in the lanes, the instructions that sum one gradient over them.
+MARGIN = 1.15  # Rows in the lanes have to save this much, since they take more of the cache.
 CACHE_LINE, NEAR_CACHE = 64, 32 * 1024  # In bytes.
 APART = 128  # Bytes between what different threads write, so that they share no cache line.
 
@@ -117,13 +118,12 @@ def _seeds_fill_more(task: Task, lanes: int, filled_by_seeds: float) -> bool:
 def _rows_cost_less(task: Task, lanes: int, rows: int) -> bool:
     """By a rough count of vector instructions for one row."""
     arrays = [node for node in _computed(task) if row_axis(shape_of(node)) is not None]
-    if all(len(_of_one_row(node)) <= 1 for node in arrays):
-        return False
-    by_units = by_rows = 0.0
+    is_flat = all(len(_of_one_row(node)) <= 1 for node in arrays)  # Then folding is a large part.
+    by_units, by_rows = 0.0, is_flat * FOLDING * task.network.parameter_count / rows
     for node in arrays:
         *positions, width = _of_one_row(node) or [1]
         terms = sum(math.prod(view.shape) for view in node.value) if node.op in REDUCTIONS else 0
         work = math.prod(positions) * (2 + terms / math.prod(shape_of(node)))
         by_units += work * round_up(width, lanes) / lanes
         by_rows += work * width * round_up(rows, lanes) / rows / lanes
-    return FOLDING * by_rows < by_units
+    return MARGIN * by_rows < by_units

@@ -55,19 +55,23 @@ def _target_machine() -> Any:
 _compiler = functools.cache(_target_machine)  # A loader takes over the one that it is given.
 
 
+@functools.cache
+def _passes() -> Any:
+    """Kernels are written as they should run. More passes take longer, and gain nothing."""
+    passes = binding.create_new_module_pass_manager()
+    passes.add_sroa_pass()
+    passes.add_instruction_combine_pass()
+    passes.add_simplify_cfg_pass()
+    return passes
+
+
 def to_machine_code(text: str, name: str) -> bytes:
     """Optimise a module, and return an object file that exports its kernel as `name`."""
     # A context keeps every constant that it has seen, so each module has its own.
     machine, module = _compiler(), binding.parse_assembly(text, binding.create_context())
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     module.get_function("kernel").name = name
-    # Kernels are written as they should run. More passes take five times as long, and gain nothing.
-    passes = binding.create_new_module_pass_manager()
-    passes.add_sroa_pass()
-    passes.add_instruction_combine_pass()
-    passes.add_simplify_cfg_pass()
-    tuning = binding.create_pipeline_tuning_options()
-    passes.run(module, binding.create_pass_builder(machine, tuning))
+    _passes().run(module, binding.create_pass_builder(machine, binding.PipelineTuningOptions()))
     return bytes(machine.emit_object(module))
 
 

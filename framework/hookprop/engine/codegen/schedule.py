@@ -43,6 +43,9 @@ class Schedule(Code):
                 self._train()
         return self.finish()
 
+    def _frame(self, index: Index) -> Fields:
+        return Fields(self.arguments[0] + index * (FRAME_BYTES // 8), FRAME)
+
     def _use_frames(self, first: Index, stop: Index) -> None:
         self._busy[0].store_int(first)
         self._busy[1].store_int(stop)
@@ -51,7 +54,7 @@ class Schedule(Code):
         """Loop over the frames in use. Inside it, `self.frame` is the one at hand."""
         outer = self.frame
         for index in self.range(self._busy[0].load_int(), self._busy[1].load_int()):
-            self.frame = Fields(self.arguments[0] + index * (FRAME_BYTES // 8), FRAME)
+            self.frame = self._frame(index)
             yield index
         self.frame = outer
 
@@ -113,7 +116,7 @@ class Schedule(Code):
 
     def _first_frame(self) -> Fields:
         """Of those in use, which are all at the same step."""
-        return Fields(self.arguments[0] + self._busy[0].load_int() * (FRAME_BYTES // 8), FRAME)
+        return self._frame(self._busy[0].load_int())
 
     def _drop_stopped(self) -> None:
         """There are two frames at most, so one that stops is at an end of their range."""
@@ -158,12 +161,15 @@ class Schedule(Code):
             parts = (count + together - 1) // together
             frame.first_row = parts * frame.member // frame.members * together
             frame.last_row = count.at_most(parts * (frame.member + 1) // frame.members * together)
-        self._run_chain(chain.first)
+        in_use = self._busy[1].load_int() - self._busy[0].load_int()
+        for frames in ([frame], [self._frame(0), self._frame(1)]):
+            with self.when(in_use, "==", len(frames)):
+                self._run_chain(chain.first, frames)
         self._wait_for_team()
         for _ in self._each_frame():
             self.frame.position += batch_size
 
-    def _run_chain(self, first: Int) -> None:
+    def _run_chain(self, first: Int, frames: list[Fields]) -> None:
         """Call one kernel after another, going round each loop."""
         address = self.local(np.int64)
         address.store_int(first)
@@ -172,10 +178,11 @@ class Schedule(Code):
             call = self.record(address.load_int(), CALL)
             address.store_int(call.next)
             is_special = call.is_special
-            for _ in self._each_frame():
-                with self.when(is_special, "==", 0):
-                    self.call_at(call.kernel, self.frame, call)
-                with self.when(is_special):
+            with self.when(is_special, "==", 0):
+                for frame in frames:
+                    self.call_at(call.kernel, frame, call)
+            with self.when(is_special):
+                for _ in self._each_frame():
                     self._make_special_call(call, address)
 
     def _make_special_call(self, call: Fields, following: Pointer) -> None:

@@ -1,6 +1,8 @@
 """The nodes of a graph, and the elementwise formulas that are made of them."""
 
+import functools
 import hashlib
+import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, ClassVar, NoReturn
 
@@ -59,7 +61,12 @@ def constant(value: float) -> Expr:
 
 
 def variable(name: str, shape: Shape | None = None) -> Expr:
-    return Expr("variable", value=name, shape=shape)
+    return _number(name) if shape is None else Expr("variable", value=name, shape=shape)
+
+
+@functools.lru_cache(1024)
+def _number(name: str) -> Expr:
+    return Expr("variable", value=name)
 
 
 ZERO, ONE = constant(0), constant(1)
@@ -107,21 +114,23 @@ def apply(op: str, *operands: Any) -> Expr:
 
 
 def walk(
-    *roots: Expr, operands: Callable[[Expr], Iterable[Expr]] = lambda node: node.args
+    *roots: Expr, operands: Callable[[Expr], Iterable[Expr]] = operator.attrgetter("args")
 ) -> Iterator[Expr]:
     """Every distinct node, after its `operands`."""
     seen: set[str] = set()
-    stack = [(root, False) for root in reversed(roots)]
-    while stack:
-        node, expanded = stack.pop()
-        if expanded:
-            yield node
-        elif node.key not in seen:
-            seen.add(node.key)
-            stack.append((node, True))
-            for arg in tuple(operands(node))[::-1]:
-                if arg.key not in seen:
-                    stack.append((arg, False))
+    path: list[Expr] = []
+    waiting = [iter(roots)]  # The roots, then the operands of each node on the path.
+    while waiting:
+        for node in waiting[-1]:
+            if node.key not in seen:
+                seen.add(node.key)
+                path.append(node)
+                waiting.append(iter(operands(node)))
+                break
+        else:
+            waiting.pop()
+            if path:
+                yield path.pop()
 
 
 def rewrite(root: Expr, rule: Callable[[Expr], Expr]) -> Expr:
@@ -129,7 +138,7 @@ def rewrite(root: Expr, rule: Callable[[Expr], Expr]) -> Expr:
     done: dict[str, Expr] = {}
     for node in walk(root):
         args = [done[arg.key] for arg in node.args]
-        unchanged = all(new is old for new, old in zip(args, node.args, strict=True))
+        unchanged = all(map(operator.is_, args, node.args))
         done[node.key] = rule(node if unchanged else apply(node.op, *args))
     return done[root.key]
 
