@@ -16,19 +16,22 @@ MOST_ARRAYS = 24  # Each takes a register for its address.
 def merged(nests: Iterable[Nest]) -> list[Nest]:
     done: list[Nest] = []
     for nest in nests:
-        for place in reversed(range(max(0, len(done) - LOOK_BACK - 1), len(done))):
-            first, between = done[place], done[place + 1 :]
-            if first.loop is not nest.loop:
-                done.append(nest)
-                break
-            can_go_up = not any(_must_follow(each, nest) for each in between)
-            can_go_down = not any(_must_follow(first, each) for each in between)
-            if (can_go_up or can_go_down) and (both := _joined(first, nest)):
-                done[place:] = [both, *between] if can_go_up else [*between, both]
-                break
-        else:
+        if not _join_with_earlier(done, nest):
             done.append(nest)
     return done
+
+
+def _join_with_earlier(done: list[Nest], nest: Nest) -> bool:
+    for place in reversed(range(max(0, len(done) - LOOK_BACK - 1), len(done))):
+        first, between = done[place], done[place + 1 :]
+        if first.loop is not nest.loop:
+            break
+        can_go_up = not any(_must_follow(each, nest) for each in between)
+        can_go_down = not any(_must_follow(first, each) for each in between)
+        if (can_go_up or can_go_down) and (both := _joined(first, nest)):
+            done[place:] = [both, *between] if can_go_up else [*between, both]
+            return True
+    return False
 
 
 def storing_only(wanted: Container[str], nest: Nest) -> Nest:
