@@ -27,12 +27,16 @@ SHORTEST_GATHER = 4  # Along a shorter axis, single numbers beat collecting them
 
 
 class Access(NamedTuple):
-    """How a kernel moves through an array. With `has_room`, it may store past the last unit."""
+    """How a kernel moves through an array. With `has_room`, it may store past the last unit.
+
+    `per_skipped_row` moves an array back, so that each piece of a batch lies where the first did.
+    """
 
     arena: ArenaName
     strides: tuple[int, ...]
     per_turn: int = 0
     has_room: bool = False
+    per_skipped_row: int = 0
 
 
 @attrs.frozen(eq=False, repr=False)
@@ -133,7 +137,9 @@ def _access(
     has_room = result_axis is not None and _has_room(
         parts[result_axis], operand.view, place, layout
     )
-    return Access(place.arena, tuple(_stride(part, place) for part in parts), per_turn, has_room)
+    strides = tuple(_stride(part, place) for part in parts)
+    is_piece = layout.is_in_pieces and place.arena == "work" and not place.is_whole
+    return Access(place.arena, strides, per_turn, has_room, -place.row_stride * is_piece)
 
 
 def _first_offset(operand: Operand, place: Place, loop: Loop | None) -> int:

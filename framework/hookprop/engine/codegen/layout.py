@@ -45,6 +45,7 @@ class Layout(Key):
     usual_rows: int = 0  # The batch size that tiles are shaped for. Any other is computed too.
     fixed_rows: int | None = None  # If set, the code serves this batch size alone.
     is_shared: bool = False  # Whether a team of threads works on one network.
+    is_in_pieces: bool = False  # Whether a batch goes through a few rows at a time. See `pieces`.
 
     @classmethod
     def for_population(cls, tasks: Sequence[Task], dtype: np.dtype[Any], seeds: int) -> "Layout":
@@ -75,6 +76,11 @@ class Layout(Key):
     def group(self) -> int:
         """How many seeds one call of a kernel serves."""
         return self.lanes if self.in_lanes == "seeds" else 1
+
+    @property
+    def takes_some_rows(self) -> bool:
+        """Whether a call may be for a part of the batch, which its frame then names."""
+        return (self.is_shared or self.is_in_pieces) and not self.fixed_rows
 
     def shape(self, shape: Shape) -> Shape:
         """In code for one batch size, the rows are an axis like any other."""

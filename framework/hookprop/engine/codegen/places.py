@@ -32,6 +32,12 @@ class Place(NamedTuple):
     strides: tuple[int, ...]
     room: int = 0
     size: int = 0
+    is_whole: bool = False  # Whether it holds all rows, even where the others hold one piece.
+
+    @property
+    def row_stride(self) -> int:
+        rows = row_axis(self.shape)
+        return 0 if rows is None else self.strides[rows]
 
 
 def dense_strides(
@@ -49,12 +55,12 @@ class Plan:
 
     def __init__(self, arena: ArenaName, layout: Layout, rows: int = 0) -> None:
         self.arena, self.layout, self._rows, self.size = arena, layout, rows, 0
-        self._free: defaultdict[int, list[int]] = defaultdict(list)
+        self._free: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
 
     def add(self, shape: Shape) -> Place:
         place = self._laid_out(self.layout.shape(shape))
-        if self._free[place.size]:
-            return place._replace(offset=self._free[place.size].pop())
+        if free := self._free[place.size, place.row_stride]:
+            return place._replace(offset=free.pop())
         self.size += place.size
         return place
 
@@ -80,8 +86,12 @@ class Plan:
         return Place(self.arena, self.size, shape, tuple(strides[:-1]), sizes[last], size)
 
     def release(self, place: Place) -> None:
-        """A later array of the same size may take it, while it is still in the cache."""
-        self._free[place.size].append(place.offset)
+        """A later array may take it, while it is still in the cache, if each row lies as before.
+
+        One without rows stays, since the next piece of the batch may need it.
+        """
+        if place.row_stride:
+            self._free[place.size, place.row_stride].append(place.offset)
 
     def _padded(self, width: int, is_repeated: bool) -> int:
         room = round_up(width, self.layout.lanes // self.layout.group)

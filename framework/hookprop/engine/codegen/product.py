@@ -7,32 +7,20 @@ import functools
 import math
 from collections.abc import Iterator
 
-import numpy as np
-
 from hookprop.engine.codegen.cursors import Position
-from hookprop.engine.codegen.kernel import Kernel
-from hookprop.engine.codegen.layout import NEAR_CACHE, Layout, round_up
-from hookprop.engine.codegen.tiles import Tiling, block_length, choose_tiling, varying
+from hookprop.engine.codegen.layout import NEAR_CACHE
+from hookprop.engine.codegen.tiles import Tiling, choose_tiling, varying
 from hookprop.engine.codegen.transpose import (
     crosswise_factor,
     sum_each,
     transposed,
-    transposed_size,
 )
-from hookprop.engine.codegen.values import Index, Pointer, Vector
+from hookprop.engine.codegen.values import Pointer, Vector
 from hookprop.engine.codegen.writer import KernelWriter
 
 WRITTEN_OUT = 128  # Multiply-adds of a single row that need no loop.
 
 Cells = dict[tuple[int, int], Pointer]
-
-
-def scratch_size(kernel: Kernel, layout: Layout) -> int:
-    """How many numbers a thread needs room for."""
-    if not block_length(kernel, layout):
-        return transposed_size(kernel, layout)
-    spans = (layout.lanes if axis == kernel.lane_axis else 1 for axis in kernel.kept)
-    return math.prod(map(round_up, (kernel.sizes[axis] for axis in kernel.kept), spans))
 
 
 def write_product(code: KernelWriter) -> None:
@@ -45,36 +33,10 @@ def write_product(code: KernelWriter) -> None:
             index, axes = crosswise
             at = at.with_cursor(index, transposed(code, at.cursors[index], axes))
         further = [axis for axis in others if axis not in separate]
-        if length := block_length(kernel, code.layout):
-            _write_in_blocks(code, at, tiling, further, length)
-            continue
         for corner, height, width in _tiles(code, at, tiling, further):
-            _prefetch_finish(code, corner, tiling, height, width)
+            _prefetch_result(code, corner, tiling, height, width)
             sums = _multiply_tile(code, corner, tiling, height, width)
             (_finish_folded if kernel.folds else _finish)(code, corner, tiling, sums, width)
-
-
-def _write_in_blocks(
-    code: KernelWriter, at: Position, tiling: Tiling, others: list[int], length: int
-) -> None:
-    """Every tile takes one block of a long sum while that is in the cache, and then the next.
-
-    In between, the sums wait in the scratch memory. Their order stays as it is.
-    """
-    waiting = code.local(np.int64)
-    for start, is_last in code.blocks(code.kernel.reduced[0], length):
-        waiting.store_int(code.frame.scratch)
-        for corner, height, width in _tiles(code, at, tiling, others):
-            own = code.pointer(waiting.load_int())
-            waiting.store_int(waiting.load_int() + height * width * code.vector_bytes)
-            with code.when(is_last):
-                _prefetch_finish(code, corner, tiling, height, width)
-            sums = _multiply_tile(code, corner, tiling, height, width, (own, start))
-            with code.when(is_last, "==", 0):
-                for place, total in enumerate(sums.values()):
-                    (own + place * code.lanes).store(total)
-            with code.when(is_last):
-                _finish(code, corner, tiling, sums, width)
 
 
 def _tiles(
@@ -109,60 +71,31 @@ def _cell(code: KernelWriter, corner: Position, tiling: Tiling, i: int, j: int) 
     return corner.moved({down: i * code.span(down)}).moved({across: j * code.span(across)})
 
 
-def _prefetch_finish(
+def _prefetch_result(
     code: KernelWriter, corner: Position, tiling: Tiling, height: int, width: int
 ) -> None:
-    """What a large result is finished with, such as Adam's state, arrives during the product."""
-    kernel, down, across = code.kernel, tiling.down, tiling.across
-    size = math.prod(code.steps(axis) * code.span(axis) for axis in kernel.kept)
-    is_update = code.rows in kernel.reduced
-    if kernel.folds or down is None or across is None:
-        return
-    if size * code.dtype.itemsize <= (NEAR_CACHE if is_update else 4 * NEAR_CACHE):
-        return
-    factors = {int(term.value) for term in kernel.terms}
-    arrays = [
-        index
-        for index, access in enumerate((*kernel.reads, *kernel.writes))
-        if index not in factors and access.arena != "random"
-        if access.strides[down] and access.strides[across]
-        if not is_update or index >= len(kernel.reads)
-    ]
-    for i in code.range(0, height):
-        row = corner.moved({down: i * code.span(down)})
-        for j in range(width):
-            for index in arrays:
-                _cell(code, row, tiling, 0, j).cursors[index].address.prefetch()
-
-
-def _prefetch_next_block(code: KernelWriter, at: Position, tiling: Tiling) -> None:
-    """One factor is read down its columns, which the processor does not see coming."""
+    """A large layer's weights and the optimizer's state arrive while the tile is multiplied."""
     kernel = code.kernel
-    ahead = at.moved({kernel.reduced[0]: block_length(kernel, code.layout) or 0})
-    for term, is_across in zip(kernel.terms, varying(code, tiling.across), strict=True):
-        if not is_across:
-            ahead.cursors[int(term.value)].address.prefetch()
+    if code.rows not in kernel.reduced or kernel.folds or tiling.down is None:
+        return
+    if math.prod(kernel.sizes[axis] for axis in kernel.kept) * code.dtype.itemsize > NEAR_CACHE:
+        for i in code.range(0, height):
+            row = corner.moved({tiling.down: i})
+            for j in range(width):
+                for cursor in _cell(code, row, tiling, 0, j).cursors[len(kernel.reads) :]:
+                    cursor.address.prefetch()
 
 
 def _multiply_tile(
-    code: KernelWriter,
-    corner: Position,
-    tiling: Tiling,
-    height: int,
-    width: int,
-    earlier: tuple[Pointer, Index] | None = None,
+    code: KernelWriter, corner: Position, tiling: Tiling, height: int, width: int
 ) -> dict[tuple[int, int], Vector]:
-    """One tile's sums, by their places in it. `earlier` is where any wait, and whether they do."""
+    """One tile's sums, by their places in it."""
     kernel = code.kernel
     places = [(i, j) for i in range(height) for j in range(width)]
     sets = [{place: code.local() for place in places} for _ in range(tiling.sets)]
     for cells in sets:
         for cell in cells.values():
             cell.store(code.constant(-0.0))  # The one number that changes no sum.
-    if earlier:
-        with code.when(earlier[1]):
-            for place, cell in enumerate(sets[0].values()):
-                cell.store((earlier[0] + place * code.lanes).load())
     changes = list(zip(varying(code, tiling.down), varying(code, tiling.across), strict=True))
 
     def accumulate(at: Position, cells: Cells) -> None:
@@ -184,8 +117,6 @@ def _multiply_tile(
     if tiling.sets == 1:
         for at in code.nest(corner, axes, unroll):
             accumulate(at, sets[0])
-            if earlier:
-                _prefetch_next_block(code, at, tiling)
     else:  # The sets take turns along the last axis.
         last, depth = axes[-1], kernel.sizes[axes[-1]]
         for at in code.nest(corner, axes[:-1]):

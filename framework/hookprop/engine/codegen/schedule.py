@@ -16,7 +16,7 @@ import numpy as np
 from hookprop.engine.codegen import machine
 from hookprop.engine.codegen.llvm import Code
 from hookprop.engine.codegen.splitmix import permute
-from hookprop.engine.codegen.structs import CALL, CHAIN, FINISH, FRAME, FRAME_BYTES, JOB, LOAD, ROWS
+from hookprop.engine.codegen.structs import CALL, FINISH, FRAME, FRAME_BYTES, JOB, LOAD, ROWS
 from hookprop.engine.codegen.values import INT32, Fields, Index, Int, Pointer
 
 SPINS_BEFORE_RESTING = 200_000
@@ -152,19 +152,14 @@ class Schedule(Code):
         frame.row_count = rows.batch_size.at_most(rows.count - frame.position)
 
     def _step(self, usual_chain: Int, last_chain: Int) -> None:
-        """One batch. A team splits the rows on the way up and down, and then splits the weights."""
+        """One batch, for each frame in use."""
         frame = self._first_frame()
         count, batch_size = frame.row_count, self.record(frame.rows, ROWS).batch_size
-        chain = self.record(self.either(batch_size - count, last_chain, usual_chain), CHAIN)
-        with self.when(frame.members, ">", 1):
-            together = chain.rows_together
-            parts = (count + together - 1) // together
-            frame.first_row = parts * frame.member // frame.members * together
-            frame.last_row = count.at_most(parts * (frame.member + 1) // frame.members * together)
+        chain = self.either(batch_size - count, last_chain, usual_chain)
         in_use = self._busy[1].load_int() - self._busy[0].load_int()
         for frames in ([frame], [self._frame(0), self._frame(1)]):
             with self.when(in_use, "==", len(frames)):
-                self._run_chain(chain.first, frames)
+                self._run_chain(chain, frames)
         self._wait_for_team()
         for _ in self._each_frame():
             self.frame.position += batch_size
@@ -192,6 +187,8 @@ class Schedule(Code):
         since_due = frame.step - frame.step // call.every * call.every
         with self.when(self._member * call.is_for_leader + since_due, "==", 0):
             self.call_at(call.kernel, frame, call)
+        with self.when(call.repeats * frame.has_piece):
+            following.store_int(call.back)
         with self.when(call.turns):
             turns_left = call.turns - frame.turn - 1
             following.store_int(self.either(turns_left, call.back, call.next))

@@ -29,14 +29,13 @@ ROWS = _record(
     *(f"kept_{name}" for name in KEPT),
 )
 
-# The calls that make up a step, or some phases of one.
-CHAIN = _record("first", "rows_together")
-CHAIN_FIELDS: tuple[str, ...] = CHAIN.names or ()
-
 # One call of a kernel. It is the kernel's second argument. The offsets of its arrays follow it, and
 # then its constants. Only if it `is_special` does the schedule read the fields after that one. The
-# last call of a loop has its `turns`, and leads `back` to the first.
-CALL = _record("kernel", "next", "is_special", "waits", "is_for_leader", "every", "turns", "back")
+# last call of a loop has its `turns`, and leads `back` to the first. So does one that `repeats`,
+# for as long as the batch has further pieces.
+CALL = _record(
+    "kernel", "next", "is_special", "waits", "is_for_leader", "every", "turns", "repeats", "back",
+)
 CALL_FIELDS: tuple[str, ...] = CALL.names or ()
 NUMBER_SHIFT = 32  # A random or a given array's offset has the array's number above these bits.
 
@@ -60,7 +59,7 @@ FRAME = _record(
     "first_seed", "seeds", "parameters", "state", "remembered", "work", "totals",
     "rows", "order", "order_pitch", "step", "turn",
     "claim", "shuffled", "epoch", "position",
-    "row_count", "first_row", "last_row",
+    "row_count", "piece_start", "piece_stop", "has_piece", "rows_skipped", "first_row", "last_row",
 )
 # fmt: on
 FRAME_BYTES = round_up(FRAME.itemsize, APART)

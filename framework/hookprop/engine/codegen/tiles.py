@@ -5,15 +5,11 @@ import math
 from typing import NamedTuple
 
 from hookprop.engine.codegen import machine
-from hookprop.engine.codegen.kernel import Kernel
-from hookprop.engine.codegen.layout import NEAR_CACHE, Layout
-from hookprop.engine.codegen.transpose import crosswise_factor
+from hookprop.engine.codegen.layout import NEAR_CACHE
 from hookprop.engine.codegen.writer import KernelWriter, even_parts
-from hookprop.engine.graph.views import row_axis
 
 SUMS_IN_FLIGHT = 8  # Two multiply-add units, each with a latency of four cycles.
 TALLEST_TILE = 12
-BLOCK_DEPTH = 64  # Terms of a sum whose factors fit the nearest cache.
 LONG_ENOUGH = 4  # Steps that make an axis as good a side for a tile as the rows are.
 
 
@@ -29,18 +25,6 @@ class Tiling(NamedTuple):
     height: int
     width: int
     sets: int
-
-
-def block_length(kernel: Kernel, layout: Layout) -> int | None:
-    """How many steps of its first summed axis a weight's gradient takes at a time, if not all."""
-    rows, is_in_units = row_axis(kernel.sizes), layout.in_lanes == "units"
-    if kernel.combine != "product" or rows not in kernel.reduced or not is_in_units:
-        return None
-    if kernel.folds or kernel.lane_axis is None or crosswise_factor(kernel, layout):
-        return None
-    first, *others = (layout.usual_rows if a == rows else kernel.sizes[a] for a in kernel.reduced)
-    length = max(1, BLOCK_DEPTH // math.prod(others))
-    return length if first >= 3 * length else None
 
 
 def varying(code: KernelWriter, axis: int | None) -> tuple[bool, ...]:
@@ -75,7 +59,6 @@ def choose_tiling(code: KernelWriter) -> Tiling:
     depth = math.prod(code.steps(axis) for axis in kernel.reduced)
     columns = 1 if across is None or across == code.rows else kernel.sizes[across]
     outgrows_cache = depth * columns * code.dtype.itemsize > 2 * NEAR_CACHE
-    outgrows_cache &= not block_length(kernel, layout)
     room, in_flight = (
         n // layout.registers for n in (machine.vector_registers()[0], SUMS_IN_FLIGHT)
     )

@@ -33,7 +33,8 @@ def crosswise_factor(kernel: Kernel, layout: Layout) -> tuple[int, list[int]] | 
     return None
 
 
-def transposed_size(kernel: Kernel, layout: Layout) -> int:
+def scratch_size(kernel: Kernel, layout: Layout) -> int:
+    """How many numbers a thread needs room for."""
     _, axes = crosswise_factor(kernel, layout) or (0, [])
     return math.prod(_padded_sizes(kernel, layout, axes)) if axes else 0
 

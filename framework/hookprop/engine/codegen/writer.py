@@ -11,7 +11,7 @@ from hookprop.engine.codegen.kernel import Access, Kernel
 from hookprop.engine.codegen.layout import Layout, round_up
 from hookprop.engine.codegen.llvm import Code
 from hookprop.engine.codegen.structs import CALL_FIELDS, FRAME, NUMBER_SHIFT
-from hookprop.engine.codegen.values import INT, Fields, Index, Int, Pointer, Vector, raw_of
+from hookprop.engine.codegen.values import INT, Fields, Index, Int, Pointer, Vector
 from hookprop.engine.graph.expression import CONSTANT, Expr, variables
 from hookprop.engine.graph.views import row_axis
 
@@ -33,8 +33,10 @@ class CallWriter(Code):
         self.layout, self.frame = layout, Fields(self.arguments[0], FRAME)
         self.row_count: Index = layout.fixed_rows or self.frame.row_count
         self.own_rows: tuple[Index, Index] = (0, self.row_count)
-        if layout.is_shared and not layout.fixed_rows:
+        self.teams_rows: tuple[Index, Index] = self.own_rows
+        if layout.takes_some_rows:
             self.own_rows = self.frame.first_row, self.frame.last_row
+            self.teams_rows = self.frame.piece_start, self.frame.piece_stop
 
     def argument(self, index: int) -> Pointer:
         return self.arguments[1] + (len(CALL_FIELDS) + index)
@@ -60,6 +62,8 @@ class CallWriter(Code):
                 start = self.pointer(getattr(frame, arena)) + offset * pitch
         if access.per_turn:
             start += frame.turn * access.per_turn * pitch
+        if access.per_skipped_row:
+            start += frame.rows_skipped * access.per_skipped_row
         return Cursor(start, access.strides, pitch)
 
 
@@ -69,8 +73,6 @@ class KernelWriter(CallWriter):
     def __init__(self, layout: Layout, kernel: Kernel) -> None:
         super().__init__(layout)
         self.kernel, self.rows = kernel, row_axis(kernel.sizes)
-        self._block: dict[int, tuple[Index, Index]] = {}
-        self.vector_bytes = layout.lanes * layout.dtype.itemsize
         self.in_flight = max(1, IN_FLIGHT // layout.registers)
         self.lane_axis = None if layout.in_lanes == "seeds" else kernel.lane_axis
         cursors = (self.cursor(*pair) for pair in enumerate((*kernel.reads, *kernel.writes)))
@@ -100,6 +102,8 @@ class KernelWriter(CallWriter):
         if name.startswith(CONSTANT):
             argument = self.argument(len(self.origin.cursors) + int(name.removeprefix(CONSTANT)))
             return Pointer(self, argument.raw, self.dtype).broadcast()
+        if name == "rows before":
+            return self.to_float(frame.piece_start)
         if name == "epoch":
             return self.to_float(frame.epoch + 1)
         if name == "lr":
@@ -124,26 +128,12 @@ class KernelWriter(CallWriter):
 
     def _bounds(self, axis: int) -> tuple[Index, Index]:
         size = self.kernel.sizes[axis]
-        if axis in self._block:
-            return self._block[axis]
         if axis == self.rows:
-            return self.own_rows if self.kernel.is_by_row else (0, self.row_count)
+            return self.own_rows if self.kernel.is_by_row else self.teams_rows
         if self.layout.is_shared and axis == self.kernel.shared_axis:
             member, members = self.frame.member, self.frame.members
             return member * size // members, (member + 1) * size // members
         return 0, size
-
-    def blocks(self, axis: int, length: int) -> Iterator[tuple[Index, Int]]:
-        """Loop over blocks of an axis, to which further loops along it keep.
-
-        It gives where each block starts, and whether it is the last.
-        """
-        stop = Int(self, raw_of(self._bounds(axis)[1]))
-        for start in self.range(0, stop, length):
-            end = stop.at_most(start + length)
-            self._block[axis] = start, end
-            yield start, self.either(stop - end, 0, 1)
-        self._block.clear()
 
     def strips(
         self, at: Position, axis: int | None, most: int, unroll: int = 1

@@ -118,6 +118,13 @@ def updating(nest: Nest, parameter: Expr, rule: UpdateRule) -> Nest:
     )
 
 
+def adding_up(nest: Nest) -> Nest:
+    """The same nest, adding its gradient to that of the batch's earlier pieces."""
+    (gradient,), so_far = nest.formulas, variable(str(len(nest.reads)))
+    total = apply("where", variable("rows before"), so_far + gradient, gradient)
+    return attrs.evolve(nest, reads=nest.reads + nest.writes, formulas=(total,))
+
+
 def unless_stopped(nest: Nest) -> Nest:
     """The same nest, leaving a seed's arrays as they are once it has stopped."""
     before = (variable(str(len(nest.reads) + place)) for place in range(len(nest.writes)))

@@ -10,12 +10,13 @@ import attrs
 import numpy as np
 
 from hookprop.arrays import Array
-from hookprop.engine.codegen import batches
+from hookprop.engine.codegen import batches, pieces
 from hookprop.engine.codegen.formulas import write_formulas
 from hookprop.engine.codegen.kernel import Kernel, describe
 from hookprop.engine.codegen.layout import Layout
-from hookprop.engine.codegen.product import scratch_size, write_product
-from hookprop.engine.codegen.structs import CALL_FIELDS, CHAIN_FIELDS
+from hookprop.engine.codegen.product import write_product
+from hookprop.engine.codegen.structs import CALL_FIELDS
+from hookprop.engine.codegen.transpose import scratch_size
 from hookprop.engine.codegen.writer import CallWriter, KernelWriter
 from hookprop.engine.graph.arrays import shape_of
 from hookprop.engine.graph.expression import Expr
@@ -41,6 +42,7 @@ class Call:
     scratch_bytes: int = 0
     loop: Loop | None = None
     is_hook: bool = False
+    piece: pieces.Piece | None = None  # If the call only says which rows come next.
     every: int = 1  # It is made in the steps whose number is a multiple of this.
 
 
@@ -91,6 +93,13 @@ class CallMaker:
             compiled, offsets, spots, spots if loads else frozenset(), is_by_row, not is_by_row
         )
 
+    def of_piece(self, piece: pieces.Piece) -> Call:
+        together = self.layout.lanes if self.layout.in_lanes == "rows" else 1
+        compiled = cache.compiled("piece", lambda: pieces.write_choice().finish())
+        return Call(
+            compiled, [*piece, together], frozenset(), frozenset(), True, False, piece=piece
+        )
+
     def _spots(self, arrays: Sequence[Expr]) -> frozenset[Spot]:
         places = (self.places[array.key] for array in arrays)
         return frozenset((place.arena, place.offset) for place in places)
@@ -120,7 +129,7 @@ def _waits(calls: Sequence[Call]) -> list[bool]:
     """Before which calls a team has to meet, lest a member need what another is working on."""
     mixed_loops = {call.loop for call in calls if call.loop and not call.is_by_row}
     touched: dict[tuple[str, bool], set[Spot]] = defaultdict(set)  # Since the last meeting.
-    waits = []
+    waits: list[bool] = []
     for before, call in zip([*calls[:1], *calls], calls, strict=False):
         kinds = [False] if call.is_by_row else [False, True]  # Whether those were by row.
         clashes = (
@@ -128,7 +137,8 @@ def _waits(calls: Sequence[Call]) -> list[bool]:
             or touched["read", kind] & call.writes
             for kind in kinds
         )
-        waits.append(call.is_hook != before.is_hook or call.loop in mixed_loops or any(clashes))
+        is_border = call.is_hook != before.is_hook or (call.piece is not None and bool(waits))
+        waits.append(is_border or call.loop in mixed_loops or any(clashes))
         if waits[-1]:
             touched.clear()
         touched["written", call.is_by_row] |= call.writes
@@ -137,33 +147,35 @@ def _waits(calls: Sequence[Call]) -> list[bool]:
 
 
 class Chain:
-    """A header, and then the records of the calls, each with its arguments behind it."""
+    """The records of some calls, one after another, each with its arguments behind it."""
 
     def __init__(self, calls: Sequence[Call], layout: Layout) -> None:
         self._calls = calls  # They keep their machine code loaded.
         self.scratch_bytes = max((call.scratch_bytes for call in calls), default=0)
-        sizes = [len(CHAIN_FIELDS), *(len(CALL_FIELDS) + len(call.arguments) for call in calls)]
-        starts = np.cumsum(sizes).tolist()
+        starts = np.cumsum([0, *(len(CALL_FIELDS) + len(c.arguments) for c in calls)]).tolist()
         self._memory: Array = np.zeros(starts[-1], np.int64)
-        self.address = int(self._memory.ctypes.data)
-        addresses = [self.address + 8 * start for start in starts[:-1]] + [0]
-        rows_together = layout.lanes if layout.in_lanes == "rows" else 1
-        header = {"first": addresses[0], "rows_together": rows_together}
-        numbers = [header[name] for name in CHAIN_FIELDS]
+        first = self._memory.ctypes.data
+        addresses = [first + 8 * start for start in starts[:-1]] + [0]
+        self.address: int = addresses[0]
+        numbers: list[int] = []
+        piece_start = 0
         waits = _waits(calls) if layout.is_shared else [False] * len(calls)
         first_of = {call.loop: index for index, call in reversed(list(enumerate(calls)))}
         last_of = {call.loop: index for index, call in enumerate(calls)}
         for index, call in enumerate(calls):
             turns = call.loop.turns if call.loop and last_of[call.loop] == index else 0
+            repeats = call.piece is not None and call.piece.is_next
+            piece_start = index + 1 if call.piece and not repeats else piece_start
             fields = {
                 "kernel": call.kernel.address,
                 "next": addresses[index + 1],
-                "is_special": layout.is_shared or turns > 0 or call.every > 1,
+                "is_special": layout.is_shared or turns > 0 or repeats or call.every > 1,
                 "waits": waits[index],
                 "is_for_leader": call.is_for_leader,
                 "every": call.every,
                 "turns": turns,
-                "back": addresses[first_of[call.loop]],
+                "repeats": repeats,
+                "back": addresses[piece_start if repeats else first_of[call.loop]],
             }
             numbers += [*(fields[name] for name in CALL_FIELDS), *call.arguments]
         self._memory[:] = numbers

@@ -13,14 +13,14 @@ from hookprop.arrays import Array
 from hookprop.engine.codegen import batches
 from hookprop.engine.codegen.layout import Layout
 from hookprop.engine.codegen.places import Arena, Place, Plan, bytes_of
-from hookprop.engine.codegen.structs import BACKWARD, DELTAS, UPDATE
+from hookprop.engine.codegen.structs import BACKWARD, DELTAS, FORWARD, UPDATE
 from hookprop.engine.graph.arrays import shape_of
 from hookprop.engine.graph.edit import NEW_RATE, REMEMBERED, STORED, Edit, stored
 from hookprop.engine.graph.expression import Expr
 from hookprop.engine.graph.nests import Nest
 from hookprop.engine.runtime.calls import Call, CallMaker, Chain
 from hookprop.engine.runtime.memory import Places, require_memory
-from hookprop.engine.runtime.program import Program, parts_of
+from hookprop.engine.runtime.program import Program
 
 
 class Remembered:
@@ -54,7 +54,9 @@ class HookProgram:
 
     def __init__(self, edit: Edit, program: Program, remembered: Remembered) -> None:
         fixed_rows = program.layout.fixed_rows if edit.is_regular else edit.rows
-        layout = attrs.evolve(program.layout, fixed_rows=fixed_rows, is_shared=False)
+        layout = attrs.evolve(
+            program.layout, fixed_rows=fixed_rows, is_shared=False, is_in_pieces=False
+        )
         places = Places(Plan("hook_work", layout, edit.rows), edit.nodes)
         places |= program.places.lasting
         for node in (node for node in edit.nodes if node.op == "variable"):
@@ -100,7 +102,7 @@ class CompiledHook:
     programs: Mapping[int, HookProgram]
     after: int
     every: int
-    needs_deltas: bool
+    signals: frozenset[str]  # The layers' arrays that it asks for, such as "deltas".
 
     @property
     def work_bytes(self) -> int:
@@ -114,11 +116,14 @@ def chain_with_hooks(
     on_gradients = [hook for hook in hooks if hook.after == BACKWARD]
     can_merge = on_gradients and on_gradients[-1].every == 1 and not program.layout.is_shared
     updating = on_gradients[-1] if can_merge and phases & UPDATE else None
-    phases |= DELTAS * any(hook.needs_deltas for hook in hooks)
+    shows_signals = any(hook.after == FORWARD or hook.signals for hook in hooks)
+    if phases and any("deltas" in hook.signals for hook in hooks):
+        phases |= DELTAS
 
     calls: list[Call] = []
     waiting = list(hooks)
-    for phase, name in [*parts_of(phases, not on_gradients), (None, "")]:
+    parts = program.parts_of(phases, bool(on_gradients), shows_signals)
+    for phase, name in [*parts, (None, "")]:
         while waiting and (phase is None or waiting[0].after < phase):
             hook = waiting.pop(0)
             own = hook.programs[rows]

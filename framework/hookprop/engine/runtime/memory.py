@@ -98,6 +98,8 @@ class StepPlaces(Places):
         for node in step.kept:
             if node.key not in self:
                 self[node.key] = self.work.add(shape_of(node))
+        for node in (*task.data, *step.results):
+            self[node.key] = self[node.key]._replace(is_whole=True)
         self.lasting = {key: each for key, each in self.items() if each.arena not in _SOURCES}
         for_gradients = {read.array.key for nest in step.finishing.values() for read in nest.reads}
         self.add_work([*step.forward, *step.backward, *step.further_deltas], for_gradients)

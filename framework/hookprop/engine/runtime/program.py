@@ -9,15 +9,21 @@ import attrs
 from hookprop.engine.codegen import batches
 from hookprop.engine.codegen.emit import fuse_multiply_adds
 from hookprop.engine.codegen.layout import Layout
-from hookprop.engine.codegen.structs import BACKWARD, DELTAS, FORWARD, LOAD, UPDATE
+from hookprop.engine.codegen.pieces import ALL_ROWS, Piece, piece_rows
+from hookprop.engine.codegen.structs import BACKWARD, DELTAS, FORWARD, LOAD, UPDATE, WHOLE_STEP
 from hookprop.engine.graph.nests import Nest
 from hookprop.engine.graph.network import Key, Task, UpdateRule
-from hookprop.engine.graph.step import Step, copying, unless_stopped, updating
+from hookprop.engine.graph.step import Step, adding_up, copying, unless_stopped, updating
 from hookprop.engine.runtime.calls import Call, CallMaker, Chain
 from hookprop.engine.runtime.in_place import Strides
 from hookprop.engine.runtime.memory import StepPlaces
 
 MOST_PROGRAMS = 64
+# The phase of each part of a program, but for those of the backward pass.
+_PHASES = {
+    "load": LOAD, "first piece": FORWARD, "forward": FORWARD, "tally": FORWARD, "update": UPDATE,
+    "learn": UPDATE,
+}  # fmt: skip
 
 
 @attrs.frozen(eq=False, repr=False)
@@ -41,38 +47,47 @@ class Recipe(Key):
         return isinstance(other, Recipe) and self._key == other._key
 
 
-def parts_of(phases: int, is_learned_at_once: bool = True) -> list[tuple[int, str]]:
-    """The parts of a program that make up some phases, in order, each with its phase.
-
-    If nobody looks between the gradients and the update, "learn" does both and stores none.
-    """
-    parts = [(LOAD, "load"), (FORWARD, "forward"), (BACKWARD, "backward")]
-    parts += [(BACKWARD, "deltas")] if phases & DELTAS else []
-    if phases & BACKWARD and phases & UPDATE and is_learned_at_once:
-        parts += [(UPDATE, "learn")]
-    else:
-        parts += [(BACKWARD, "gradients"), (UPDATE, "update")]
-    return [(phase, name) for phase, name in (*parts, (FORWARD, "tally")) if phases & phase]
-
-
 class Program:
     """Holds the calls that the schedule makes. Any number of engines can share one."""
 
     def __init__(self, recipe: Recipe) -> None:
-        self.task, self.layout, self._rule = recipe.task, recipe.layout, recipe.rule
+        self.task, self._rule, layout = recipe.task, recipe.rule, recipe.layout
         self.step = Step(self.task)
         self.places = StepPlaces(
-            self.task, self.step, self.layout, recipe.rows, self._rule, recipe.given
+            self.task, self.step, layout, recipe.rows, self._rule, recipe.given
         )
-        self._maker = CallMaker(self.places, self.layout)
+        self._piece = piece_rows(self.task, layout, self.places.values(), recipe.rows)
+        if self._piece:
+            usual_rows = min(self._piece, layout.usual_rows)
+            layout = attrs.evolve(layout, usual_rows=usual_rows, is_in_pieces=True)
+        self.layout, self._maker = layout, CallMaker(self.places, layout)
         self._parts: dict[str, list[Call]] = {}
         self._chains: dict[int, Chain] = {}
 
     def chain(self, phases: int) -> Chain:
         if phases not in self._chains:
-            calls = [call for _, name in parts_of(phases) for call in self.part(name)]
+            calls = [call for _, name in self.parts_of(phases) for call in self.part(name)]
             self._chains.setdefault(phases, Chain(calls, self.layout))
         return self._chains[phases]
+
+    def parts_of(
+        self, phases: int, shows_gradients: bool = False, shows_signals: bool = False
+    ) -> list[tuple[int, str]]:
+        """The parts that make up some phases, in order, each with its phase.
+
+        If nobody looks between the gradients and the update, "learn" does both and stores none.
+        """
+        names = ["load", "forward", "backward", "deltas", "gradients", "update", "tally"]
+        if self._piece and phases == WHOLE_STEP and not shows_signals:
+            names[1:5] = ["first piece", "forward", "backward", "gradients", "next piece"]
+        elif self._piece:
+            names[2:5] = ["first kept piece", "backward", "gradients", "next kept piece", "deltas"]
+        elif phases & BACKWARD and phases & UPDATE and not shows_gradients:
+            names[4:6] = ["learn"]
+        names = [name for name in names if name != "deltas" or phases & DELTAS]
+        parts = [(_PHASES.get(name, BACKWARD), name) for name in names]
+        start = [(0, "all rows")] if self.layout.takes_some_rows and phases else []
+        return start + [(phase, name) for phase, name in parts if phases & phase]
 
     def part(self, name: str) -> list[Call]:
         if name not in self._parts:
@@ -82,13 +97,18 @@ class Program:
     def _calls(self, name: str) -> list[Call]:
         if name == "load":
             return [self._maker.of_batch(batches.load, self.task.data)]
+        if name == "all rows":
+            return [self._maker.of_piece(ALL_ROWS)]
+        if name.endswith("piece"):
+            return [self._maker.of_piece(Piece(self._piece, "next" in name, "kept" in name))]
         if name == "tally":
             return [self._maker.of_batch(batches.tally, self.step.results)]
+        finishing = self.step.finishing.values()
         nests = {
             "forward": self.step.forward,
             "backward": self.step.backward,
             "deltas": self.step.further_deltas,
-            "gradients": self.step.finishing.values(),
+            "gradients": map(adding_up, finishing) if self._piece else finishing,
             "update": self.updates({}, self._maker),
             "learn": self.updates(self.step.finishing, self._maker),
         }

@@ -20,6 +20,7 @@ from hookprop.engine.runtime.hooks import CompiledHook, HookProgram
 from hookprop.engine.trace.array import DTYPES
 from hookprop.engine.trace.dispatch import ShapeError
 from hookprop.errors import HookpropError
+from hookprop.kernel.arguments import SIGNALS
 from hookprop.kernel.compiled.reads import Reads
 from hookprop.kernel.compiled.stand_ins import Name, Unsettled, form_of
 from hookprop.kernel.compiled.tracing import HookFunction, HookTrace, Source
@@ -78,8 +79,8 @@ class Compilation:
             if program.layout.in_lanes == "rows" and not trace.edit.is_regular:
                 return
             programs[rows] = HookProgram(trace.edit, program, engine.remembered)
-        needs_deltas = "deltas" in hook.arguments
-        self.compiled = CompiledHook(programs, PHASE_BEFORE[hook.name], hook.every, needs_deltas)
+        signals = frozenset(SIGNALS.get(hook.name, ())) & set(hook.arguments)
+        self.compiled = CompiledHook(programs, PHASE_BEFORE[hook.name], hook.every, signals)
 
     def _require_no_live_values(self) -> None:
         """What it reads from outside is a constant of its code, so it must not change by itself."""
