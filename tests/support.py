@@ -8,7 +8,8 @@ from unittest import mock
 import numpy as np
 
 import hookprop
-from hookprop.engine.codegen import layout
+from hookprop.engine.codegen import layout, pieces
+from hookprop.engine.runtime.program import program_for
 
 try:
     Path("absent").stat()
@@ -35,7 +36,7 @@ def in_layout(in_lanes):
     """Put "units", "rows" or "seeds" in the vector lanes, wherever a graph allows it."""
 
     def is_narrow(task):
-        return in_lanes == "seeds" and not (task.uses("call") or task.uses("random"))
+        return in_lanes == "seeds" and not task.uses("call")
 
     with mock.patch.multiple(
         layout,
@@ -44,6 +45,15 @@ def in_layout(in_lanes):
         _rows_cost_less=lambda *facts: in_lanes == "rows",
     ):
         yield
+
+
+@contextlib.contextmanager
+def in_pieces():
+    """Cut every batch into the smallest pieces, wherever a graph allows it."""
+    program_for.cache_clear()
+    with mock.patch.multiple(pieces, PIECE_BYTES=0, LEAST_USES=0, FEWEST_PIECES=2):
+        yield
+    program_for.cache_clear()
 
 
 def assert_same(a, b, seeds_of_a=slice(None), seeds_of_b=slice(None)):

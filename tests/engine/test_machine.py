@@ -1,11 +1,13 @@
 """The engine's dealings with the machine: its cache, other processors, and Ctrl-C."""
 
+import gc
 import os
 import platform
 import shutil
 import signal
 import subprocess
 import sys
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -15,8 +17,9 @@ import pytest
 import hookprop
 from hookprop.engine.codegen import machine
 from hookprop.engine.runtime import cache
+from hookprop.engine.runtime.program import program_for
 from hookprop.engine.runtime.threads import thread_count
-from support import problem
+from support import assert_same, problem
 
 SCRIPT = """if True:
     import numpy as np, hookprop
@@ -150,3 +153,49 @@ def test_threads_follow_affinity_and_the_setting(monkeypatch):
         os.sched_setaffinity(0, cores)
     monkeypatch.setenv("HOOKPROP_THREADS", "5")
     assert (thread_count(None), thread_count(2)) == (5, 2)
+
+
+def test_a_new_constant_needs_no_new_kernel(monkeypatch):
+    x, y = problem(20, 3)
+
+    def signals(floor, rate, optimizer):
+        activation = f"max(x, {floor}) * tanh({rate} * x)"
+        return hookprop.train(x, y, activation=activation, optimizer=optimizer, epochs=1).signals(x)
+
+    monkeypatch.setattr(cache, "MOST_LOADED", 10**9)
+    program_for.cache_clear()
+    signals(-0.3, 1.7, "adam")
+    monkeypatch.setattr(cache, "_load", None)
+    (before, _), (after, _) = signals(-0.6, 0.4, "adam(eps=1e-6)")
+    np.testing.assert_allclose(after, np.maximum(before, -0.6) * np.tanh(0.4 * before), atol=1e-6)
+
+
+def test_machine_code_stays_while_it_is_used_and_is_then_released(monkeypatch):
+    x, y = problem(20, 3)
+    monkeypatch.setattr(cache, "MOST_LOADED", 2)
+    monkeypatch.setattr(cache, "_loaded", {})
+    program_for.cache_clear()
+    training = hookprop.start(x, y, epochs=2)
+    training.step()
+    (chain, _), *_ = training._engine._chains.values()
+    loader = weakref.ref(chain._calls[4].kernel.owner)
+    del chain, _
+    program_for.cache_clear()
+    gc.collect()
+    assert_same(training.finish(), hookprop.train(x, y, epochs=2))
+    del training
+    gc.collect()
+    assert loader() is None
+
+
+def test_two_seeds_that_take_turns_stop_apart():
+    x, y = problem(20, 3)
+    options = {"batch_size": 1, "epochs": 4, "optimizer": "sgd", "validation": (x, y), "threads": 1}
+    options |= {"output": "identity", "loss": "mse", "activation": "relu", "hidden": [20]}
+    rates = [1e9, 0.01, 0.01, 1e9, 1e9, 1e9, 0.01]
+    training = hookprop.start(x, y, seeds=7, lr=rates, **options)
+    assert training._engine.teams.frames_each == 2
+    together = training.finish()
+    assert together.diverged.tolist() == [rate > 1 for rate in rates]
+    for seed, rate in enumerate(rates):
+        assert_same(together, hookprop.train(x, y, seeds=[seed], lr=rate, **options), [seed])

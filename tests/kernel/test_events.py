@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 import hookprop
 from hookprop import HookpropError
 from hookprop.components.events import EVENTS, STEP_EVENTS
+from hookprop.engine.runtime.engine import Engine
 from support import assert_same, plugin, problem
 
 X, Y = problem(3, 2, rows=10)
@@ -198,3 +199,30 @@ def test_a_hook_can_pick_its_epochs():
     assert heard == [2, 3, 8]
     with pytest.raises(HookpropError, match="a method's name"):
         train(hookprop.hookimpl(at="missing", specname="epoch_end")(lambda: None))
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_a_steps_hook_can_pick_its_epochs_and_costs_nothing_in_the_others(monkeypatch, compiled):
+    stretches, advance = [], Engine.advance
+
+    def counted(engine, *arguments):
+        stretches.append(engine.epoch)
+        advance(engine, *arguments)
+
+    class Picky:
+        def chosen(self, epochs):
+            return {40, 3, 4}
+
+        @hookprop.hookimpl
+        def run_start(self, run):
+            run.state(self)["epochs"] = 0.0
+
+        @hookprop.hookimpl(at="chosen", compiled=compiled)
+        def post_update(self, run):
+            run.state(self)["epochs"] += run.epoch
+
+    monkeypatch.setattr(Engine, "advance", counted)
+    with hookprop.start(*problem(3, 2), epochs=99, batch_size=25, plugins=[Picky()]) as training:
+        training.finish()
+    assert training.run.state("Picky#0")["epochs"] == 2 * (3 + 4 + 40)
+    assert stretches == ([0, 2, 3, 4, 39, 40] if compiled else [0, 4, 40])
