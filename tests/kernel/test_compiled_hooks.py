@@ -1,5 +1,6 @@
 """`hookimpl(compiled=True)`: each hook is run in Python too, and the two are compared."""
 
+import random
 import types
 
 import numpy as np
@@ -95,6 +96,12 @@ def pulled_to_average(run):
         run.weights[-1] = 0.5 * (run.weights[-1] + average)
 
 
+def pruned(run):
+    weights = run.weights[-1]
+    weights *= abs(weights) >= np.quantile(abs(weights), 0.2, axis=(1, 2), keepdims=True)
+    np.einsum("sij->sji", weights)[:, 0] *= 0.5
+
+
 def one_unit_off(run):
     run.weights[-1][:, 1] = 0
     run.biases[-1][:] = run.biases[-1][:, ::-1]
@@ -111,6 +118,7 @@ HOOKS = {
     own_rule: "post_backprop",
     swapped: "post_backprop",
     pulled_to_average: "post_update",
+    pruned: "post_update",
     one_unit_off: "post_update",
 }
 
@@ -294,8 +302,19 @@ def counting():
     LOG = []
 
 
-def numpy_noise(gradients):
-    gradients.biases[0] += RNG.normal()
+def chance(gradients):
+    if RNG.random() < 1e-9:
+        gradients.biases[0] = 0
+
+
+def pythons_chance(gradients):
+    if random.random() < 1e-9:
+        gradients.biases[0] = 0
+
+
+def milestones(run):
+    if run.epoch in {2, 3}:
+        run.lr = 0
 
 
 def indices(batch, gradients):
@@ -323,7 +342,9 @@ def asserting(run):
         (stopping, "uses run.stop.*leave out compiled=True"),
         (logging, "a change to `LOG`"),
         (counting, "a change to `LOG`"),
-        (numpy_noise, "another formula each time"),
+        (chance, "a change to `RNG`"),
+        (pythons_chance, "np.random or random"),
+        (milestones, "in a set or as a key"),
         (indices, "batch.indices"),
         (late_change, "batch.x has been used"),
         (returning, "returns a value"),
@@ -347,6 +368,53 @@ def test_a_view_of_the_weights_that_was_put_aside_is_refused():
 
     with pytest.raises(HookpropError, match="a part of the run that was put aside"):
         train(Keeper())
+
+
+@pytest.mark.parametrize(
+    ("entries", "message"),
+    [
+        ({"a": np.zeros(4)}, "the entry 'a', which lacks the seed axis"),
+        (dict.fromkeys("ab", np.zeros(3)), "two entries of run.state that are one array"),
+        ({"a": np.full(3, 2**24 - 2)}, "too large for float32"),
+    ],
+)
+def test_state_that_cannot_be_followed_is_refused(entries, message):
+    def counted(run):
+        run.state("test")["a"] += 1
+
+    filling = plugin("run_start", lambda run: run.state("test").update(entries))
+    with pytest.raises(HookpropError, match=message):
+        train(filling, plugin("post_update", counted, compiled=True), dtype="float32")
+
+
+def test_a_change_is_followed_through_super_and_special_methods():
+    class Settings:
+        def __init__(self):
+            self._values = {"factor": 1.0}
+
+        def __getitem__(self, name):
+            return self._values[name]
+
+    class Base:
+        def factor(self):
+            return self.settings["factor"]
+
+    class Decay(Base):
+        settings = Settings()
+
+        def factor(self):
+            return super().factor()
+
+        @hookimpl(compiled=True)
+        def post_update(self, run):
+            run.weights[0] *= self.factor()
+
+    with hookprop.start(X, X, plugins=[Decay()]) as training:
+        training.step()
+        assert training.run.weights[0].all()
+        Decay.settings._values["factor"] = 0.0
+        training.step()
+        assert not training.run.weights[0].any()
 
 
 def test_more_steps_than_float32_can_count_are_refused():

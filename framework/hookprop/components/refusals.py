@@ -5,7 +5,7 @@ from hookprop.components.records import Component
 from hookprop.errors import HookpropError
 
 # By the words in which the tracer names an operation.
-_INSTEAD = {
+_INSTEAD: dict[tuple[str, ...], str] = {
     ("conversion to a real array",): "other libraries cannot be followed; to index an array by the "
     "data write np.take(array, places), and to write into one make it with np.zeros",
     ("as a Python number",): "keep it an array, and write only into arrays made with np.zeros",
@@ -14,10 +14,16 @@ _INSTEAD = {
     ("`unique`", "`bincount`", "`histogram`"): "compare with np.arange, and sum",
     ("`ufunc.at`",): "compare the places with np.arange, and sum",
     ("a size or a list's index",): "index an array, and keep every shape fixed",
+    ("in a set or as a key",): "compare it with each value, or index an array with it",
     ("`kron`",): "use np.repeat or np.einsum",
     ("`insert`",): "use np.concatenate",
     ("a mask as a whole array",): "compute for all rows, and choose with np.where",
     ("the type float16",): "round with np.round",
+}
+_INSTEAD_IN_A_HOOK = {
+    ("an array of constants",): "give it the seed axis, and an entry of its own in run.state",
+    ("conversion to a real array",): "shifts, sizes and indices into other arrays cannot depend on "
+    "the step or the data; use np.take or np.where",
 }
 
 
@@ -26,9 +32,8 @@ class CannotCompile(HookpropError):
 
 
 def cannot_compile(component: Component, error: Exception, other_way: str = "") -> CannotCompile:
-    hints = (
-        f" ({hint})" for words, hint in _INSTEAD.items() if any(w in str(error) for w in words)
-    )
+    instead = _INSTEAD | (_INSTEAD_IN_A_HOOK if component.kind == "hook" else {})
+    hints = (f" ({hint})" for words, hint in instead.items() if any(w in str(error) for w in words))
     where = f"{place}," if (place := place_of(error)) else ""
     return CannotCompile(
         f"The {component.kind} {component.name!r} cannot be compiled:{where} it uses {error}"

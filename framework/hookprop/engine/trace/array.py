@@ -192,6 +192,9 @@ class Traced(StandIn):
     def __index__(self) -> int:
         return self.real_array("a value of the data as a size or a list's index").__index__()
 
+    def __hash__(self) -> int:
+        raise Untraceable("a value of the data in a set or as a key")
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.asarray(self.real_array(), dtype)
 

@@ -226,7 +226,9 @@ def _put_along_axis(arr: Any, indices: Any, values: Any, axis: int) -> None:
 def _diagonal(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
     x: Any = np.moveaxis(as_traced(a), (axis1, axis2), (-2, -1))  # type: ignore[type-var]
     rows, columns = np.eye(x.shape[-2], x.shape[-1], offset).nonzero()
-    return x[..., rows, columns]
+    diagonal = x[..., rows, columns]
+    diagonal.flags.writeable = False  # It is a copy, so a write would not reach the matrix.
+    return diagonal
 
 
 @implements("trace")

@@ -117,6 +117,8 @@ def _einsum(subscripts: str, *arrays: Any, optimize: Any = False, dtype: Any = N
         output = "..." + "".join(sorted(c for c in inputs if c.isalpha() and inputs.count(c) == 1))
     unnamed = {label for _, own in operands for label in own if isinstance(label, int)}
     kept = _labels(output, len(output.replace("...", "")) + len(unnamed))
+    if len(operands) == 1 and len(own) == len(kept) and set(own) == set(kept):
+        return x.transpose([own.index(label) for label in kept])  # A view, as in NumPy.
     while len(operands) > 2:
         pair, rest = operands[:2], operands[2:]
         needed = {*kept, *(label for _, own in rest for label in own)}

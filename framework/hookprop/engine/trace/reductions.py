@@ -155,7 +155,7 @@ def _norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> 
         inner, outer = axes if ord == 1 else axes[::-1]
         return maximum(total(abs(x), inner, keepdims=True), (inner, outer), keepdims=keepdims)
     if len(axes) > 1:
-        raise Untraceable(f"the matrix norm with ord={ord!r} (for each row's norm, add axis=-1)")
+        raise Untraceable(f"the matrix norm with ord={ord!r} (take that of a vector, or 'fro')")
     if math.isinf(ord):
         return (maximum if ord > 0 else minimum)(abs(x), axes, keepdims=keepdims)
     powers = total(abs(x) ** ord if ord else x != 0, axes, float, keepdims=keepdims)

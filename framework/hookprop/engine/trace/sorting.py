@@ -14,9 +14,12 @@ from hookprop.engine.trace.shapes import expand_dims
 LONGEST_SORT = 10_000  # Every pair is compared.
 
 
-def _axis_last(a: Any, axis: int | None) -> Any:
-    x = as_traced(a)
-    return x.ravel() if axis is None else np.moveaxis(x, axes_of(x, axis), -1)  # type: ignore[type-var]
+def _axis_last(a: Any, axis: Any) -> Any:
+    """Several axes become one."""
+    x: Any = as_traced(a)
+    axes = axes_of(x, axis)
+    x = np.moveaxis(x, axes, range(-len(axes), 0))
+    return x if len(axes) == 1 else x.reshape(*x.shape[: x.ndim - len(axes)], -1)
 
 
 def _places(x: Traced) -> Any:

@@ -4,6 +4,7 @@ import builtins
 import functools
 import inspect
 import math
+import random
 import types
 from collections.abc import Callable
 from typing import Any
@@ -133,8 +134,8 @@ def _vectorized(real: np.vectorize, *args: Any, **options: Any) -> Any:
 
 def _refuse_to_draw(*args: Any, **options: Any) -> Any:
     raise Untraceable(
-        "np.random, whose numbers would be drawn only once (draw in a layer from net.random, or in "
-        "a hook from run.random)"
+        "np.random or random, whose numbers would be drawn only once (draw in a layer from "
+        "net.random, or in a hook from run.random)"
     )
 
 
@@ -147,14 +148,17 @@ def _replace(value: Any) -> Any:
         return _for_stand_ins(value, value)
     if isinstance(value, np.vectorize):
         return _for_stand_ins(value, functools.partial(_vectorized, value))
-    if isinstance(getattr(value, "__self__", None), np.ufunc) and value.__name__ == "reduce":
-        return _for_stand_ins(value, functools.partial(call, "ufunc.reduce", value.__self__))
+    owner = value.__self__ if inspect.ismethod(value) or inspect.isbuiltin(value) else None
+    if isinstance(owner, np.ufunc) and value.__name__ == "reduce":
+        return _for_stand_ins(value, functools.partial(call, "ufunc.reduce", owner))
     if value is np.c_:
         return _Columns()
     if type(value) is type and value in _CASTS:
         return _Cast(value)
-    if type(getattr(value, "__self__", None)).__name__ == "RandomState":
-        return _refuse_to_draw if value.__self__ is np.random.rand.__self__ else value  # type: ignore[attr-defined]
+    if owner is getattr(random.random, "__self__", ...):
+        return _refuse_to_draw
+    if type(owner).__name__ == "RandomState":
+        return _refuse_to_draw if owner is np.random.rand.__self__ else value  # type: ignore[attr-defined]
     if isinstance(value, _NUMPY_FUNCTIONS) and (value.__module__ or "").split(".")[0] == "numpy":
         return _numpy_function(value)
     if (twin := scientific.twin_of(value)) is not None:

@@ -6,11 +6,13 @@ that it reads from outside has changed, or the entries of its state have.
 
 import contextlib
 import functools
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from hookprop.arrays import Array
 from hookprop.components.plugins import Hook
 from hookprop.components.refusals import cannot_compile, does_not_fit
 from hookprop.engine.codegen.structs import PHASE_BEFORE
@@ -21,7 +23,7 @@ from hookprop.engine.trace.array import DTYPES
 from hookprop.engine.trace.dispatch import ShapeError
 from hookprop.errors import HookpropError
 from hookprop.kernel.arguments import SIGNALS
-from hookprop.kernel.compiled.reads import Reads
+from hookprop.kernel.compiled.reads import Reads, pickled
 from hookprop.kernel.compiled.stand_ins import Name, Unsettled, form_of
 from hookprop.kernel.compiled.tracing import HookFunction, HookTrace, Source
 from hookprop.kernel.run import Run
@@ -61,9 +63,11 @@ class Compilation:
 
     def _compile(self) -> None:
         hook, engine = self._hook, self._state.engine
+        entries = self._entry_forms()
         self._traces = [HookTrace(hook, self._run, self._state, each) for each in self._programs]
+        self._require_no_side_effect(entries)
         self._owners = {owner for trace in self._traces for owner in trace.usage.owners}
-        self._require_no_side_effect()
+        self._require_entries_apart()
         for trace in self._traces:
             trace.require_steady()
             trace.check_against_numpy()
@@ -73,7 +77,8 @@ class Compilation:
                     self.remembered[name] = source
             self.changed |= trace.changed.keys()
             self.rebound |= trace.usage.rebound
-            self._require_exact_counts(used)
+            if "step" in used:
+                self._require_exact_steps()
         programs = {}
         for trace, (rows, program) in zip(self._traces, self._programs, strict=True):
             if program.layout.in_lanes == "rows" and not trace.edit.is_regular:
@@ -89,28 +94,39 @@ class Compilation:
         live = [self._run, *states, *(each for each in entries if isinstance(each, np.ndarray))]
         for value in self._reads.values:
             is_view = isinstance(value, np.ndarray) and self._state.engine.holds(value)
+            if isinstance(value, Iterator):
+                raise Untraceable("an iterator, which would be asked once (use run.step)")
             if is_view or any(value is each for each in live):
                 raise Untraceable("a part of the run that was put aside (ask `run` for it again)")
         if any(isinstance(each, np.ndarray) and self._state.engine.holds(each) for each in entries):
             raise Untraceable("an entry of run.state that is a view of the run (store a copy)")
 
-    def _require_no_side_effect(self) -> None:
-        if name := next(iter(self._reads.assigned_globals), None) or self._reads.changed():
-            raise Untraceable(f"a change to `{name}`, which would be made once (use run.state)")
+    def _require_entries_apart(self) -> None:
+        states = self._state.plugin_states
+        entries = (each for owner in self._owners or () for each in states.get(owner, {}).values())
+        arrays = [each for each in entries if isinstance(each, np.ndarray)]
+        if any(np.may_share_memory(*pair) for pair in itertools.combinations(arrays, 2)):
+            raise Untraceable("two entries of run.state that are one array (store a copy)")
 
-    def _require_exact_counts(self, used: set[str]) -> None:
+    def _require_no_side_effect(self, entries: list[Any]) -> None:
+        for (_, key, before), (*_, after) in zip(entries, self._entry_forms(), strict=True):
+            if before != after:
+                raise Untraceable(f"a change to the entry {key!r}, which lacks the seed axis")
+        if name := next(iter(self._reads.assigned_globals), None) or self._reads.changed():
+            raise Untraceable(
+                f"a change to `{name}`, which would be made once (use run.state or run.random)"
+            )
+
+    def _require_exact_steps(self) -> None:
         engine, dtype = self._state.engine, self._run.dtype
-        counts = "step" in used or any(
-            self.remembered[name].form.kind == "i" for name in self.changed & self.remembered.keys()
-        )
-        if counts and engine.setup.epochs * engine.steps_per_epoch > (most := _most_exact(dtype)):
-            raise Untraceable(f"a count of steps, and {dtype} stops at {most:,} (train in float64)")
+        if engine.setup.epochs * engine.steps_per_epoch > (most := _most_exact(dtype)):
+            raise Untraceable(f"run.step, and {dtype} stops at {most:,} (train in float64)")
 
     def _entry_forms(self) -> list[Any]:
         """What decides how the state is traced. An entry without a form is a constant."""
         states, seeds = self._state.plugin_states, len(self._state.engine.active)
         return [
-            (owner, key, form_of(value, seeds) or _as_constant(value))
+            (owner, key, form_of(value, seeds) or pickled(value))
             for owner in sorted(states if self._owners is None else self._owners)
             for key, value in states.get(owner, {}).items()
         ]
@@ -128,12 +144,17 @@ class Compilation:
             trace.require_steady()
 
 
-def _as_constant(value: Any) -> Any:
-    return (value.shape, value.tobytes()) if isinstance(value, np.ndarray) else repr(value)
-
-
 def _most_exact(dtype: Any) -> int:
     return 2 << int(np.finfo(dtype).nmant)
+
+
+def _require_exact(name: Name, source: Source, numbers: Array) -> None:
+    if source.form.kind == "i" and (abs(numbers) >= _most_exact(numbers.dtype)).any():
+        what = f"run.{name[1]}" if name[0] == "run" else f"the entry {name[1][1]!r} of run.state"
+        raise HookpropError(
+            f"A compiled hook uses {what}, whose whole numbers have become too large for "
+            f"{numbers.dtype}. Train in float64{OTHER_WAY}."
+        )
 
 
 class CompiledHooks:
@@ -187,11 +208,7 @@ class CompiledHooks:
         for name, source in sources.items():
             value, view = self._value(name), self._engine.remembered.view(source.node)
             view[...] = value
-            if source.form.kind == "i" and not (view == value).all():
-                raise HookpropError(
-                    f"A compiled hook reads {name[1]}, whose whole numbers are too large for "
-                    f"{view.dtype}. Train in float64{OTHER_WAY}."
-                )
+            _require_exact(name, source, view)
         yield
         changed = {name for each in compilations for name in each.changed}
         rebound = {name for each in compilations for name in each.rebound}
@@ -207,6 +224,7 @@ class CompiledHooks:
     def _bring_back(self, name: Name, source: Source, is_rebound: bool) -> None:
         (owner, key), old = name[1], self._value(name)
         view = self._engine.remembered.view(source.node)
+        _require_exact(name, source, view)
         if source.form.is_shared:  # Each seed had a copy, which stood still once the seed stopped.
             furthest = np.argmax(self._engine.epochs_run + self._engine.active)
             new = view[furthest].astype(DTYPES[source.form.kind]).item()

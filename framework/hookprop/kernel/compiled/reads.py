@@ -1,12 +1,14 @@
 """The values from outside that a function may read, kept so that a change to one is noticed."""
 
+import argparse
 import contextlib
 import dis
 import functools
 import inspect
+import pickle
 import types
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,18 @@ import numpy as np
 from hookprop.components.libraries import is_library
 
 _PLAIN = (bool, int, float, str, type(None), np.generic)
+_COLLECTIONS = (dict, list, tuple, set, deque)
+_NAMESPACES = (types.SimpleNamespace, argparse.Namespace)
+# Methods that code calls without naming them.
+_SPECIAL = (
+    "__call__",
+    "__getitem__",
+    "__getattr__",
+    "__iter__",
+    "__len__",
+    "__float__",
+    "__bool__",
+)
 _MISSING = object()
 
 
@@ -21,7 +35,17 @@ def _contents(value: Any) -> Any:
     """What is compared of a value that can change in place."""
     if isinstance(value, np.ndarray):
         return value.tobytes()
-    return [*value, *value.values()] if isinstance(value, Mapping) else list(value)
+    if isinstance(value, _COLLECTIONS):
+        return [*value, *value.values()] if isinstance(value, dict) else list(value)
+    return pickled(value)
+
+
+def pickled(value: Any) -> bytes:
+    """All that an object holds, such as a table or a generator, if it will tell. None is loaded."""
+    try:
+        return pickle.dumps(value)
+    except Exception:
+        return b""
 
 
 def _is_same(a: Any, b: Any) -> bool:
@@ -67,9 +91,10 @@ class Reads:
                 return name
         for name, container, contents in self._containers:
             now = _contents(container)
-            if isinstance(now, bytes) and now == contents:
-                continue
-            if len(now) != len(contents) or not all(map(_is_same, now, contents)):
+            if isinstance(now, bytes):
+                if now != contents:
+                    return name
+            elif len(now) != len(contents) or not all(map(_is_same, now, contents)):
                 return name
         return None
 
@@ -83,14 +108,17 @@ class Reads:
         self._enter(name, value)
 
     def _attribute(self, owner: Any, name: str) -> None:
+        classes = (owner if isinstance(owner, type) else type(owner)).__mro__
+        for each in classes:  # `super()` reaches the later ones.
+            member = vars(each).get(name)
+            if isinstance(member, property | types.FunctionType | staticmethod | classmethod):
+                self._enter(name, getattr(member, "fget", getattr(member, "__func__", member)))
         static = inspect.getattr_static(owner, name, _MISSING)
-        if isinstance(static, property):
-            self._enter(name, static.fget)
-        elif isinstance(static, types.FunctionType | staticmethod | classmethod):
-            self._enter(name, getattr(static, "__func__", static))
-        elif static is _MISSING:  # It may yet be assigned.
+        if static is _MISSING:  # It may yet be assigned.
             self._watch(name, functools.partial(getattr(owner, "__dict__", {}).get, name, _MISSING))
-        elif not inspect.isroutine(static):
+        elif isinstance(static, types.FunctionType):  # An object's own may be replaced.
+            self._watch(name, functools.partial(getattr(owner, "__dict__", {}).get, name))
+        elif not (isinstance(static, property) or inspect.isroutine(static)):
             self._watch(name, functools.partial(getattr, owner, name, _MISSING))
 
     def _enter(self, name: str, value: Any) -> None:
@@ -98,25 +126,31 @@ class Reads:
             return
         self._seen.add(id(value))
         self.values.append(value)
-        parts: Iterable[Any] = ()
-        if isinstance(value, np.ndarray | Mapping | list | tuple | set | deque):
-            self._containers.append((name, value, contents := _contents(value)))
-            parts = () if isinstance(value, np.ndarray) else contents
-        elif isinstance(value, types.MethodType):
-            parts = value.__func__, value.__self__
-        elif isinstance(value, functools.partial):
-            parts = value.func, value.args, value.keywords
-        elif isinstance(value, types.FunctionType):
-            if self._is_own(value.__module__):
-                self._function(value)
-        elif isinstance(value, types.ModuleType | type):
-            module = value.__module__ if isinstance(value, type) else value.__name__
-            self._objects += [value] if self._is_own(module) else []
-        elif not inspect.isroutine(value):
-            self._objects.append(value)
-            parts = [type(value).__call__] if callable(value) else []
-        for part in parts:
+        for part in self._parts(name, value):
             self._enter(name, part)
+
+    def _parts(self, name: str, value: Any) -> Iterable[Any]:
+        """Starts to watch a value, and gives those that it leads to."""
+        if inspect.isbuiltin(value):  # Such as the `append` of a list.
+            return [value.__self__]
+        if isinstance(value, types.MethodType):
+            return value.__func__, value.__self__
+        if isinstance(value, functools.partial):
+            return value.func, value.args, value.keywords
+        if isinstance(value, types.FunctionType | types.ModuleType | type):
+            module = value.__name__ if inspect.ismodule(value) else value.__module__
+            if self._is_own(module):
+                (self._function if inspect.isfunction(value) else self._objects.append)(value)
+            return []
+        if self._is_own(type(value).__module__) or isinstance(value, _NAMESPACES):
+            self._objects.append(value)
+            self._names += [each for each in _SPECIAL if each not in self._names]
+            if not isinstance(value, _COLLECTIONS):
+                return []
+        elif callable(value) or type(value).__module__.partition(".")[0] == "hookprop":
+            return []
+        self._containers.append((name, value, contents := _contents(value)))
+        return [] if isinstance(contents, bytes) else contents
 
     def _function(self, function: Any) -> None:
         for code in _codes(function.__code__):

@@ -162,6 +162,10 @@ class StandInRun(ParameterArrays):
         self._hook.require_no_result(function(*given), given)
         return self._given | self._changed_entries()
 
+    def _is_the_runs(self, array: Any) -> bool:
+        own = (each for (kind, _), each in self._given.items() if kind != "state")
+        return any(np.may_share_memory(array, each) for each in own)
+
     def _changed_entries(self) -> dict[Name, Any]:
         changed = {}
         for owner, entries in self._entries.items():
@@ -175,6 +179,8 @@ class StandInRun(ParameterArrays):
                     form = form_of(value, self._count)
                     if name not in self._given or form != form_of(old, self._count):
                         raise Unsettled(key)
+                    if isinstance(value, np.ndarray) and self._is_the_runs(value):
+                        raise Untraceable(f"a view of the run as the entry {key!r} (store a copy)")
                     changed[name] = value
                     self._usage.rebound.add(name)
         return changed

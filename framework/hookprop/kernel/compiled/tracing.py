@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hookprop.components.checking import (
-    FEW_ROWS,
     require_same,
     require_steady,
     spread_evenly,
@@ -35,9 +34,10 @@ from hookprop.kernel.run import Run
 from hookprop.kernel.state import State
 
 MIXING = (
-    "several seeds at once (keep the seed axis first in every sum and index, and put any array "
-    "with a row for each seed in run.state)"
+    "several seeds at once (keep the seed axis first in every sum and index; an array as long as "
+    "there are seeds belongs in run.state if it has a row for each, and else on the plugin)"
 )
+MOST_SEEDS_TRACED = 100
 
 
 class HookFunction(Component):
@@ -140,11 +140,13 @@ class HookTrace:
             if couples_rows(node):
                 raise Untraceable(MIXING)
 
-        with tracing(FEW_ROWS, self._run.dtype) as trace:
-            changed = self._follow(RowCount(FEW_ROWS), node_of, noise)
+        # The true count keeps the shapes in a message true, but a loop over many would be slow.
+        seeds = RowCount(min(max(len(self._run.seeds), 2), MOST_SEEDS_TRACED))
+        with tracing(seeds, self._run.dtype) as trace:
+            changed = self._follow(seeds, node_of, noise)
             if couples_rows(*(each.node for each in changed.values())):
                 trace.on_each_array = refuse_mixing  # Too slow to do always, but it finds the line.
-                self._follow(RowCount(FEW_ROWS), node_of, noise)
+                self._follow(seeds, node_of, noise)
                 raise Untraceable(MIXING)
 
     def _for_one_seed(self) -> dict[Name, Expr]:
