@@ -10,7 +10,7 @@ import os
 import warnings
 
 import numpy as np
-from layer_contenders import LAYER_PEERS, hookprop_with_layers, torch_with_layers
+from layer_contenders import LAYER_PEERS, hookprop_with_layers, torch_with_layers, use_jax_devices
 
 
 def scaled_normal(layer, random):
@@ -60,7 +60,7 @@ def watched_hookprop(work):
 
 def jax_contender(work, one_device_a_core=False):
     cores = len(os.sched_getaffinity(0)) if one_device_a_core else 1
-    os.environ["XLA_FLAGS"] = f"--xla_force_host_platform_device_count={cores}"
+    use_jax_devices(cores)
     import jax
     import optax
 

@@ -50,8 +50,13 @@ def hookprop_with_layers(work):
     return lambda epochs: functools.partial(train, epochs)
 
 
+def use_jax_devices(count):
+    flags = os.environ.get("XLA_FLAGS", "")
+    os.environ["XLA_FLAGS"] = f"{flags} --xla_force_host_platform_device_count={count}".strip()
+
+
 def jax_with_layers(work, together, patches):
-    os.environ["XLA_FLAGS"] = f"--xla_force_host_platform_device_count={CORES}"
+    use_jax_devices(CORES)
     import jax
     import optax
     from jax_layers import JaxLayers
