@@ -1,6 +1,5 @@
 """Training speed against the peers, with listeners, and across cores."""
 
-import functools
 import statistics
 
 import numpy as np
@@ -11,6 +10,7 @@ from timing import (
     least_seconds,
     print_header,
     print_row,
+    rough_rate,
     seeds_trained,
     steady_rates,
     timed,
@@ -21,15 +21,10 @@ PEERS = ("jax", "jax, a device a core", "torch", "numpy", "sklearn")
 BRIEF_CALL = 0.2  # Seconds.
 
 
-@functools.cache
-def first_look(work, peers):
-    return steady_rates(work, peers, rounds=1)
-
-
 def contending(work, peers):
     """Those that a first look puts anywhere near the fastest of them."""
-    rates = first_look(work, peers)
-    return [peer for peer in peers if rates[peer] > 0.5 * max(rates[each] for each in peers)]
+    rates = {peer: rough_rate(peer, work) for peer in peers}
+    return [peer for peer in peers if rates[peer] > 0.45 * max(rates.values())]
 
 
 def confirm_learning(work, *sides):
@@ -41,8 +36,8 @@ def confirm_learning(work, *sides):
 
 def share_of_steady(ours, work, rate):
     epochs = max(1, round(BRIEF_CALL * rate / (work.rows * work.seeds)))
-    (seconds,) = best_times(work, {ours: (epochs,)})[ours]
-    return epochs * work.rows * work.seeds / seconds / rate
+    brief, long = best_times(work, {ours: (epochs, 3 * epochs)})[ours]
+    return (long - brief) / 2 / brief
 
 
 def against_peers(title, workloads, ours="hookprop", peers_for=lambda work: PEERS):

@@ -2,6 +2,7 @@
 
 import functools
 import multiprocessing
+import os
 import statistics
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -9,7 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contenders import CONTENDERS
 from layer_contenders import CORES
 
-SHORT_RUN, LONG_FACTOR, ROUNDS = 0.06, 5, 5
+SHORT_RUN, LONG_FACTOR, ROUNDS = 0.06, 5, int(os.environ.get("ROUNDS", 9))
 SETTLE = 0.05  # Seconds for the previous contender's threads to stop spinning.
 
 
@@ -54,6 +55,7 @@ def best_times(work, epochs_of, rounds=ROUNDS):
     return {name: [min(times) for times in lists] for name, lists in seconds.items()}
 
 
+@functools.cache
 def _short_length(contender, work):
     epochs = 1
     while (seconds := timed(contender, work, epochs)[0]) < SHORT_RUN / 2:
@@ -65,6 +67,12 @@ def seeds_trained(contender, work):
     """Those that take their seeds one after another are timed on fewer."""
     most = CORES if contender.endswith("a process a core") else work.seeds
     return 1 if contender == "sklearn" else min(work.seeds, most)
+
+
+@functools.cache
+def rough_rate(contender, work):
+    epochs = _short_length(contender, work)
+    return epochs * work.rows * seeds_trained(contender, work) / timed(contender, work, epochs)[0]
 
 
 def steady_rates(work, contenders, rounds=ROUNDS):
