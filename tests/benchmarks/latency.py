@@ -51,7 +51,8 @@ before = peak(16)
 print(peak({seeds}) - before)
 """
 ENDLESS = """
-import numpy as np, hookprop
+import signal, numpy as np, hookprop
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
 x = np.zeros((10**6, 1), "float32")
 training = hookprop.start(x, x, hidden=[300, 300], seeds=64)
 training.step()
@@ -93,14 +94,17 @@ def waiting():
     )
     print_row("Edit an activation and get a short run's result", f"{ours:.2f} (JAX: {theirs:.2f})")
     with tempfile.TemporaryDirectory() as folder:
-        for name, out in (("with an empty cache", "first"), ("again", "second")):
-            command = f"-m hookprop run noisy-autoencoder --seeds 256 --out {folder}/{out}".split()
-            began = time.perf_counter()
-            python(*command, HOOKPROP_CACHE_DIR=f"{folder}/cache")
-            print_row(
-                f"`hookprop run noisy-autoencoder --seeds 256` {name}",
-                f"{time.perf_counter() - began:.2f}",
-            )
+        command, outs = "run noisy-autoencoder --seeds 256", itertools.count()
+
+        def run(is_cold):
+            out = f"{folder}/{next(outs)}"
+            cache = f"{out}-cache" if is_cold else f"{folder}/0-cache"
+            python("-m", "hookprop", *command.split(), "--out", out, HOOKPROP_CACHE_DIR=cache)
+
+        cold, warm = least_seconds(lambda: run(True), lambda: run(False), rounds=4)
+        print_row(
+            f"`hookprop {command}`: with an empty cache, and again", f"{cold:.2f}, {warm:.2f}"
+        )
     for name in ("lenet-4", "transformer-4"):
         sides = ("hookprop, layers", "jax, map")
         ours, theirs = least_seconds(*(functools.partial(first, name, s) for s in sides), rounds=3)

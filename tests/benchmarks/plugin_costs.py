@@ -11,7 +11,7 @@ from workloads import MAIN
 
 import hookprop
 
-ENDLESS = 20_000  # Epochs.
+EPOCHS = 2_000_000  # Divided by the seeds. More than a measurement takes.
 USERS = """
 import numpy as np
 import hookprop
@@ -46,7 +46,7 @@ def own_hook(compiled):
 
 def share(work, options, **changes):
     plain, other = (
-        hookprop.start(*work.problem(), epochs=ENDLESS, **each)
+        hookprop.start(*work.problem(), epochs=EPOCHS // work.seeds, **each)
         for each in (options, options | changes)
     )
     return f"{share_of_rate(plain, other):.2f}"

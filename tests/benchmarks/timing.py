@@ -98,7 +98,7 @@ def least_seconds(*calls, rounds=ROUNDS, pause=0):
     return [min(times) for times in seconds]
 
 
-def share_of_rate(plain, other, seconds=0.02, rounds=25):
+def share_of_rate(plain, other, seconds=0.01, rounds=15):
     """Two trainings take short stretches in turn. The median of the pairs resists a busy host."""
     steps = 1
     for training in (plain, other):
@@ -107,7 +107,10 @@ def share_of_rate(plain, other, seconds=0.02, rounds=25):
         steps *= 2
     calls = [functools.partial(training.step, steps) for training in (plain, other)]
     pairs = (least_seconds(*calls, rounds=1) for _ in range(rounds))
-    return statistics.median(a / b for a, b in pairs)
+    share = statistics.median(a / b for a, b in pairs)
+    if plain.finished or other.finished:
+        raise SystemExit("A training ended while it was being timed. Give it more epochs.")
+    return share
 
 
 def print_row(*cells):

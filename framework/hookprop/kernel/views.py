@@ -6,7 +6,6 @@ from typing import Any, NoReturn
 import numpy as np
 
 from hookprop.arrays import Array
-from hookprop.engine.graph.expression import Untraceable
 from hookprop.errors import HookpropError, suggest
 
 
@@ -16,9 +15,9 @@ def copy_into(target: Array, value: Any, name: str) -> None:
             if value is None:  # NumPy would write NaN.
                 raise TypeError
             target[...] = value
-        except Untraceable:
-            raise
         except (ValueError, TypeError):
+            if value is not None and not isinstance(target, np.ndarray):
+                raise  # A compiled hook's stand-in says more itself.
             raise HookpropError(
                 f"{name} takes numbers of shape {target.shape}, with the seed axis first or "
                 f"left out, not {getattr(value, 'shape', value)!r}."
