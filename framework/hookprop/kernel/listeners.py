@@ -87,6 +87,9 @@ class Listeners:
         }
         self._picked = {hook: _ascending(hook.at(epochs)) for hook in hooks if hook.at}
         self._of_steps = [hook for event in STEP_EVENTS for hook in self.hooks[event]]
+        self.are_always_in_python = bool(self._of_steps) and all(
+            hook.every == 1 and not (hook.at or hook.is_compiled) for hook in self._of_steps
+        )
         self._last_call = {hook: time.monotonic() for hook in hooks if hook.seconds is not None}
         self._callers: dict[tuple[Hook, ...], Any] = {}
         self.asked = {  # The arguments that any hook of an event names.

@@ -114,6 +114,8 @@ class Training:
 
     def _quiet_stretch(self, listeners: Listeners, last_step: int, last_epoch: int) -> bool:
         """Take the steps in which no hook needs Python. Returns whether there were any."""
+        if listeners.are_always_in_python:
+            return False
         state, engine = self._state, self._engine
         hooks = listeners.of_steps(engine.epoch + 1)
         compiled = [hook for hook in hooks if hook.is_compiled]

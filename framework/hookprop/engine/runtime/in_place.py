@@ -23,7 +23,8 @@ def padded_copy(array: Array, picked: Array | None = None) -> Array:
     copy = np.zeros(size + CACHE_LINE, array.dtype)[:size].reshape(len(picked), *array.shape[1:])
     if array.flags.c_contiguous:
         return array.take(picked, axis=0, out=copy, mode="clip")
-    copy[...] = array[picked]
+    is_all = np.array_equal(picked, np.arange(len(array)))  # Then no second copy is needed.
+    copy[...] = array if is_all else array[picked]
     return copy
 
 
