@@ -125,5 +125,7 @@ def memory():
     ):
         for seeds in counts:
             needed = seeds * (parameters * 4 * 4 + 2 * epochs * 8) / 2**20
-            measured = float(python("-c", program.format(seeds=seeds, folder=sys.path[0])))
+            code = program.format(seeds=seeds, folder=sys.path[0])
+            python("-c", code)  # Else compiling would raise the peak that the few seeds reach.
+            measured = float(python("-c", code))
             print_row(f"{seeds:,} of {name}", f"{measured:.0f}", f"{needed:.0f}")

@@ -417,6 +417,20 @@ def test_a_change_is_followed_through_super_and_special_methods():
         assert not training.run.weights[0].any()
 
 
+def test_the_state_of_other_plugins_is_their_own_affair():
+    viewing = plugin("run_start", lambda run: run.state("other").update(view=run.weights[0]))
+    assert_same(train(viewing, "clip_norm(limit=0.1)"), train("clip_norm(limit=0.1)"))
+
+
+def test_a_side_effect_is_refused_even_in_a_call_that_python_would_make():
+    def growing(run):
+        LOG.append(1)
+        run.state("test")[f"entry {len(LOG)}"] = 0
+
+    with pytest.raises(HookpropError, match="a change to `LOG`"):
+        train(plugin("post_update", growing, compiled=True))
+
+
 def test_more_steps_than_float32_can_count_are_refused():
     with pytest.raises(HookpropError, match="float32 stops at 16,777,216"):
         train(plugin("pre_forward", warm_up, compiled=True), dtype="float32", epochs=6_000_000)

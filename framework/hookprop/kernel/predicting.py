@@ -63,12 +63,8 @@ class Predictor:
             x = x.copy()
         rows = Rows(x)
         outputs = rows.keep("outputs", len(seeds), math.prod(shape))
-        is_divisible = how.batch_size and not task.uses("random")
-        if (
-            is_divisible
-            and len(seeds) < design.threads
-            and task.work_per_row * count > WORTH_SHARING
-        ):
+        repays_parts = len(seeds) < design.threads and task.work_per_row * count > WORTH_SHARING
+        if repays_parts and how.batch_size and not task.uses("random"):
             _in_parts(design, arrays, how, x, outputs)
             return outputs.reshape(len(seeds), count, *shape)
         engine = forward(design, arrays, seeds, how, rows)

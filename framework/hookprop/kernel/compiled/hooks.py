@@ -53,8 +53,6 @@ class Compilation:
         try:
             self._require_no_live_values()
             self._compile()
-        except Unsettled:
-            pass
         except Untraceable as error:
             raise cannot_compile(component, error, OTHER_WAY) from None
         except ShapeError as error:
@@ -64,8 +62,11 @@ class Compilation:
     def _compile(self) -> None:
         hook, engine = self._hook, self._state.engine
         entries = self._entry_forms()
-        self._traces = [HookTrace(hook, self._run, self._state, each) for each in self._programs]
+        with contextlib.suppress(Unsettled):
+            self._traces = [HookTrace(hook, self._run, self._state, p) for p in self._programs]
         self._require_no_side_effect(entries)
+        if not self._traces:
+            return
         self._owners = {owner for trace in self._traces for owner in trace.usage.owners}
         self._require_entries_apart()
         for trace in self._traces:
@@ -98,13 +99,13 @@ class Compilation:
                 raise Untraceable("an iterator, which would be asked once (use run.step)")
             if is_view or any(value is each for each in live):
                 raise Untraceable("a part of the run that was put aside (ask `run` for it again)")
-        if any(isinstance(each, np.ndarray) and self._state.engine.holds(each) for each in entries):
-            raise Untraceable("an entry of run.state that is a view of the run (store a copy)")
 
     def _require_entries_apart(self) -> None:
         states = self._state.plugin_states
         entries = (each for owner in self._owners or () for each in states.get(owner, {}).values())
         arrays = [each for each in entries if isinstance(each, np.ndarray)]
+        if any(map(self._state.engine.holds, arrays)):
+            raise Untraceable("an entry of run.state that is a view of the run (store a copy)")
         if any(np.may_share_memory(*pair) for pair in itertools.combinations(arrays, 2)):
             raise Untraceable("two entries of run.state that are one array (store a copy)")
 
