@@ -28,6 +28,7 @@ _SPECIAL = (
     "__float__",
     "__bool__",
 )
+_NUMERICAL = ("numpy", "scipy")  # Libraries, in whichever folder they are installed.
 _MISSING = object()
 
 
@@ -98,10 +99,10 @@ class Reads:
                 return name
         return None
 
-    def _is_own(self, module: str | None) -> bool:
+    def _is_own(self, module: object) -> bool:
         """A library's code is not followed, unless the function itself is a part of it."""
-        module = module or "__main__"
-        return module.partition(".")[0] == self._package or not is_library(module)
+        package = str(module or "__main__").partition(".")[0]
+        return package == self._package or not (package in _NUMERICAL or is_library(package))
 
     def _watch(self, name: str, fetch: Callable[[], Any]) -> None:
         self._fetchers.append((name, fetch, value := fetch()))
@@ -147,7 +148,7 @@ class Reads:
             self._names += [each for each in _SPECIAL if each not in self._names]
             if not isinstance(value, _COLLECTIONS):
                 return []
-        elif callable(value) or type(value).__module__.partition(".")[0] == "hookprop":
+        elif callable(value) or str(type(value).__module__).partition(".")[0] == "hookprop":
             return []
         self._containers.append((name, value, contents := _contents(value)))
         return [] if isinstance(contents, bytes) else contents
