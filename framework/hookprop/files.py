@@ -17,10 +17,11 @@ from hookprop.runs.store.files import (
 )
 from hookprop.runs.store.fingerprints import file_names, fingerprint, installed_code
 from hookprop.runs.store.inputs import FileWatcher, Inputs
+from hookprop.text_files import read_text
 
 __all__ = [
     "RUNS", "FileWatcher", "Inputs", "as_frame", "check_folder", "check_format", "file_names",
     "fingerprint", "installed_code", "keeping_working_folder", "locked", "new_folder", "plain",
-    "publishing", "read_arrays", "read_json", "reading", "user_path", "write_arrays", "write_bytes",
-    "write_json", "writing",
+    "publishing", "read_arrays", "read_json", "read_text", "reading", "user_path", "write_arrays",
+    "write_bytes", "write_json", "writing",
 ]  # fmt: skip

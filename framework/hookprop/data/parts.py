@@ -93,14 +93,13 @@ class Parts:
     def of_stream(
         cls,
         stream: Stream,
-        seed: int = 0,
         epoch: int = 1,
         one_scale: bool = False,
         layout: InputLayout = FLAT,
     ) -> Self:
-        """Three samples for this `seed` and `epoch`, and the stream scaled as they are."""
+        """Three samples for this `epoch`, and the stream scaled as they are."""
         samples = [
-            stream.sample(rows, seed, purpose=purpose, epoch=epoch)
+            stream.sample(rows, purpose=purpose, epoch=epoch)
             for purpose, rows in SAMPLED_ROWS.items()
         ]
         y = np.concatenate([sample.y for sample in samples])

@@ -48,19 +48,10 @@ def glyphs(path: str | None = None) -> hookprop.Data:
 
 
 def _read(path: str) -> str:
-    from bs4 import UnicodeDammit
-
-    try:
-        with hookprop.files.user_path(path).open("rb") as file:
-            content = file.read(MOST_BYTES + 1)
-    except OSError as error:
-        raise hookprop.HookpropError(f"{error.strerror}. Give the path of a text file.") from None
-    if len(content) > MOST_BYTES:
-        raise hookprop.HookpropError(f"It has over {MOST_BYTES:,} bytes. Use fewer glyphs.")
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    text, _ = hookprop.files.read_text(hookprop.files.user_path(path), MOST_BYTES)
     if "\0" in text or text.startswith(("{\\rtf", "STARTFONT")):
         raise hookprop.HookpropError(f"It must be plain text, not a font or a document. {FORM}")
-    return text if content else ""
+    return text
 
 
 def _parse(text: str) -> hookprop.Data:

@@ -1,18 +1,16 @@
-"""How bytes become lines, and what separates the cells of a line."""
+"""The lines of a table, and what separates the cells of a line."""
 
-import io
 import itertools
 import re
 from pathlib import Path
 from typing import NamedTuple
 
 import clevercsv
-from bs4 import UnicodeDammit
 
 from hookprop.data import limits
 from hookprop.errors import HookpropError
+from hookprop.text_files import read_text
 
-_ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
 _BINARY = re.compile(r"[\x01-\x08]|\0[^\0]\0[^\0]\0")
 _SEPARATORS = [",", ";", "\t", "|", " "]
 _SAMPLE_LINES = 60
@@ -32,24 +30,10 @@ class Dialect(NamedTuple):
 
 def read_lines(path: Path, encoding: str | None) -> tuple[list[str], str]:
     """The lines of a file, whichever way they end, and its encoding."""
-    with path.open("rb") as file:
-        content = file.read(limits.MAX_BYTES + 1)  # a pipe has no size to check beforehand
-    limits.check_bytes(len(content))
-    if not content:
-        raise HookpropError("It is empty.")
-    # A byte-order mark decides, or else the first encoding that fits. Statistical detectors take
-    # valid UTF-8 for something else when, as in most tables, few letters are accented.
-    encoding = encoding or UnicodeDammit(content, user_encodings=_ENCODINGS).original_encoding
-    encoding = encoding or "utf-8"
-    try:
-        lines = [
-            line.removesuffix("\n") for line in io.TextIOWrapper(io.BytesIO(content), encoding)
-        ]
-    except (UnicodeError, LookupError):
-        raise HookpropError(f"It cannot be read as {encoding}. Set `encoding`.") from None
+    text, encoding = read_text(path, limits.MAX_BYTES, encoding)
+    lines = text.removesuffix("\n").split("\n")
     if any(_BINARY.search(line, endpos=1000) for line in lines[:5]):
         raise HookpropError("It is not text. Save it as CSV, xlsx or NPZ, or set `encoding`.")
-    lines[:1] = [line.removeprefix("\ufeff") for line in lines[:1]]
     return lines, encoding
 
 

@@ -65,13 +65,10 @@ def _names_a_file(registry: Registry, source: Any) -> bool:
 
 
 def _read_file(path: Path) -> dict[str, str]:
-    from bs4 import UnicodeDammit
-
-    with hookprop.files.reading(path), path.open("rb") as file:
-        content = file.read(MOST_BYTES + 1)
-    if len(content) > MOST_BYTES:
-        raise HookpropError(f"{path} has over {MOST_BYTES:,} bytes. Give one formula a line.")
-    text = UnicodeDammit(content, user_encodings=["utf-8", "latin-1"]).unicode_markup or ""
+    try:
+        text, _ = hookprop.files.read_text(path, MOST_BYTES)
+    except HookpropError as error:
+        raise HookpropError(f"Cannot read {path}. {error}") from None
     # A spreadsheet, or a list copied from a program, leaves quotes and separators at the ends.
     lines = (line.partition("#")[0].strip(" \t\xa0,;\"'") for line in text.splitlines())
     return {f"line {number}": line for number, line in enumerate(lines, 1) if line}
