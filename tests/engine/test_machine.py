@@ -83,7 +83,7 @@ def test_older_processors_give_the_same_weights(python, name, features):
         pytest.skip("this processor could not run that code")
     if name == "haswell" and machine.vector_registers()[1] == 32:
         pytest.skip("that is this processor's own code")
-    older = {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features}
+    older = {"HOOKPROP_CPU_NAME": name, "HOOKPROP_CPU_FEATURES": features}
     runs = [python("-c", SCRIPT), python("-c", SCRIPT, **older)]
     weights = [np.fromstring(done.stdout.split("]")[0][1:], sep=",") for done in runs]
     assert len(weights[1]) == 5 * 43, runs[1].stderr
@@ -93,7 +93,9 @@ def test_older_processors_give_the_same_weights(python, name, features):
 @on_x86
 def test_elementary_functions_keep_their_accuracy_without_fused_multiply_adds(python):
     tests = Path(__file__).with_name("test_elementary.py")
-    done = python("-m", "pytest", "-qx", "-p", "no:cacheprovider", tests, NUMBA_CPU_NAME="generic")
+    done = python(
+        "-m", "pytest", "-qx", "-p", "no:cacheprovider", tests, HOOKPROP_CPU_NAME="generic"
+    )
     assert done.returncode == 0, done.stdout[-3000:]
 
 

@@ -15,6 +15,14 @@ from hookprop.components import events
 from hookprop.components.events import EVENTS, STEP_EVENTS
 from hookprop.components.plugins import Hook, Plugin, new_manager
 from hookprop.components.registry import Registry
+from hookprop.engine.codegen.structs import BACKWARD, FORWARD, LOAD, UPDATE
+
+PHASE_BEFORE = {
+    "pre_forward": LOAD,
+    "post_forward": FORWARD,
+    "post_backprop": BACKWARD,
+    "post_update": UPDATE,
+}
 
 
 class _Holder:

@@ -6,20 +6,19 @@ somebody wants to look: a few phases of a step, many steps, or many epochs.
 
 import sys
 from collections.abc import Callable, Iterable
-from contextlib import closing
+from contextlib import nullcontext
 from typing import Any, Self
 
 from hookprop.components.plugins import Plugin
-from hookprop.engine.codegen.structs import DELTAS, FINISH, PHASE_BEFORE, UPDATE
+from hookprop.engine.codegen.structs import DELTAS, FINISH, UPDATE
 from hookprop.errors import HookpropError
 from hookprop.kernel.arguments import Arguments
 from hookprop.kernel.checking import whole_number
 from hookprop.kernel.compiled.hooks import CompiledHooks
 from hookprop.kernel.divergence import describe_divergence, warn_of_divergence
 from hookprop.kernel.formulas import CompiledFormulas
-from hookprop.kernel.listeners import Listeners, quiet_steps
-from hookprop.kernel.notebook_bar import NotebookBar, notebook_bar
-from hookprop.kernel.progress import Progress, training_status
+from hookprop.kernel.listeners import PHASE_BEFORE, Listeners, quiet_steps
+from hookprop.kernel.progress import training_bar
 from hookprop.kernel.result import Result
 from hookprop.kernel.run import Run
 from hookprop.kernel.state import State
@@ -54,24 +53,9 @@ class Training:
 
     def finish(self, notebook_progress: bool = False) -> Result:
         """Train to the end. With `notebook_progress`, a notebook's cell shows a bar."""
-        if notebook_progress and (bar := notebook_bar()):
-            self._finish_with(bar)
-        else:
-            self.epoch(NO_LIMIT)
-        return self.run.result()
-
-    def _finish_with(self, bar: NotebookBar) -> None:
-        """The bar is no listener, so that it moves within a long epoch too."""
-        engine, progress = self._engine, Progress()
-
-        def show() -> None:
-            if bar.is_due:
-                done = engine.epoch + engine.position / self.run.data.rows
-                progress.show(done, training_status(self.run))
-
-        with closing(progress):
-            progress.start("Training", self.run.epochs, engine.epoch)
+        with training_bar(self.run, self._engine) if notebook_progress else nullcontext() as show:
             self._drive(lambda: self._advance(self.listeners, NO_LIMIT, NO_LIMIT, show))
+        return self.run.result()
 
     def close(self, error: BaseException | None = None) -> None:
         """End the run where it stands. From a hook or another thread, stop all its seeds."""

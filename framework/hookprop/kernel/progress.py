@@ -1,8 +1,10 @@
 """How far some work has come: on standard error, or in a notebook's cell."""
 
+import contextlib
 import datetime
 import sys
 import time
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from hookprop.kernel.notebook_bar import NotebookBar, notebook_bar
@@ -67,3 +69,19 @@ class Progress:
 
 def training_status(run: Any) -> str:
     return f"Epoch {run.epoch:,} of {run.epochs:,}; seeds training: {run.active.sum():,}"
+
+
+@contextlib.contextmanager
+def training_bar(run: Any, engine: Any) -> Iterator[Callable[[], None] | None]:
+    """In a notebook, what moves the cell's bar. It is no hook, so it moves within an epoch too."""
+    if (bar := notebook_bar()) is None:
+        yield None
+        return
+
+    def show() -> None:
+        if bar.is_due:
+            progress.show(engine.epoch + engine.position / run.data.rows, training_status(run))
+
+    with contextlib.closing(Progress()) as progress:
+        progress.start("Training", run.epochs, engine.epoch)
+        yield show

@@ -78,6 +78,11 @@ class Layout(Key):
         return self.lanes if self.in_lanes == "seeds" else 1
 
     @property
+    def rows_together(self) -> int:
+        """How many rows share a vector, and so cannot be parted."""
+        return self.lanes if self.in_lanes == "rows" else 1
+
+    @property
     def takes_some_rows(self) -> bool:
         """Whether a call may be for a part of the batch, which its frame then names."""
         return (self.is_shared or self.is_in_pieces) and not self.fixed_rows

@@ -10,12 +10,12 @@ import llvmlite.binding as binding
 
 @functools.cache
 def processor() -> tuple[str, str]:
-    """The name and features to compile for. Numba's variables for this override the host's."""
+    """The name and features to compile for. Two variables can override the host's."""
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
-    name = os.environ.get("NUMBA_CPU_NAME")
+    name = os.environ.get("HOOKPROP_CPU_NAME")
     features = "" if name else binding.get_host_cpu_features().flatten()
-    return name or binding.get_host_cpu_name(), os.environ.get("NUMBA_CPU_FEATURES", features)
+    return name or binding.get_host_cpu_name(), os.environ.get("HOOKPROP_CPU_FEATURES", features)
 
 
 @functools.cache

@@ -43,7 +43,7 @@ def piece_rows(task: Task, layout: Layout, places: Iterable[Place], rows: int) -
     numbers = sum(place.size for place in places if place.arena == "work" and place.row_stride)
     fitting = PIECE_BYTES * rows // (numbers * layout.dtype.itemsize)
     repaying = LEAST_USES * task.network.parameter_count // task.work_per_row
-    together = layout.lanes if layout.in_lanes == "rows" else 1
+    together = layout.rows_together
     count = -(-rows // round_up(max(fitting, repaying, 1), together))
     return round_up(-(-rows // count), together) if count >= FEWEST_PIECES else 0
 

@@ -11,9 +11,6 @@ LOAD, FORWARD, BACKWARD, UPDATE, FINISH = 1, 2, 4, 8, 16
 WHOLE_STEP = LOAD | FORWARD | BACKWARD | UPDATE | FINISH
 DELTAS = 32  # Those that the backward pass can do without, for a listener who wants them all.
 FORWARD_ONLY = LOAD | FORWARD | FINISH
-PHASE_BEFORE = {
-    "pre_forward": LOAD, "post_forward": FORWARD, "post_backprop": BACKWARD, "post_update": UPDATE,
-}  # fmt: skip
 
 
 def _record(*names: str) -> np.dtype[Any]:

@@ -94,11 +94,9 @@ class CallMaker:
         )
 
     def of_piece(self, piece: pieces.Piece) -> Call:
-        together = self.layout.lanes if self.layout.in_lanes == "rows" else 1
+        arguments = [*piece, self.layout.rows_together]
         compiled = cache.compiled("piece", lambda: pieces.write_choice().finish())
-        return Call(
-            compiled, [*piece, together], frozenset(), frozenset(), True, False, piece=piece
-        )
+        return Call(compiled, arguments, frozenset(), frozenset(), True, False, piece=piece)
 
     def _spots(self, arrays: Sequence[Expr]) -> frozenset[Spot]:
         places = (self.places[array.key] for array in arrays)

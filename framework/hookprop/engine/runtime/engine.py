@@ -292,10 +292,11 @@ class Engine:
 
     def _prepare(self, phases: int, hooks: Hooks) -> tuple[Chain, Chain]:
         """Compile the chains for a whole batch and for the last one."""
-        usual, last = (
+        chains = [
             chain_with_hooks(program, phases, hooks, rows) if hooks else program.chain(phases)
-            for rows, program in (self.programs[0], self.programs[-1])
-        )
+            for rows, program in self.programs
+        ]
+        usual, last = chains[0], chains[-1]
         validating = [program.chain(FORWARD_ONLY) for _, program in self._validating]
         if validating:
             self._set(validation_chain=validating[0].address)

@@ -61,6 +61,13 @@ class Program:
             usual_rows = min(self._piece, layout.usual_rows)
             layout = attrs.evolve(layout, usual_rows=usual_rows, is_in_pieces=True)
         self.layout, self._maker = layout, CallMaker(self.places, layout)
+        self._choices_of_rows = {
+            "all rows": ALL_ROWS,
+            "first piece": Piece(self._piece, is_next=False, is_kept=False),
+            "next piece": Piece(self._piece, is_next=True, is_kept=False),
+            "first kept piece": Piece(self._piece, is_next=False, is_kept=True),
+            "next kept piece": Piece(self._piece, is_next=True, is_kept=True),
+        }
         self._parts: dict[str, list[Call]] = {}
         self._chains: dict[int, Chain] = {}
 
@@ -77,13 +84,16 @@ class Program:
 
         If nobody looks between the gradients and the update, "learn" does both and stores none.
         """
-        names = ["load", "forward", "backward", "deltas", "gradients", "update", "tally"]
         if self._piece and phases == WHOLE_STEP and not shows_signals:
-            names[1:5] = ["first piece", "forward", "backward", "gradients", "next piece"]
+            middle = ["first piece", "forward", "backward", "gradients", "next piece", "update"]
         elif self._piece:
-            names[2:5] = ["first kept piece", "backward", "gradients", "next kept piece", "deltas"]
+            backward = ["first kept piece", "backward", "gradients", "next kept piece"]
+            middle = ["forward", *backward, "deltas", "update"]
         elif phases & BACKWARD and phases & UPDATE and not shows_gradients:
-            names[4:6] = ["learn"]
+            middle = ["forward", "backward", "deltas", "learn"]
+        else:
+            middle = ["forward", "backward", "deltas", "gradients", "update"]
+        names = ["load", *middle, "tally"]
         names = [name for name in names if name != "deltas" or phases & DELTAS]
         parts = [(_PHASES.get(name, BACKWARD), name) for name in names]
         start = [(0, "all rows")] if self.layout.takes_some_rows and phases else []
@@ -97,10 +107,8 @@ class Program:
     def _calls(self, name: str) -> list[Call]:
         if name == "load":
             return [self._maker.of_batch(batches.load, self.task.data)]
-        if name == "all rows":
-            return [self._maker.of_piece(ALL_ROWS)]
-        if name.endswith("piece"):
-            return [self._maker.of_piece(Piece(self._piece, "next" in name, "kept" in name))]
+        if name in self._choices_of_rows:
+            return [self._maker.of_piece(self._choices_of_rows[name])]
         if name == "tally":
             return [self._maker.of_batch(batches.tally, self.step.results)]
         finishing = self.step.finishing.values()

@@ -15,7 +15,6 @@ import numpy as np
 from hookprop.arrays import Array
 from hookprop.components.plugins import Hook
 from hookprop.components.refusals import cannot_compile, does_not_fit
-from hookprop.engine.codegen.structs import PHASE_BEFORE
 from hookprop.engine.graph.edit import REMEMBERED
 from hookprop.engine.graph.expression import Untraceable, variables
 from hookprop.engine.runtime.hooks import CompiledHook, HookProgram
@@ -26,6 +25,7 @@ from hookprop.kernel.arguments import SIGNALS
 from hookprop.kernel.compiled.reads import Reads, pickled
 from hookprop.kernel.compiled.stand_ins import Name, Unsettled, form_of
 from hookprop.kernel.compiled.tracing import HookFunction, HookTrace, Source
+from hookprop.kernel.listeners import PHASE_BEFORE
 from hookprop.kernel.run import Run
 from hookprop.kernel.state import State
 
