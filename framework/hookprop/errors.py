@@ -15,6 +15,14 @@ class DivergenceWarning(UserWarning):
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or lists them all."""
     names = list(known)
-    if nearest := difflib.get_close_matches(name.lower(), names, n=1):
+    name = name.lower()
+    abbreviated = [each for each in names if each == _initials(name) or name == _initials(each)]
+    if nearest := abbreviated or difflib.get_close_matches(name, names, n=1, cutoff=0.65):
         return f"Did you mean {nearest[0]!r}?"
     return f"Choose from: {', '.join(names)}." if names else "There are none to choose from."
+
+
+def _initials(name: str) -> str | None:
+    """As mse stands for mean_squared_error, and lr for learning_rate."""
+    words = name.split("_")
+    return "".join(word[:1] for word in words) if len(words) > 1 else None

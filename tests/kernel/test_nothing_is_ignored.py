@@ -173,7 +173,7 @@ def test_weights_of_any_type_give_the_right_answer(dtype, stored):
     "misuse, message",
     [
         (lambda: start(epoch=3), "Did you mean 'epochs'"),
-        (lambda: start(metrics=["mae"]), "give each a name"),
+        (lambda: start(metrics=[np.abs]), "give each a name"),
         (lambda: start().step(-1), "count of steps"),
         (lambda: start().epoch(1.5), "count of epochs"),
         (lambda: start().run.copy([]), "at least one of the 2"),

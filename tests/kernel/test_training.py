@@ -245,3 +245,25 @@ def test_a_few_rows_are_predicted_without_a_copy_of_the_weights(activation):
         tracemalloc.stop()
         assert peak < result.weights[0].nbytes / 10
     assert all(array.flags.c_contiguous for array in result.arrays.values())
+
+
+def test_metrics_may_be_a_list_of_names():
+    x, y = problem(3, 2)
+    listed = hookprop.train(x, y, epochs=1, metrics=["accuracy", "mae"])
+    named = hookprop.train(x, y, epochs=1, metrics={"mae": "mae"})
+    assert list(listed.history) == ["loss", "accuracy", "mae"]
+    assert_same(listed, named)
+
+
+@pytest.mark.parametrize(
+    ("options", "offered"),
+    [
+        ({"loss": "mean_squared_error"}, "Did you mean 'mse'"),
+        ({"loss": "bce"}, "Did you mean 'binary_cross_entropy'"),
+        ({"learning_rate": 0.1}, "Did you mean 'lr'"),
+        ({"activation": "linear"}, "Choose from: .*identity"),
+    ],
+)
+def test_names_from_other_libraries_lead_to_ours(options, offered):
+    with pytest.raises(hookprop.HookpropError, match=offered):
+        hookprop.train(*problem(3, 2), **options)

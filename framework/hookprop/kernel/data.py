@@ -46,10 +46,10 @@ def real_numbers(name: str, values: Any, dtype: np.dtype[Any]) -> Array:
             values = np.where(values.mask, np.nan, values)
         with np.errstate(over="ignore"):
             return np.asarray(values, dtype)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, RuntimeError):
         raise HookpropError(
-            f"{name} must hold real numbers in rows of equal length. Make text one-hot, and a "
-            "sparse matrix dense."
+            f"{name} must hold real numbers in rows of equal length. Make text one-hot or number "
+            "its classes, make a sparse matrix dense, and detach a tensor."
         ) from None
 
 
@@ -81,6 +81,7 @@ def as_rows(
         raise HookpropError(
             f"{name} has {array.shape[-1]} columns where the network has {width}. "
             f"Its shape should be (rows, {width})."
+            + (f" For one row, give [{name}]." if array.shape == (width, 1) else "")
         )
     return read_only(array)
 

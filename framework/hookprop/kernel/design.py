@@ -11,6 +11,7 @@ from hookprop.components.model import Model
 from hookprop.engine.runtime.rows import Rows
 from hookprop.engine.runtime.threads import thread_count
 from hookprop.errors import HookpropError
+from hookprop.kernel.columns import Names, in_order, refuse_raw_rows
 from hookprop.kernel.data import Data, as_rows, paired, require_finite
 from hookprop.kernel.objective import Scores, is_named
 from hookprop.kernel.targets import one_hot, weights_of_rows
@@ -28,6 +29,8 @@ class Design:
     takes_labels: bool = False
     class_weights: Array | None = None
     is_weighted: bool = False
+    input_names: Names = ()  # If training was given data frames.
+    target_names: Names = ()
     _tasks: dict[bool, tuple[Scores, Tasks]] = attrs.Factory(dict)
 
     def tasks(self, are_scored: bool = True) -> Tasks:
@@ -40,6 +43,8 @@ class Design:
         return tasks
 
     def inputs(self, name: str, x: Any, seeds: int) -> Array:
+        refuse_raw_rows(name, x, self.preprocessing)
+        x = in_order(name, x, self.input_names)
         rows = as_rows(name, x, self.model.dtype, seeds, self.model.input_shape)
         self.check_tokens(name, rows)
         return rows
@@ -58,6 +63,7 @@ class Design:
 
     def targets(self, name: str, y: Any, seeds: int) -> Array:
         *tokens, classes = shape = self.model.output_shape
+        y = in_order(name, y, self.target_names)
         rows = as_rows(name, y, self.model.dtype, seeds, shape, or_width=math.prod(tokens))
         if rows.shape[-1] == math.prod(shape):
             return rows

@@ -207,7 +207,7 @@ class Networks(ParameterArrays):
         self,
         x: Any,
         y: Any,
-        metrics: Mapping[str, Callable[..., Any] | str] | None = None,
+        metrics: Mapping[str, Callable[..., Any] | str] | Sequence[str] | None = None,
         *,
         sample_weight: Any = None,
     ) -> dict[str, Array]:

@@ -57,6 +57,8 @@ def choose_objective(
 ) -> Objective:
     """Whichever of `output` and `loss` is None follows from the other, or else from the targets."""
     targets, metrics = kind_of_targets(y), _checked(metrics)
+    if targets != "numbers" and metrics.get("accuracy") == "accuracy":  # It comes unasked.
+        metrics = {name: each for name, each in metrics.items() if name != "accuracy"}
     if output is None and loss is None:
         if targets == "numbers":
             _refuse_class_labels(y)
@@ -121,6 +123,10 @@ def _refuse_class_labels(y: Array) -> None:
 
 
 def named_metrics(metrics: Any) -> Mapping[str, Any]:
+    """A list of registered names, such as ["mae"], names itself."""
+    metrics = [metrics] if isinstance(metrics, str) else metrics
+    if isinstance(metrics, list | tuple) and all(isinstance(each, str) for each in metrics):
+        return {each: each for each in metrics}
     if not isinstance(metrics, Mapping) or not all(isinstance(name, str) for name in metrics):
         raise HookpropError("metrics must give each a name, as in {'error': 'mae'}.")
     return metrics

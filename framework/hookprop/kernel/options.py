@@ -1,7 +1,7 @@
 """The options of a training. Signatures, settings, estimators and the manual all follow this."""
 # ruff: noqa: RUF009
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
 import attrs
@@ -54,7 +54,7 @@ class Options:
     )
     seeds: Iterable[int] | int = _option(1, "A count N for range(N), or a list.")
     validation: Any = _option(None, "A pair (x, y), scored after each epoch.")
-    metrics: Mapping[str, Any] | None = _option(None, "Further losses to record, by name.")
+    metrics: Any = _option(None, "Further losses to record: names, or a mapping of names to them.")
     plugins: Iterable[Any] = _option((), "Files, callback names, modules or objects.")
     threads: int | None = _option(None, "By default HOOKPROP_THREADS, or the usable cores.")
 

@@ -18,6 +18,7 @@ from hookprop.engine.runtime.engine import Engine, Setup
 from hookprop.engine.runtime.threads import thread_count
 from hookprop.errors import HookpropError, suggest
 from hookprop.kernel import checking
+from hookprop.kernel.columns import column_names
 from hookprop.kernel.data import MOST_ROWS, Data, as_data, as_pair, as_rows, finite, require_finite
 from hookprop.kernel.design import Design
 from hookprop.kernel.fresh_rows import FreshRows, preview
@@ -108,6 +109,7 @@ def _set_up(x: Any, y: Any, given: Options) -> Training:
     rows, classes = (stream.rows, len(stream.classes)) if stream else (data.rows, 0)
     batch_rows = min(batch_size or rows, rows)
     design, data = _design(registry, given, data, batch_rows, len(seeds), classes)
+    design.input_names, design.target_names = column_names(x), column_names(y)
     if stream:
         fresh_rows = FreshRows(stream, example, design, seeds)
         data = fresh_rows.first

@@ -73,6 +73,8 @@ class SavedWeights:
             arrays[name] = getattr(networks, name)
         facts |= describe_model(design.model, arrays)
         facts |= {"takes_labels": bool(design.takes_labels), "is_weighted": design.is_weighted}
+        if design.input_names or design.target_names:
+            facts["columns"] = {"x": design.input_names, "y": design.target_names}
         weights = design.class_weights
         facts["class_weights"] = None if weights is None else weights.tolist()
         fitted: Any = networks.preprocessing
@@ -127,6 +129,8 @@ class SavedWeights:
             )
             if (weights := self.facts["class_weights"]) is not None:
                 design.class_weights = np.array(weights, float)
+            if columns := self.facts.get("columns"):
+                design.input_names, design.target_names = tuple(columns["x"]), tuple(columns["y"])
             return Networks({name: padded_copy(a) for name, a in numbers.items()}, design)
 
     def copy_into(self, networks: Networks, same_activations: bool = False) -> None:
