@@ -7,6 +7,7 @@ import pytest
 
 import hookprop
 from hookprop import Activation, HookpropError, Networks
+from hookprop.components.loss_traits import LossTraits
 from support import assert_same, problem
 
 X, CLASSES = problem(4, 3, rows=90)
@@ -342,3 +343,22 @@ def test_accuracy_divides_at_zero_only_for_a_loss_that_mirrors_there(loss, middl
 def test_evaluate_needs_names_for_its_metrics():
     with pytest.raises(HookpropError, match="give each a name"):
         hookprop.train(X, FLAGS, epochs=0).evaluate(X, FLAGS, ["mae"])
+
+
+def contrastive(outputs, targets):
+    i, j = np.triu_indices(len(outputs), 1)
+    apart = np.linalg.norm(outputs[i] - outputs[j], axis=1)
+    are_alike = (targets[i] * targets[j]).sum(1)
+    return np.mean(are_alike * apart**2 + (1 - are_alike) * np.maximum(1 - apart, 0) ** 2)
+
+
+@pytest.mark.parametrize(
+    "loss",
+    [
+        contrastive,
+        lambda o, t: 1 - np.corrcoef(o.ravel(), t.ravel())[0, 1],
+        lambda o, t: 1 - np.mean((o - o.mean()) * (t - t.mean())) / (o.std() * t.std() + 1e-6),
+    ],
+)
+def test_a_loss_that_ignores_the_size_of_the_outputs_takes_any_number(loss):
+    assert LossTraits.of(hookprop.Loss(loss, name="own"), 3).takes == "numbers"

@@ -61,11 +61,12 @@ class LossTraits:
         # No probability is any of these.
         far_below, below, above, far, further = map(self._answering, (-3, -0.1, 3, 9, 17))
         is_undefined = np.isnan([far_below, below, above, far]).any()
-        is_clipped = far_below == below and not self.is_distance
+        # A correlation or a margin levels off too, but without having become worse.
+        is_clipped = far_below == below > unsure + 0.01 * gain and not self.is_distance
         if is_undefined or is_clipped or self.is_logarithmic:
             return "probabilities"
         has_no_floor = far - further > 0.01 * gain
-        rewards_excess = has_no_floor or close > above > far
+        rewards_excess = has_no_floor or close - 0.01 * gain > above > far
         # A gamma regression does so too, but its output is the logarithm of the target.
         if not rewards_excess or self.is_least_at(math.log(3), target=3) or self.ranks_rows:
             return "numbers"
