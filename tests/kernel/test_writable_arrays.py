@@ -50,9 +50,9 @@ def argument_of(name):
 def promised(event):
     """What the table says of each array that this event offers."""
     outcomes = {}
-    for names, changes, is_lost in table("Arrays"):
-        takes_effect = "every" in changes or event in quoted(changes)
-        outcome = "lost" if event in quoted(is_lost) else "changes" if takes_effect else "refused"
+    for names, events in table("Arrays"):
+        is_allowed = ("every" in events) != (event in quoted(events))
+        outcome = "changes" if is_allowed else "refused"
         outcomes |= {n: outcome for n in quoted(names) if argument_of(n) in ARGUMENTS[event]}
     return outcomes
 
@@ -130,9 +130,9 @@ def refusal():
 @pytest.mark.parametrize("event", ARGUMENTS)
 def test_a_write_in_python_does_what_the_table_says(event):
     refused, others = split(event)
-    for name, outcome in others.items():
-        is_lost = np.array_equal(trained(event, writing(name)), untouched())
-        assert is_lost == (outcome == "lost"), name
+    for name in others:
+        is_idle = np.array_equal(trained(event, writing(name)), untouched())
+        assert is_idle == ((name, event) == ("run.lr", "run_end")), name  # No step is left then.
 
     def assign(arguments):
         for name, in_place in itertools.product(refused, (True, False)):
@@ -146,11 +146,26 @@ def test_a_write_in_python_does_what_the_table_says(event):
 @pytest.mark.parametrize("event", STEP_EVENTS)
 def test_a_compiled_write_does_the_same(event):
     refused, others = split(event)
-    if event != STEP_EVENTS[-1]:  # The run's own arrays are the same in each, so once will do.
-        refused = [name for name in refused if argument_of(name) != "run"]
+    if event != STEP_EVENTS[-1]:  # The run's other arrays are the same in each, so once will do.
+        refused = [name for name in refused if argument_of(name) != "run" or "memories" in name]
     for name in refused:
         with refusal():
             trained(event, writing(name), compiled=True)
     # All in one hook, since each hook that is not refused must be compiled.
     compiled = trained(event, writing(*others), compiled=True)
     np.testing.assert_allclose(compiled, trained(event, writing(*others)), rtol=1e-4)
+
+
+def test_a_flattened_array_is_a_view_or_cannot_be_written():
+    def look(given):
+        arrays = [*given["run"].weights, given["batch"].x]
+        for array in given["gradients"].weights if "gradients" in given else arrays:
+            for flat in (array.reshape(1, -1), array[0].T.ravel(), np.reshape(array, -1)):
+                assert flat.flags.writeable == np.shares_memory(flat, array)
+            assert np.zeros_like(array).T.ravel().flags.writeable  # The hook's own.
+            assert type(2 * array) is type(array.copy()) is np.ndarray
+
+    trained("pre_forward", look)
+    trained("post_backprop", look)
+    with pytest.raises(ValueError, match=r"(?s)read-only.*change a \.copy\(\)"):
+        trained("post_update", lambda given: given["run"].weights[0].mT.ravel().fill(0))

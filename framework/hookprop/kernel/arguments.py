@@ -1,7 +1,9 @@
 """What hooks receive beside the run: the batch, the gradients and the metrics."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, Protocol
+
+import numpy as np
 
 from hookprop.arrays import Array
 from hookprop.components.model import Model
@@ -10,13 +12,15 @@ from hookprop.kernel.history import RECORDING, History
 from hookprop.kernel.parameters import ParameterArrays
 from hookprop.kernel.run import Run
 from hookprop.kernel.state import State
-from hookprop.kernel.views import Sealed, Signals, copy_into, read_only
+from hookprop.kernel.views import Sealed, Signals, all_live, copy_into, live, read_only
 
 # The arguments that hold an array for each layer, and what the engine calls them.
 SIGNALS = {
     "post_forward": {"pre_activations": "before", "activations": "after"},
     "post_backprop": {"deltas": "deltas", "activations": "after"},
 }
+# The layers' new memories are stored with the update, and would replace what these events wrote.
+MEMORIES_PENDING = ("post_forward", "post_backprop")
 
 
 class PausedStep(Protocol):
@@ -40,7 +44,9 @@ class Batch:
         view, shape = self._engine.shown("data")[side], self._shapes[side]
         if view.ndim != 2 + len(shape):
             view = view.reshape((*view.shape[:2], *shape), copy=False)
-        return read_only(view) if self._is_used else view
+        if self._is_used:
+            return read_only(view)
+        return live(view) if isinstance(view, np.ndarray) else view
 
     def _assign(self, name: str, values: Any) -> None:
         if self._is_used:
@@ -104,6 +110,7 @@ class Arguments:
         engine, model = state.engine, run.design.model
         self._gradients: tuple[object, Gradients] | None = None
         self._run, self._state, self._engine = run, state, engine
+        self._memories = list(run.memories.values())
         self._before_forward = {"run": run, "batch": Batch(engine, model, is_used=False)}
         self._after_forward = {"run": run, "batch": Batch(engine, model, is_used=True)}
         self.of_epoch_end: dict[str, Any] = {"run": run, "metrics": Metrics(state.history)}
@@ -113,11 +120,21 @@ class Arguments:
         if self._gradients is None or self._gradients[0] is not engine.workspace:
             self._gradients = (
                 engine.workspace,
-                Gradients(engine.gradients(), self._run.design.model),
+                Gradients(all_live(engine.gradients()), self._run.design.model),
             )
         return self._gradients[1]
 
-    def of_step(self, event: str, wanted: Collection[str]) -> dict[str, Any]:
+    def emit_in_step(self, emit: Callable[..., Any], event: str, wanted: Collection[str]) -> None:
+        sealed = self._memories if event in MEMORIES_PENDING else ()
+        try:
+            for memory in sealed:
+                memory.flags.writeable = False
+            emit(**self._of_step(event, wanted))
+        finally:
+            for memory in sealed:
+                memory.flags.writeable = True
+
+    def _of_step(self, event: str, wanted: Collection[str]) -> dict[str, Any]:
         if event == "pre_forward":
             return self._before_forward
         if event == "post_update":

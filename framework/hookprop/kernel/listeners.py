@@ -16,6 +16,7 @@ from hookprop.components.events import EVENTS, STEP_EVENTS
 from hookprop.components.plugins import Hook, Plugin, new_manager
 from hookprop.components.registry import Registry
 from hookprop.engine.codegen.structs import BACKWARD, FORWARD, LOAD, UPDATE
+from hookprop.kernel.views import WRITABLE
 
 PHASE_BEFORE = {
     "pre_forward": LOAD,
@@ -185,8 +186,5 @@ class Listeners:
                 if getattr(inspect.unwrap(hook.function), "__code__", None) is code:
                     error.add_note(f"In {hook.name} of the plugin {hook.plugin_name}.")
                     if "read-only" in str(error) or isinstance(error, FrozenInstanceError):
-                        error.add_note(
-                            "Hooks can change the weights, run.lr, run.data, the batch in "
-                            "pre_forward and the gradients. Copy any other array to change it."
-                        )
+                        error.add_note(WRITABLE)
                     return

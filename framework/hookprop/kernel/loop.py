@@ -149,7 +149,7 @@ class Training:
                 asked = listeners.asked[event]
                 engine.perform(phases | DELTAS if "deltas" in asked else phases)
                 phases = 0
-                emit(**self._arguments.of_step(event, asked))
+                self._arguments.emit_in_step(emit, event, asked)
         self._state.in_step = False
         engine.perform(phases | FINISH)
 

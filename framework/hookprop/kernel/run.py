@@ -18,7 +18,7 @@ from hookprop.kernel.result import Result
 from hookprop.kernel.state import State
 from hookprop.kernel.stream import Stream
 from hookprop.kernel.targets import read_row_weights
-from hookprop.kernel.views import Sealed, copy_into, read_only
+from hookprop.kernel.views import Sealed, all_live, copy_into, read_only
 
 FIXED = (
     "A run's options are fixed when it starts. A hook can set run.lr, run.data and the weights, "
@@ -32,7 +32,7 @@ class Run(Networks):
     __slots__ = ("_state", "_streams")
 
     def __init__(self, state: State) -> None:
-        super().__init__(state.networks.arrays, state.networks.design)
+        super().__init__(all_live(state.networks.arrays), state.networks.design)
         self._state, self._streams = state, dict[str, Random]()
 
     def __setattr__(self, name: str, value: Any) -> None:

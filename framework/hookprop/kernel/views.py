@@ -8,8 +8,55 @@ import numpy as np
 from hookprop.arrays import Array
 from hookprop.errors import HookpropError, suggest
 
+WRITABLE = (
+    "Hooks can change the weights, run.lr, run.data, the batch in pre_forward, the gradients, and "
+    "the memories outside post_forward and post_backprop. Where `reshape` or `ravel` has to copy, "
+    "its result is read-only: change a .copy() of it, and assign that to the array."
+)
+
+
+class LiveArray(np.ndarray[Any, Any]):
+    """A view of the engine's memory, whose padding can make `reshape` and `ravel` give a copy.
+
+    Such a copy is read-only, since a write to it would be lost.
+    """
+
+    is_live = False  # NumPy gives this class to some new arrays too, such as `zeros_like`'s.
+
+    def reshape(self, *shape: Any, **options: Any) -> Any:
+        reshaped = super().reshape(*shape, **options)
+        return reshaped if options.get("copy") else self._sealed_if_copied(reshaped)
+
+    def ravel(self, order: Any = "C") -> Any:
+        return self._sealed_if_copied(super().ravel(order))
+
+    def _sealed_if_copied(self, result: Array) -> Array:
+        is_live = self.is_live or getattr(self.base, "is_live", False)
+        return read_only(result) if is_live and not np.may_share_memory(result, self) else result
+
+    def copy(self, order: Any = "C") -> Any:
+        return np.array(self, order=order)
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return array[()] if return_scalar else array
+
+    def __repr__(self) -> str:
+        return repr(np.asarray(self))
+
+
+def live(array: Array) -> Array:
+    view = array.view(LiveArray)
+    view.is_live = True
+    return view
+
+
+def all_live(arrays: Mapping[str, Array]) -> dict[str, Array]:
+    return {name: live(array) for name, array in arrays.items()}
+
 
 def copy_into(target: Array, value: Any, name: str) -> None:
+    if not target.flags.writeable:
+        raise HookpropError(f"{name} cannot be set here. {WRITABLE}")
     if value is not target:
         try:
             if value is None:  # NumPy would write NaN.

@@ -24,7 +24,7 @@ from hookprop.errors import HookpropError
 from hookprop.kernel.arguments import SIGNALS
 from hookprop.kernel.compiled.reads import Reads, pickled
 from hookprop.kernel.compiled.stand_ins import Name, Unsettled, form_of
-from hookprop.kernel.compiled.tracing import HookFunction, HookTrace, Source
+from hookprop.kernel.compiled.tracing import HookTrace, Source, as_component
 from hookprop.kernel.listeners import PHASE_BEFORE
 from hookprop.kernel.run import Run
 from hookprop.kernel.state import State
@@ -49,21 +49,23 @@ class Compilation:
         self.changed: set[Name] = set()
         self.rebound: set[Name] = set()
         self._traces: list[HookTrace] = []
-        component = HookFunction(hook.function, name=f"{hook.plugin_name}.{hook.name}")
         try:
             self._require_no_live_values()
             self._compile()
         except Untraceable as error:
-            raise cannot_compile(component, error, OTHER_WAY) from None
+            raise cannot_compile(as_component(hook), error, OTHER_WAY) from None
         except ShapeError as error:
-            raise does_not_fit(component, error) from None
+            raise does_not_fit(as_component(hook), error) from None
         self._entries = self._entry_forms()
 
     def _compile(self) -> None:
         hook, engine = self._hook, self._state.engine
         entries = self._entry_forms()
+        usual, last = self._programs[0], self._programs[-1]
+        sees_rows = not set(hook.arguments) <= {"run", "gradients"}
+        sizes = self._programs if sees_rows or last.program is not usual.program else [usual]
         with contextlib.suppress(Unsettled):
-            self._traces = [HookTrace(hook, self._run, self._state, p) for p in self._programs]
+            self._traces = [HookTrace(hook, self._run, self._state, each) for each in sizes]
         self._require_no_side_effect(entries)
         if not self._traces:
             return
@@ -81,10 +83,11 @@ class Compilation:
             if "step" in used:
                 self._require_exact_steps()
         programs = {}
-        for trace, (rows, program) in zip(self._traces, self._programs, strict=True):
+        for trace, (rows, program) in zip(self._traces, sizes, strict=True):
             if program.layout.in_lanes == "rows" and not trace.edit.is_regular:
                 return
             programs[rows] = HookProgram(trace.edit, program, engine.remembered)
+        programs.setdefault(last.rows, programs[usual.rows])
         signals = frozenset(SIGNALS.get(hook.name, ())) & set(hook.arguments)
         self.compiled = CompiledHook(programs, PHASE_BEFORE[hook.name], hook.every, signals)
 

@@ -14,7 +14,7 @@ from hookprop.engine.graph.expression import Untraceable
 from hookprop.engine.graph.views import Shape
 from hookprop.engine.trace.array import Traced, as_sizes
 from hookprop.engine.trace.namespaces import real
-from hookprop.kernel.arguments import SIGNALS, Batch, Gradients
+from hookprop.kernel.arguments import MEMORIES_PENDING, SIGNALS, Batch, Gradients
 from hookprop.kernel.parameters import ParameterArrays
 from hookprop.kernel.randomness import Random, stream_number
 from hookprop.kernel.run import Run
@@ -107,7 +107,10 @@ class StandInRun(ParameterArrays):
         uniform: Callable[[int, Shape], Any],
         usage: Usage,
     ) -> None:
-        super().__init__(_of_kind(arrays, "arrays"), run.design.model)
+        own, model = _of_kind(arrays, "arrays"), run.design.model
+        if hook.name in MEMORIES_PENDING:
+            own |= {name: read_only(own[name]) for name in model.memories}
+        super().__init__(own, model)
         self._run, self._state, self._hook, self._given = run, state, hook, arrays
         self._uniform, self._usage = uniform, usage
         self._entries: dict[str, _Entries] = {}

@@ -44,6 +44,11 @@ class HookFunction(Component):
     kind = "hook"
 
 
+def as_component(hook: Hook) -> Component:
+    """What messages call it."""
+    return HookFunction(hook.function, name=f"{hook.plugin_name}.{hook.name}")
+
+
 class Source(NamedTuple):
     """An array that a hook is given: one seed's graph for it, which may have another shape."""
 
@@ -87,7 +92,7 @@ class HookTrace:
 
     def __init__(self, hook: Hook, run: Run, state: State, sized: Sized) -> None:
         self._hook, self._run, self._state, self._rows = hook, run, state, sized.rows
-        self.component = HookFunction(hook.function, name=f"{hook.plugin_name}.{hook.name}")
+        self.component = as_component(hook)
         self.sources, self.usage = sources_for(hook, run, state, sized), Usage()
         self._require_seeds_apart()
         self.changed = self._for_one_seed()
