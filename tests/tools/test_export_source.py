@@ -180,6 +180,9 @@ HARD_CASES = [
     "x * exp(-exp(-x))",
     "min(exp(x), 5) + sqrt(relu(x))",
     "x % 0.75 + sign(x) * ceil(x) + (0 < x < 1) + cbrt(x) + hypot(x, x)",
+    "x + ceil(sqrt(abs(x))) + sign(exp(x))",
+    "where(x > 0, x * floor(log2(x)), x)",
+    "1 % (2 + abs(x)) + 3 % (1.25 + x * x)",
     straight_through,
     SPIKE,
     Activation(learned_telu, learn=["beta"]),
@@ -189,6 +192,29 @@ HARD_CASES = [
 @pytest.mark.parametrize("activation", [*REGISTRY.names(Activation), *HARD_CASES])
 def test_an_activation_has_our_values_and_gradients_at_kinks_and_in_the_tails(activation):
     assert_activation_agrees(activation)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: x / (x.std(axis=-1, keepdims=True) + 1),
+        lambda x: np.sqrt(np.maximum(x, 0) * np.maximum(np.roll(x, 1, -1), 0)),
+    ],
+)
+def test_the_root_of_a_zero_that_is_flat_leaves_the_gradient_finite(function):
+    assert_activation_agrees(function, np.array([[0.0, 0, 0, 0], [1, -2, 3, 0.5]]))
+
+
+def test_an_activation_that_counts_its_units_refuses_another_width():
+    def by_width(x):
+        return x / x.shape[-1]
+
+    assert "raise" not in export_source(lambda x: x[:, ::2] * x[:, 1::2])
+    assert "!= 8" in export_source(by_width, "jax")
+    module = loaded(export_source(by_width))[0]()
+    assert module(torch.ones(2, 8)).sum() == 2
+    with pytest.raises(ValueError, match="for 8 units"):
+        module(torch.ones(2, 16))
 
 
 def test_a_given_slope_reaches_learned_values_too():

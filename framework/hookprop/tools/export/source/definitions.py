@@ -19,7 +19,7 @@ from hookprop.tools.export.source.statements import function_body
 from hookprop.tools.export.source.subjects import Subject, matched_gain, plain_name
 from hookprop.tools.export.source.translation import Translation
 
-formulas = hookprop.formulas
+Use = hookprop.formulas.Use
 
 MOST_CONSTANTS = 100_000
 
@@ -36,7 +36,7 @@ class Written(Protocol):
 W = TypeVar("W", bound=Written)
 
 
-def module_of(subject: Subject, use: hookprop.formulas.Use, activation: Activation) -> Module:
+def module_of(subject: Subject, use: Use, activation: Activation) -> Module:
     """With the subject's gain and input scale as two more settings, unless they are 1."""
     module, gain = trace_module(use, activation), subject.gain
     if gain is None:
@@ -135,16 +135,27 @@ def body(
 
 
 def with_shape_note(
-    subject: Subject, use: hookprop.formulas.Use, write: Callable[[hookprop.formulas.Use], W]
+    subject: Subject, use: Use, write: Callable[[Use, list[str]], W]
 ) -> tuple[W, str]:
-    """What `write` gives, and a sentence on the shapes unless it would write the same for any."""
-    (rows, *row), wider = use.shape, None
-    if isinstance(use.component, Activation) and subject.gain is not None:
+    """What `write` gives, and a sentence on the shapes unless it would write the same for any.
+
+    `write` takes lines to begin with: an activation that is right for one width refuses others.
+    """
+    (rows, *row), written = use.shape, write(use, [])
+
+    def serves(*shape: int) -> bool:
         with contextlib.suppress(Exception):  # It may be written for one shape.
-            wider = write(use._replace(shape=(rows, 3, *(2 * size for size in row))))
-    written = write(use)
-    if wider is not None and wider.lines == written.lines:
-        return written, ""
+            other = write(use._replace(shape=(rows, *shape)), [])
+            return subject.gain is not None and other.lines == written.lines
+        return False
+
+    if isinstance(use.component, Activation):
+        if serves(3, *(2 * size for size in row)):
+            return written, ""
+        if not serves(*row[:-1], 2 * row[-1]):
+            problem = f"This is for {row[-1]} units. Export it again with --input-shape."
+            check = [f"if x.shape[-1] != {row[-1]}:", f'{text.INDENT}raise ValueError("{problem}")']
+            written = write(use, check)
     before, after = (tuple_text(map(repr, s)) for s in (use.shape, written.module.output_shape))
     return written, f"It takes the shape {before} and gives {after}."
 

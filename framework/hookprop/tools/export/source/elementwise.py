@@ -9,11 +9,13 @@ import numpy as np
 import hookprop
 from hookprop.tools.export.source.arrays import Arrays
 from hookprop.tools.export.source.code import Code
+from hookprop.tools.export.source.gradients import SAFE_OPERANDS
 from hookprop.tools.export.source.graphs import COMPARISONS, Expr
 
 apply = hookprop.formulas.apply
 
 _ARITHMETIC = frozenset({"add", "subtract", "multiply", "divide", "negative"})
+_STEPS = frozenset({"sign", "floor", "ceil", "trunc", "rint"})
 _MIRRORED = {"less": "greater", "less_equal": "greater_equal"}
 _ROLES = {
     "add": "total", "subtract": "difference", "multiply": "product", "divide": "ratio",
@@ -71,6 +73,14 @@ def _as_power(node: Expr) -> tuple[Expr, int]:
     return node, 1
 
 
+def _may_have_infinite_slope(root: Expr) -> bool:
+    def is_risky(node: Expr) -> bool:
+        divides_by_number = node.op == "divide" and node.args[1].shape is None
+        return node.op in SAFE_OPERANDS and node.shape is not None and not divides_by_number
+
+    return any(map(is_risky, hookprop.formulas.walk(root)))
+
+
 class Elementwise:
     """`code_of` gives the code for any node."""
 
@@ -87,6 +97,9 @@ class Elementwise:
         return self._choice(*node.args) if node.op == "where" else self._call(node.op, *node.args)
 
     def _call(self, form: str, *nodes: Expr) -> Code:
+        if form in _STEPS and _may_have_infinite_slope(nodes[0]):
+            # PyTorch passes zeros back through a step, and zero times infinity is NaN.
+            nodes = (apply("stop_gradient", nodes[0]),)
         arrays, operands = self._arrays, list(map(self._code_of, nodes))
         call = functools.partial(arrays.call, form, role=_ROLES.get(form, ""))
         holds = [each.holds for each in operands]
@@ -131,7 +144,8 @@ class Elementwise:
     def _remainder(self, node: Expr) -> Code | None:
         if node.op == "where" and node.args[2].op == "where" and node.args[2].args[2].op == "fma":
             _, divisor, dividend = node.args[2].args[2].args
-            if (dividend % divisor).key == node.key:
+            # A library's gradient for the divisor is NaN at zero, or is missing.
+            if divisor.shape is None and (dividend % divisor).key == node.key:
                 return self._call("remainder", dividend, divisor)
         return None
 

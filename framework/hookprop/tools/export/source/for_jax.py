@@ -72,7 +72,9 @@ def _entry(place: int, name: str, written: Function, values: Mapping[str, object
     return text.bracketed(f"{place}: functools.partial(", ", ".join([name, *given]), "),")
 
 
-def _write_function(subject: Subject, activation: Activation, use: Use) -> Function:
+def _write_function(
+    subject: Subject, activation: Activation, use: Use, checks: list[str]
+) -> Function:
     module = definitions.module_of(subject, use, activation)
     learned, names = definitions.learned_values(module, subject), text.Namespace()
     arguments = {key: (names.new_local(key), n) for key, n in (learned | module.settings).items()}
@@ -98,4 +100,4 @@ def _write_function(subject: Subject, activation: Activation, use: Use) -> Funct
         return Code(name, sizes=values.shape)
 
     lines = definitions.body(module, learned, Arrays(JAX, use.shape, "x"), known, store, taken)
-    return Function(module, [*first_lines, *lines], arguments)
+    return Function(module, [*checks, *first_lines, *lines], arguments)

@@ -135,7 +135,12 @@ class _File:
         return layers, sorted(needed)
 
     def write_class(
-        self, subject: Subject, activation: Activation, use: Use, is_outermost: bool = False
+        self,
+        subject: Subject,
+        activation: Activation,
+        use: Use,
+        checks: Sequence[str] = (),
+        is_outermost: bool = False,
     ) -> Class:
         module = definitions.module_of(subject, use, activation)
         known: dict[str, Code] = {}
@@ -159,7 +164,11 @@ class _File:
         # Tokens may come as integers, which would not do for the dtype of new arrays.
         arrays = Arrays(TORCH, use.shape, "next(self.parameters())" if takes_tokens else "x")
         forward = definitions.body(module, learned, arrays, known, constructor.store, [])
-        lines = [*constructor.finished(), "def forward(self, x):", *text.indented(forward)]
+        lines = [
+            *constructor.finished(),
+            "def forward(self, x):",
+            *text.indented([*checks, *forward]),
+        ]
         return Class(module, lines, arguments, needed, takes_tokens)
 
 

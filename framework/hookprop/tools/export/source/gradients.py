@@ -13,7 +13,14 @@ import numpy as np
 
 import hookprop
 from hookprop import Array
-from hookprop.tools.export.source.graphs import COMPARISONS, Expr, Names, is_formula, rebuilt
+from hookprop.tools.export.source.graphs import (
+    COMPARISONS,
+    Expr,
+    Names,
+    is_formula,
+    is_mean,
+    rebuilt,
+)
 
 formulas = hookprop.formulas
 apply = formulas.apply
@@ -34,6 +41,7 @@ _ANY_SHARE = 0.37  # Libraries disagree at a tie, so a formula must be right wha
 MASKED = "The branch that is not taken gets a harmless input, to keep NaN out of the gradient."
 CAPPED = "The limit on the exponent changes no result, and keeps NaN out of the gradient."
 SPELLED_OUT = "Backpropagation would go wrong at a kink or an overflow, so the slope is given."
+CUT_AT_ZERO = "The slope at zero is infinite, so no gradient passes there."
 
 Values = dict[str, Array]  # By the key of a node.
 
@@ -48,7 +56,7 @@ def repaired(
         found = {each.key: each for arg in node.args if (each := sources[arg.key]) is not None}
         if node.shape is None or node.key in numbers:
             sources[node.key] = None
-        elif is_formula(node) and len(found) < 2:
+        elif is_formula(node) and len(found) < 2 and not is_mean(node):
             sources[node.key] = next(iter(found.values()), None)
         else:
             sources[node.key] = node
@@ -62,7 +70,10 @@ def repaired(
             masked = _with_masked_branches(new, numbers, names)
             new, comment = masked, "" if masked.key == new.key else MASKED
         elif source is not None and source is not old and old.key in ends:
-            new, comment = _Curve(new, new_nodes[source.key], numbers, names).repaired()
+            curve = _Curve(new, new_nodes[source.key], numbers, names)
+            new, comment = curve.repaired()
+            if source.op != "variable" and curve.is_vertical_at_zero():
+                new, comments[CUT_AT_ZERO] = curve.cut_at_zero(new), None
         comments[comment], new_nodes[old.key] = None, new
         return new
 
@@ -141,7 +152,7 @@ class _Curve:
     def repaired(self) -> tuple[Expr, str]:
         """The formula to write, and a comment if it needs one."""
         root = self._root
-        if not any(node.op in _IRREGULAR for node in self._steps(root)) or self._is_right(root):
+        if not any(node.op in _IRREGULAR for node in self._nodes(root)) or self._is_right(root):
             return root, ""
         chosen = self._changed(root, self._kink_as_choice)
         masked = self._changed(chosen, self._masked)
@@ -157,6 +168,22 @@ class _Curve:
         for each in (self._x, *self._learned):
             formula = apply("with_slope", formula, formulas.derivative(root, each), each)
         return formula, SPELLED_OUT
+
+    def is_vertical_at_zero(self) -> bool:
+        """As a square root is, whose operand may be a variance that is flat there."""
+        slope = formulas.derivative(self._root, self._x)
+        values, at_zero = self._values([self._root, slope], float), self._inputs == 0
+        return bool((np.isfinite(values[self._root.key]) & np.isinf(values[slope.key]))[at_zero][0])
+
+    def cut_at_zero(self, formula: Expr) -> Expr:
+        """Wherever our own gradient is finite, nothing has passed through that point."""
+        x = self._x
+        cut = apply("where", apply("equal", x, 0), 0, x)
+
+        def rule(old: Expr, new: Expr) -> Expr:
+            return cut if old.key == x.key else new
+
+        return rebuilt([formula], rule, self._names, self._nodes(formula))[0]
 
     def _is_leaf(self, node: Expr) -> bool:
         return node.key == self._x.key or node.key in self._numbers or not is_formula(node)

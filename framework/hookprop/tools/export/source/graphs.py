@@ -1,6 +1,8 @@
 """Small questions about a block's graph, and rebuilding it."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import hookprop
 
@@ -33,6 +35,24 @@ def is_broadcast(node: Expr) -> bool:
         elif parts != ((source[axis], axis, 1),):
             return False
     return True
+
+
+def is_mean(node: Expr) -> bool:
+    """Whether it is a sum that is divided by the number of its terms."""
+    if node.op != "divide":
+        return False
+    total, count = node.args
+    if total.op != "add_up" or len(total.args) > 1:
+        return False
+    if total.args[0].op == "product" or total.args[0].shape is None:
+        return False
+    rows: Any = Expr("variable", value="rows")
+    sizes = [part.size for part in total.value[0].parts if part.axis is None]
+    fixed = [size for size in sizes if not isinstance(size, hookprop.formulas.RowCount)]
+    expected = hookprop.formulas.constant(math.prod(fixed))
+    if len(fixed) < len(sizes):
+        expected = rows * math.prod(fixed)
+    return bool(sizes) and count.key == expected.key
 
 
 def elements_of(read: Expr) -> str:

@@ -1,9 +1,7 @@
 """From each node of a module's graph to its code."""
 
 import functools
-import math
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +10,7 @@ from hookprop import Array
 from hookprop.tools.export.source.arrays import Arrays, Labels, joining_axis
 from hookprop.tools.export.source.code import Code, is_same, tuple_text
 from hookprop.tools.export.source.elementwise import Elementwise, operand_of
-from hookprop.tools.export.source.graphs import Expr, Names, elements_of, is_broadcast
+from hookprop.tools.export.source.graphs import Expr, Names, elements_of, is_broadcast, is_mean
 
 formulas = hookprop.formulas
 
@@ -66,7 +64,7 @@ class Translation:
                 return self._sum(node)
             case "largest":
                 return arrays.reduced("max", *self._labelled(node.args[0]), node.value[0])
-            case "divide" if _is_mean(*node.args):
+            case "divide" if is_mean(node):
                 (term,), (view,) = node.args[0].args, node.args[0].value
                 return arrays.reduced("mean", *self._labelled(term), view)
             case "random":
@@ -139,17 +137,3 @@ class Translation:
         if any(parts and axis not in present for axis, parts in enumerate(view.axes)):
             factors[0] = self.full(term.args[0]), every_axis
         return arrays.product(factors, view)
-
-
-def _is_mean(total: Expr, count: Expr) -> bool:
-    """Whether a sum is divided by the number of its terms."""
-    if total.op != "add_up" or len(total.args) > 1:
-        return False
-    if total.args[0].op == "product" or total.args[0].shape is None:
-        return False
-    rows: Any = Expr("variable", value="rows")
-    sizes = [part.size for part in total.value[0].parts if part.axis is None]
-    fixed = math.prod(size for size in sizes if not isinstance(size, formulas.RowCount))
-    has_rows = any(isinstance(size, formulas.RowCount) for size in sizes)
-    expected = rows * fixed if has_rows else formulas.constant(fixed)
-    return bool(sizes) and count.key == expected.key
