@@ -59,6 +59,7 @@ def test_a_plugin_that_changes_folder_on_import_or_while_drawing_loses_no_run(cl
 
         def wander(figure, result):
             os.chdir(AWAY)
+            figure.text(0, 0, "away")
 
         @hookprop.hookimpl
         def register_visualizers():

@@ -8,6 +8,7 @@ import numpy as np
 
 from hookprop.arrays import Array
 from hookprop.components.hookspecs import hookimpl
+from hookprop.errors import HookpropError
 from hookprop.kernel.data import Data
 from hookprop.kernel.result import Result
 from hookprop.kernel.run import Run
@@ -49,6 +50,8 @@ class Camera:
 
     def frames_of(self, result: Result) -> list[Result]:
         """The moments of the run that gave this result, and then its end."""
+        if not any(options is result.options for options, _ in self._runs):
+            raise HookpropError("This camera did not see that run. Train with plugins=[camera].")
         return frames(result, self.moments_of(result))
 
 

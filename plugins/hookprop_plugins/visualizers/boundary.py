@@ -87,6 +87,11 @@ def decision_boundary(
     title: str = "The network's answer for every input",
 ) -> None:
     """The answer everywhere in a plane of two inputs, or the curve along one, with the data."""
+    if not has_few_inputs(result):
+        raise hookprop.HookpropError(
+            "A decision boundary needs one or two inputs that are not tokens. The visualizers "
+            "'confusion_matrix' and 'predictions' show the answers of other networks."
+        )
     figure.set_size_inches(6.2, 4.8)
     if not (shown := Seed.shown(figure, result, seed, title)):
         return

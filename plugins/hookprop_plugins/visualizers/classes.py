@@ -27,6 +27,14 @@ def classifies(result: hookprop.Result) -> bool:
     return bool((is_one | (y == 0)).all() and (is_one.sum(axis=-1) == 1).all())
 
 
+def require_classes(result: hookprop.Result) -> None:
+    if not classifies(result):
+        raise hookprop.HookpropError(
+            "This figure is about classes, and the run's targets are not one class for each "
+            "answer. The visualizer 'predictions' shows outputs against any targets."
+        )
+
+
 def class_count(result: hookprop.Result) -> int:
     return max(result.shapes[-1][-1], 2)
 

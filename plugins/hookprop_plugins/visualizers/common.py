@@ -95,7 +95,8 @@ class Seed:
 
     def one_row(self, x: Any) -> Any:
         """As (1, inputs): `x` if it is one row, or else its first, or the training data's."""
-        is_one = x is not None and np.size(x) == self.network.sizes[0]
+        inputs = self.network.sizes[0]
+        is_one = x is not None and (np.size(x) == inputs or (np.ndim(x) == 1 and inputs > 1))
         return self.inputs(np.reshape(x, (1, -1)) if is_one else x, 1)
 
     def judged_on(self, x: Any, y: Any) -> tuple[Any, Any, str]:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+Panels = Mapping[str, Mapping[str, str] | Sequence[str]]
 MOST_POINTS, MOST_SINGLE_SEEDS = 400, 100
 BANDS, SINGLE_SEEDS = "_bands", "_single seeds"  # The underscore keeps a label out of legends.
 KEYS = {
@@ -76,32 +77,50 @@ def _curves(result: hookprop.Result, name: str, epochs: Any) -> Any:
     return np.where(result.diverged[:, None] & has_ended, worst, values)
 
 
+def _labelled(metrics: Mapping[str, str] | Sequence[str]) -> Mapping[str, str]:
+    names = [metrics] if isinstance(metrics, str) else metrics
+    return names if isinstance(names, Mapping) else {name: name for name in names}
+
+
+def _panels(
+    history: Mapping[str, Any], asked: Panels | Sequence[str]
+) -> dict[str, Mapping[str, str]]:
+    """For each axis label, the metrics by their labels in the legend."""
+    if not isinstance(asked, Mapping):
+        asked = {
+            name.replace("_", " "): {"training": name, "validation": f"val_{name}"}
+            if f"val_{name}" in history
+            else [name]
+            for name in _labelled(asked)
+        }
+    panels = {label: _labelled(metrics) for label, metrics in asked.items()}
+    for name in (n for named in panels.values() for n in named.values() if n not in history):
+        raise hookprop.HookpropError(
+            f"This run has no metric {name!r}. Choose from: {', '.join(history)}."
+        )
+    return panels
+
+
 def learning_curves(
     figure: Figure,
     result: hookprop.Result,
-    panels: Mapping[str, Mapping[str, str] | Sequence[str]] | None = None,
+    panels: Panels | Sequence[str] | None = None,
     unit: str = "epoch",
     title: str = "Learning curves",
 ) -> None:
     """Loss and metrics over training: the median seed, with bands for the others.
 
-    `panels` maps each axis label to its metrics, or to {legend label: metric}.
+    `panels` lists metrics, or maps each axis label to its metrics or to {legend label: metric}.
     """
     history = result.history
-    panels = panels or {
-        name.replace("_", " "): {"training": name, "validation": f"val_{name}"}
-        if f"val_{name}" in history
-        else [name]
-        for name in [name for name in history if not name.startswith("val_")][:4]
-    }
+    panels = _panels(history, panels or [n for n in history if not n.startswith("val_")][:4])
     count = history["loss"].shape[1]
     # Where most seeds stop early and a few go on and on, a linear axis would show only the few.
     has_long_tail = count > 5 * np.median(result.epochs_run)
     spacing = np.geomspace if has_long_tail else np.linspace
     figure.set_size_inches(min(4.6 * len(panels) + 0.4, 14), 3.8)
     grid = figure.subplots(1, len(panels), squeeze=False)[0]
-    for axes, (label, metrics) in zip(grid, panels.items(), strict=True):
-        named = metrics if isinstance(metrics, Mapping) else {name: name for name in metrics}
+    for axes, (label, named) in zip(grid, panels.items(), strict=True):
         for legend, name in named.items():
             epochs = _epochs_to_draw(result, name, spacing)
             draw_band(axes, _curves(result, name, epochs), legend, epochs)

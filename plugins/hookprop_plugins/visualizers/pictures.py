@@ -50,6 +50,7 @@ def answers(
     title: str = "Right and wrong answers",
 ) -> None:
     """Pictures with their highest scores: a line of right answers, and a line of wrong ones."""
+    rules.require_classes(result)
     figure.set_size_inches(8, 4.9)
     if not (shown := Seed.shown(figure, result, seed, title)):
         return
@@ -99,6 +100,7 @@ def signal_flow(
     title: str = "From a picture to its answer, layer by layer",
 ) -> None:
     """A picture of each class, and the activations that it causes in one layer after another."""
+    rules.require_classes(result)
     figure.set_size_inches(9, 4.4)
     if not (shown := Seed.shown(figure, result, seed, title)):
         return

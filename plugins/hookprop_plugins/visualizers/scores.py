@@ -38,6 +38,7 @@ def confusion_matrix(
     title: str = "Which class is taken for which",
 ) -> None:
     """How often each class is taken for each other, on the validation rows if there are any."""
+    rules.require_classes(result)
     figure.set_size_inches(5.8, 5)
     if not (shown := Seed.shown(figure, result, seed, title)):
         return

@@ -163,3 +163,35 @@ def test_characters_that_no_font_has_get_one_plain_message(python, write):
     """
     (line,) = python(write("draw.py", program)).stderr.splitlines()
     assert line.startswith("No installed font")
+
+
+def on_a_figure_of_its_own(figure, result):
+    type(figure)().subplots().plot([0, 1])
+
+
+def test_a_figure_that_would_mislead_or_crash_is_refused():
+    result, plot = hookprop.train(*problem(3, 1, kind="real"), epochs=2), hookprop.Plot
+    for wrong, reason in [
+        (plot(on_a_figure_of_its_own, result), "leaves its figure empty"),
+        (plot("confusion_matrix", result), "about classes"),
+        (plot("answers", result), "about classes"),
+        (plot("decision_boundary", result), "one or two inputs"),
+        (plot("hinton", hookprop.Report(result=result)), "not Report"),
+        (plot("hinton", result, titel=""), "Did you mean 'title'"),
+        (plot("learning_curves", result, panels="accuracy"), "no metric 'accuracy'"),
+        (plot("network_diagram", result, x=[1, 2]), "has 2 columns"),
+    ]:
+        with pytest.raises(hookprop.HookpropError, match=reason):
+            wrong.png()
+    with plot("learning_curves", result, panels=["loss"]).drawn() as figure:
+        assert [axes.get_ylabel() for axes in figure.axes] == ["loss"]
+    with pytest.raises(hookprop.HookpropError, match="did not see that run"):
+        hookprop.Camera().frames_of(result)
+    with pytest.raises(hookprop.HookpropError, match="frames_of"):
+        hookprop.Film("hinton", result)
+
+
+@pytest.mark.parametrize("rows", [{"ab": 1}, [{"a": 1, "b": 2}], [1, 2], [[1]], [[1, 2, 3]]])
+def test_a_table_takes_only_rows_that_fit_its_header(rows):
+    with pytest.raises(hookprop.HookpropError, match="table"):
+        hookprop.Table(["a", "b"], rows)

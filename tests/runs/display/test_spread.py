@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from hookprop import Spread
+from hookprop import HookpropError, Spread
 
 
 @pytest.mark.parametrize(
@@ -42,3 +42,10 @@ def test_a_spread_leans_to_neither_side(count):
 )
 def test_a_spread_in_words(values, words):
     assert Spread.of(values).describe() == words
+
+
+def test_a_spread_prints_as_words_and_needs_one_number_a_seed():
+    assert f"{Spread.of([1, 2, 3])}" == "2 (median of 3 seeds; all are between 1 and 3)"
+    for wrong in ([], [[1, 2], [3, 4]]):
+        with pytest.raises(HookpropError, match="each seed"):
+            Spread.of(wrong)

@@ -15,6 +15,7 @@ from hookprop.components.records import Visualizer
 from hookprop.components.registry import Registry
 from hookprop.components.settings import as_text
 from hookprop.errors import HookpropError, suggest
+from hookprop.kernel.networks import Networks
 from hookprop.paths import keeping_working_folder, user_path
 
 if TYPE_CHECKING:
@@ -60,6 +61,25 @@ class Plot:
     def _repr_png_(self) -> bytes:
         return self.png()
 
+    def _found(self, registry: Registry | None) -> Visualizer:
+        """A bare function may be given anything to draw. A named visualizer needs a result."""
+        visualizer = (registry or Registry()).find(Visualizer, self.visualizer)
+        if isinstance(self.visualizer, str):
+            result = self.args[0] if self.args else self.options.get("result")
+            if not isinstance(result, Networks):
+                raise HookpropError(
+                    f"The visualizer {visualizer.name!r} draws one result of hookprop.train, not "
+                    f"{type(result).__name__}. Of a report or a saved run, give its `.result`."
+                )
+        parameters = visualizer.signature.parameters
+        if not any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
+            for name in (name for name in self.options if name not in parameters):
+                hint = suggest(name, visualizer.parameters)
+                raise HookpropError(
+                    f"The visualizer {visualizer.name!r} has no option {name!r}. {hint}"
+                )
+        return visualizer
+
     def draw(self, ax: Axes, registry: Registry | None = None) -> Axes | SubFigure:
         """Draw on axes of your own figure, and return them.
 
@@ -71,7 +91,7 @@ class Plot:
         from hookprop.runs.display.embedding import AxesAsFigure
         from hookprop.runs.display.fonts import fallback_fonts
 
-        draw = (registry or Registry()).find(Visualizer, self.visualizer)
+        draw = self._found(registry)
         figure = AxesAsFigure(ax)
         users_texts = {text: text.get_text() for text in ax.findobj(Text)}
         with matplotlib.rc_context(STYLE), keeping_working_folder():  # type: ignore[arg-type]
@@ -92,11 +112,16 @@ class Plot:
 
         from hookprop.runs.display.fonts import fallback_fonts
 
-        draw = (registry or Registry()).find(Visualizer, self.visualizer)
+        draw = self._found(registry)
         with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
             figure = Figure()
             with keeping_working_folder():
                 draw(figure, *self.args, **self.options)
+            if figure.get_children() == [figure.patch]:
+                raise HookpropError(
+                    f"The visualizer {draw.name!r} leaves its figure empty. Draw on "
+                    "figure.subplots(), not on pyplot or on a figure of your own."
+                )
             _label_log_axes_plainly(figure.axes)
             with fallback_fonts(figure):
                 yield figure

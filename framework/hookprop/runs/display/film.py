@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -23,12 +23,19 @@ if TYPE_CHECKING:
 FRAME_DPI, FRAME_MILLISECONDS, LAST_FRAME_MILLISECONDS = 70, 300, 2000
 
 
+def _results(frames: Any) -> list[Result]:
+    results = list(frames) if isinstance(frames, Iterable) else [None]
+    if not all(isinstance(each, Result) for each in results):
+        raise HookpropError("A film needs a list of results, such as camera.frames_of(result).")
+    return results
+
+
 @attrs.frozen(repr=False)
 class Film:
     """Stands among a report's plots: one visualizer, drawn for each of several results."""
 
     visualizer: Any
-    frames: Sequence[Result]
+    frames: Sequence[Result] = attrs.field(converter=_results)
     options: Mapping[str, Any] = attrs.Factory(dict)
 
     def __repr__(self) -> str:

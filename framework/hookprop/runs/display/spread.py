@@ -6,6 +6,8 @@ from typing import Any
 import attrs
 import numpy as np
 
+from hookprop.errors import HookpropError
+
 
 @attrs.frozen
 class Spread:
@@ -26,6 +28,11 @@ class Spread:
     def of(cls, values: Any, higher_is_better: bool = False) -> "Spread":
         """If higher is better, NaN ranks lowest instead. A quantile among those is still inf."""
         values = np.asarray(values, float)
+        if values.ndim != 1 or not len(values):
+            raise HookpropError(
+                f"A spread needs one number for each seed, not the shape {values.shape}. Of a "
+                'history, take one epoch, as in result.history["loss"][:, -1].'
+            )
         finite = tuple(values[np.isfinite(values)].tolist())
         if higher_is_better:
             flipped = cls.of(-values)
@@ -66,6 +73,9 @@ class Spread:
             return median if are_alike else f"{median} (in at least 90% of {self.count:,} seeds)"
         share = "all" if self.count < 20 else "90%"  # Of few seeds, the quantiles are the extremes.
         return f"{median} (median of {self.count:,} seeds; {share} are between {low} and {high})"
+
+    def __str__(self) -> str:
+        return self.describe()
 
     def _describe_with_missing(self, write: Callable[[float], str], missing: str) -> str:
         if not self.finite:

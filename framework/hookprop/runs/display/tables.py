@@ -1,15 +1,21 @@
 """A small table of findings."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from html import escape
 from typing import Any
 
 import attrs
 
+from hookprop.errors import HookpropError
 from hookprop.runs.display.notebook import for_notebook
 
 
 def _texts(cells: Iterable[Any]) -> tuple[str, ...]:
+    if isinstance(cells, str | Mapping) or not isinstance(cells, Iterable):
+        raise HookpropError(
+            f"A table's header and each of its rows is a list of cells, not {type(cells).__name__}."
+            ' Write it as Table(["units", "loss"], [(2, 0.5), (8, 0.1)]).'
+        )
     return tuple(map(str, cells))
 
 
@@ -33,6 +39,13 @@ class Table:
     caption: str = ""
     bold: tuple[tuple[int, int], ...] = attrs.field(default=(), converter=_places, kw_only=True)
     label: str = attrs.field(default="", kw_only=True)
+
+    def __attrs_post_init__(self) -> None:
+        for row in (row for row in self.rows if len(row) != len(self.header)):
+            raise HookpropError(
+                f"Each row of a table needs as many cells as its header, {len(self.header)}. "
+                f"This one has {len(row)}: {row}."
+            )
 
     def written(self, plain: Callable[[str], str], bold: str) -> list[list[str]]:
         """The header and the rows in some markup. `bold` is a pattern such as "**{}**"."""
