@@ -97,6 +97,8 @@ def test_a_loss_may_check_its_data():
     assert_same_training(train(LABELS, loss=checking), train(LABELS, loss="cross_entropy"))
     with pytest.warns(hookprop.DivergenceWarning, match=r"The targets sum .* line \d+"):
         train(np.full((9, 4), 0.3), loss=checking)
+    with pytest.raises(HookpropError, match=r"The targets sum .* line \d+"):
+        train(LABELS, loss=checking).evaluate(X, np.full((9, 4), 0.3))
 
 
 @pytest.mark.parametrize(
@@ -145,7 +147,7 @@ def test_keeping_the_two_best_experts():
 
     def choosing(x, net):
         gates = net.dense(x, 4)
-        return np.where(gates >= np.sort(gates, axis=1)[:, -2:-1], gates, 0)
+        return np.where(gates >= np.partition(gates, -2, axis=1)[:, -2:-1], gates, 0)
 
     assert_same_training(train(hidden=[putting]), train(hidden=[choosing]))
 
@@ -154,3 +156,58 @@ def test_keeping_the_two_best_experts():
 def test_numpys_order_of_arguments_for_noise_is_refused(draw):
     with pytest.raises(HookpropError, match="shape first"):
         train(hidden=[lambda x, net: x * getattr(net.random, draw)(1, 2, x.shape)])
+
+
+def looking_up(x, net):
+    return net.parameter("table", (8, 2))[(x + 4).astype(int)]
+
+
+def marking(x, net):
+    marks = np.zeros((len(x), 8))
+    marks[np.arange(len(x)), (x[:, 0] + 4).astype(int)] = 1
+    return marks
+
+
+def insisting(x, net):
+    assert (x > -4).all() and (x[:, 0] < 1.5).all(), "far out"
+    return x
+
+
+@pytest.mark.parametrize(
+    ("layer", "error"),
+    [(looking_up, "IndexError"), (marking, "IndexError"), (insisting, "AssertionError: far out")],
+)
+def test_rows_that_numpy_would_fail_on_are_refused_with_its_error(layer, error):
+    with pytest.warns(hookprop.DivergenceWarning, match="val_loss is NaN.*(index|far out)"):
+        result = train(hidden=[layer], validation=(X + 9, AMOUNTS))
+    assert np.isfinite(result.predict(X)).all()
+    for use in (result.predict, lambda x: result.evaluate(x, AMOUNTS)):
+        with pytest.raises(HookpropError, match=rf"Layer 0 .* line \d+: {error}"):
+            use(X + 9)
+
+
+def test_a_layer_that_takes_few_inputs_is_checked_on_such():
+    def logarithm(x, net):
+        assert (x > 0).all()
+        return np.log(x)
+
+    result = hookprop.train(abs(X), AMOUNTS, hidden=[logarithm], epochs=0)
+    np.testing.assert_allclose(result.signals(abs(X))[1][0][0], np.log(abs(X)), atol=1e-6)
+
+
+def test_a_scan_may_go_through_several_sequences():
+    def sequences(x):
+        return np.exp(-abs(x))[..., None] * [1, 0.5], x, x > 0
+
+    def scanning(x, net):
+        def step(h, turn):
+            decay, drive, is_on = turn
+            return decay * h + (drive * ~is_on)[:, None]
+
+        return net.scan(step, np.zeros((len(x), 2)), sequences(x))[0]
+
+    decay, drive, is_on = sequences(X)
+    h = np.zeros((9, 2))
+    for t in range(4):
+        h = decay[:, t] * h + (drive * ~is_on)[:, t, None]
+    np.testing.assert_allclose(train(hidden=[scanning]).signals(X)[1][0][0], h)

@@ -33,6 +33,15 @@ def test_spelled_ufuncs(name):
     assert_like_numpy(lambda *operands: ufunc(*operands[: ufunc.nin]))
 
 
+@pytest.mark.parametrize("ufunc", [special.gammaln, special.digamma])
+@pytest.mark.parametrize(("dtype", "error"), [("float64", 2e-14), ("float32", 1e-5)])
+def test_gamma_functions(ufunc, dtype, error):
+    sizes = np.geomspace(1e-6, 1e30, 100)
+    x = np.array([*sizes, *np.arange(-5, 12, 0.25), np.inf, np.nan], dtype)
+    (found,) = evaluate(for_one_element(traced(lambda x, y: ufunc(x), x, x)), x=x, y=x)
+    np.testing.assert_allclose(found, ufunc(x.astype(float)), error, error)
+
+
 @pytest.mark.parametrize("name", ON_TRUTHS)
 def test_ufuncs_of_truth_values(name):
     ufunc = getattr(np, name)

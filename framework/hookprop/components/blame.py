@@ -39,3 +39,8 @@ def place_of(error: BaseException) -> str:
     path = Path(frame.filename)
     name = path.name if path.stem != "__init__" else f"{path.parent.name}/{path.name}"
     return f" at {name}, line {frame.lineno}"
+
+
+def describe_failure(error: BaseException) -> str:
+    """Such as " at snake.py, line 7: AssertionError: too large"."""
+    return f"{place_of(error)}: {type(error).__name__}: {error}".removesuffix(": ")

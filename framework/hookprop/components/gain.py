@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from hookprop.components.probing import call, fitting_shape, is_curve
+from hookprop.components.probing import OBJECTIONS, call, fitting_shape, is_curve
 from hookprop.components.records import Activation
 
 _REACH, _POINTS = 10, 4000
@@ -16,8 +16,11 @@ def gain(activation: Activation, width: int = 56) -> float:
 
     The layer's `width` matters only to an activation that mixes units.
     """
-    with np.errstate(all="ignore"):
-        found = _integrated(activation) if is_curve(activation) else _sampled(activation, width)
+    try:
+        with np.errstate(all="ignore"):
+            found = _integrated(activation) if is_curve(activation) else _sampled(activation, width)
+    except OBJECTIONS:  # It checks its data, and does not take every number.
+        return 1.0
     return found if 1 / _LARGEST_GAIN < found < _LARGEST_GAIN else 1.0
 
 

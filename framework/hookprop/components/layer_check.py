@@ -1,13 +1,13 @@
 """Trust, then check: a layer function's graph must give what the function gives in NumPy."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from hookprop.arrays import Array
-from hookprop.components.blame import place_of
+from hookprop.components.blame import describe_failure
 from hookprop.components.checking import FEW_ROWS, is_checked, note_checked, require_same
 from hookprop.components.inventory import is_stored
 from hookprop.components.layer_trace import LayerTrace, Pass
@@ -51,7 +51,7 @@ class ShortTrace(FewTurns, LayerTrace):
     pass
 
 
-class NumPyRun(FewTurns):
+class NumPyRun(Backend):
     """The backend whose arrays are real. `values` has each parameter, memory and noise by name."""
 
     def __init__(self, context: Context, values: Mapping[str, Array]) -> None:
@@ -70,6 +70,8 @@ class NumPyRun(FewTurns):
         return self.memories[name]
 
     def uniform(self, name: str, shape: Shape) -> Array:
+        if name not in self._values:
+            return np.full(shape, 0.5)
         return np.array(self._values[name][self._turn] if self.is_scanning else self._values[name])
 
     def activate(self, x: Array, learned: Mapping[str, Array]) -> Array:
@@ -85,6 +87,10 @@ class NumPyRun(FewTurns):
             outputs.append(output)
         states = [state.astype(float) for state in states]
         return states, [np.stack(each, min(1, each[0].ndim)) for each in zip(*outputs, strict=True)]
+
+
+class ShortRun(FewTurns, NumPyRun):
+    pass
 
 
 def check_layer(layer: Layer, context: Context, row_shape: Shape) -> None:
@@ -106,12 +112,9 @@ def check_layer(layer: Layer, context: Context, row_shape: Shape) -> None:
             "an `if` or `assert` on the data. Return it from the step, as part of the state or "
             "the output, and choose with np.where."
         )
-    try:
-        real = _run(layer, context, values, list(shared.memories), may_miss=bool(lookups))
-    except IndexError:  # The index is computed, as in table[x - 97]. Aim at the table's start.
-        values["x"] = np.zeros_like(values["x"])
-        values["x"] -= interpret([lookups[0][0]], values)[0].min()
-        real = _run(layer, context, values, list(shared.memories), may_miss=False)
+    values, real = _first_accepted(
+        layer, context, _variants(values, lookups), list(shared.memories)
+    )
     noises = {node.value: values[name] for name, node in shared.noises.items()}
     found = interpret(roots, values, lambda node: noises[node.value])
     for ours, theirs in zip(found, real, strict=True):
@@ -148,18 +151,33 @@ def _samples(shared: Pass, inputs: Expr, lookups: list[tuple[Expr, int]]) -> dic
     return values | {"x": x}
 
 
-def _run(
-    layer: Layer, context: Context, values: dict[str, Any], memories: list[str], may_miss: bool
-) -> list[Array]:
-    backend = NumPyRun(context, values)
-    try:
-        with np.errstate(all="ignore"):
-            output = backend.call(layer, values["x"], Net(backend, f"{context.place}."))
-    except Exception as error:
-        if may_miss and isinstance(error, IndexError):
-            raise
-        raise HookpropError(
-            f"On real NumPy arrays it fails{place_of(error)}: {type(error).__name__}: {error}"
-        ) from None
-    kept = values | backend.memories if context.training else values
-    return [output.astype(float), *(kept[name] for name in memories)]
+def _variants(values: dict[str, Any], lookups: list[tuple[Expr, int]]) -> Iterator[dict[str, Any]]:
+    """Ever tamer inputs, for a layer that checks its data or computes an index from them."""
+    x = values["x"]
+    yield values
+    for size in (1, 0.01):
+        yield values | {"x": size * np.tanh(abs(x))}
+    if lookups:  # Aim at the table's start, as for table[x - 97].
+        zeros = np.zeros_like(x)
+        yield values | {"x": zeros - interpret([lookups[0][0]], values | {"x": zeros})[0].min()}
+    yield {
+        name: each if name == ROW_COUNT.value else 0.01 * abs(each) for name, each in values.items()
+    }
+
+
+def _first_accepted(
+    layer: Layer, context: Context, variants: Iterable[dict[str, Any]], memories: list[str]
+) -> tuple[dict[str, Any], list[Array]]:
+    """The first values that it runs on, and its output and memories then."""
+    errors = []
+    for values in variants:
+        backend = ShortRun(context, values)
+        try:
+            with np.errstate(all="ignore"):
+                output = backend.call(layer, values["x"], Net(backend, f"{context.place}."))
+        except Exception as error:
+            errors.append(error)
+        else:
+            kept = values | backend.memories if context.training else values
+            return values, [output.astype(float), *(kept[name] for name in memories)]
+    raise HookpropError(f"On real NumPy arrays it fails{describe_failure(errors[0])}")

@@ -4,14 +4,15 @@ import contextlib
 import functools
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from hookprop.components.blame import is_from_plugin, place_of
+from hookprop.arrays import Array
+from hookprop.components.blame import describe_failure, is_from_plugin, place_of
 from hookprop.components.inventory import Inventory, Unsteady
-from hookprop.components.layer_check import check_layer
+from hookprop.components.layer_check import NumPyRun, check_layer
 from hookprop.components.layer_trace import LayerTrace, Pass, in_shape
 from hookprop.components.net import Net
 from hookprop.components.net_backend import Context
@@ -160,6 +161,25 @@ class Model:
                 f"{logits.sizes} into {outputs.sizes}. Choose one that keeps it."
             )
         return outputs
+
+    def run_in_numpy(self, arrays: Mapping[str, Array], x: Array) -> None:
+        """Raise what NumPy does for one seed's arrays and flat rows, where the graph gives NaN."""
+        x = x.reshape(len(x), *self.input_shape)
+        for place, layer in enumerate((*self.layers, self.output_shape[-1])):
+            backend = NumPyRun(self._context(place, training=False), arrays)
+            net = Net(backend, f"{place}.")
+            if place == len(self.layers):
+                x = x.reshape(len(x), *self.output_shape[:-1], -1)
+            with self._naming(place, self.shapes[place]), np.errstate(all="ignore"):
+                try:
+                    if isinstance(layer, Layer):
+                        x = backend.call(layer, x, net)
+                    else:
+                        x = net.activation(net.dense(x, layer))
+                except Exception as error:
+                    raise HookpropError(
+                        f"On these rows it fails{describe_failure(error)}"
+                    ) from None
 
     @contextlib.contextmanager
     def _naming(self, place: int, row_shape: Shape) -> Iterator[None]:

@@ -4,6 +4,7 @@ A `Net` gives out names and does the arithmetic. The arrays come from a backend,
 traces the layer (`layer_trace`) or runs it on real numbers to check that trace (`layer_check`).
 """
 
+import itertools
 import numbers
 from collections.abc import Sequence
 from typing import Any
@@ -78,9 +79,12 @@ class Net:
     def scan(self, step: Step, state: Any, xs: Any) -> tuple[Any, Any]:
         """Call `step(state, x)` for each `x` along axis 1 of `xs`, with shared parameters.
 
-        `state` is an array or a tuple of arrays. `step` returns the next state, or that and an
-        output. The result is the last state, and the outputs (else the states) along axis 1.
+        `state` and `xs` are each an array or a tuple of arrays. `step` returns the next state, or
+        that and an output. The result is the last state, and the outputs (else the states) along
+        axis 1.
         """
+        if isinstance(xs, tuple | list):
+            step, xs = _side_by_side(step, [self._backend.as_array(each) for each in xs])
         return self._backend.scan(self._prefix, step, state, xs)
 
     def apply(self, name: Any, x: Any, /, **settings: Any) -> Any:
@@ -124,6 +128,25 @@ class NetRandom:
 
     def bernoulli(self, shape: Sizes = (), probability: Any = 0.5) -> Any:
         return self.uniform(shape) < probability
+
+
+def _side_by_side(step: Step, sequences: list[Any]) -> tuple[Step, Any]:
+    """Several sequences as one, and a step that takes each turn's part of it apart again."""
+    shapes = [each.shape for each in sequences]
+    if len({shape[:2] for shape in shapes}) != 1 or min(map(len, shapes)) < 2:
+        raise HookpropError(
+            f"net.scan loops over axis 1, so its arrays must agree in their first two axes. They "
+            f"have the shapes {shapes}."
+        )
+    flat = [each.reshape(*shapes[0][:2], -1) for each in sequences]
+    ends = list(itertools.accumulate(each.shape[-1] for each in flat))
+
+    def step_on_parts(state: Any, x: Any) -> Any:
+        parts = zip(np.split(x, ends[:-1], axis=-1), sequences, shapes, strict=True)
+        own = (part.reshape(shape[0], *shape[2:]).astype(like.dtype) for part, like, shape in parts)
+        return step(state, tuple(own))
+
+    return step_on_parts, np.concatenate(flat, axis=-1)
 
 
 def _registry() -> Registry:

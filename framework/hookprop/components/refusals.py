@@ -10,7 +10,6 @@ _INSTEAD: dict[tuple[str, ...], str] = {
     "data write np.take(array, places), and to write into one make it with np.zeros",
     ("as a Python number",): "keep it an array, and write only into arrays made with np.zeros",
     ("an array of constants",): "write y = y + x, or make the array with np.zeros",
-    ("`partition`", "`argpartition`"): "use np.sort or np.argsort",
     ("`unique`", "`bincount`", "`histogram`"): "compare with np.arange, and sum",
     ("`ufunc.at`",): "compare the places with np.arange, and sum",
     ("a size or a list's index",): "index an array, and keep every shape fixed",

@@ -25,6 +25,7 @@ class ForEachRowCount(Generic[T]):
 
     `general` is the graph that serves any number of rows, or None. `other_error` is what tracing
     another number of rows raised, if anything. `checks` tell where it refuses some data.
+    With those, or with an index from the data, it `may_fail`: give NaN where NumPy would raise.
     """
 
     def __init__(self, trace: Callable[[int], T], rows: int, dtype: Any) -> None:
@@ -32,6 +33,7 @@ class ForEachRowCount(Generic[T]):
         self.first, noticed = self._traced(rows)
         self._saw_rows = noticed.saw_rows
         self.checks = [f"{error!r}{place_of(error)}" for error in noticed.raised]
+        self.may_fail = bool(self.checks) or noticed.has_data_index
         self._served = {rows}
         self._others: dict[int, T] = {}
         self.other_error: Exception | None = None

@@ -65,6 +65,9 @@ def _sources_of_nan(state: State) -> Iterator[str]:
             f"A layer computes an index into a table of {size:,}, and one outside it gives NaN. "
             f"Keep it within, as np.clip(index, 0, {size - 1}) does."
         )
+    is_explained = model.training.checks or model.computed_tables or model.token_limits is not None
+    if model.training.may_fail and not is_explained:
+        yield "A layer computes an index from the data, and one that is out of range gives NaN."
 
 
 def _cause(state: State) -> str:
@@ -96,7 +99,18 @@ def describe_divergence(state: State) -> str:
     return f"{which} diverged: the loss or the weights ceased to be finite. {cause}"
 
 
-def warn_of_divergence(message: str) -> None:
+def _describe_failed_validation(state: State) -> str:
+    """Empty unless the validation rows alone may have failed a check, which stops no seed."""
+    if not (state.validation and (causes := " ".join(dict.fromkeys(_sources_of_nan(state))))):
+        return ""
+    losses = state.history.column("val_loss")
+    was_measured = np.arange(len(losses))[:, None] < state.engine.epochs_run
+    return f"val_loss is NaN. {causes}" if np.isnan(losses[was_measured]).any() else ""
+
+
+def warn_of_divergence(state: State) -> None:
+    if not (message := state.divergence or _describe_failed_validation(state)):
+        return
     # Attributed to the user's own line, so that Python shows it once for each such line.
     frame, level, framework = inspect.currentframe(), 1, Path(__file__).parents[1]
     while frame and Path(frame.f_code.co_filename).is_relative_to(framework):

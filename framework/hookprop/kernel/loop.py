@@ -169,8 +169,8 @@ class Training:
         self._state.end_run()
         self._state.divergence = describe_divergence(self._state) if error is None else ""
         self.listeners.emit_run_end(self.run, error)
-        if self._state.divergence:
-            warn_of_divergence(self._state.divergence)
+        if error is None:
+            warn_of_divergence(self._state)
 
     def __enter__(self) -> Self:
         return self

@@ -201,7 +201,23 @@ class Networks(ParameterArrays):
         """The outputs, (seeds, rows, outputs), or with tokens (seeds, rows, tokens, classes)."""
         if (outputs := self._predictor.again(x)) is not None:
             return outputs
-        return self._predictor.predict(self._design, self.arrays, self._noise_seeds, x)
+        outputs = self._predictor.predict(self._design, self.arrays, self._noise_seeds, x)
+        if self._model.predicting.may_fail:
+            self._raise_any_failure(x, np.isnan(outputs).reshape(*outputs.shape[:2], -1).any(-1))
+        return outputs
+
+    def _sound_among(self, seeds: Array) -> Array:
+        """The positions in a mask of those seeds that have not diverged."""
+        if seeds.any():
+            seeds = seeds & self.are_finite() & ~getattr(self, "diverged", np.False_)
+        return np.flatnonzero(seeds)
+
+    def _raise_any_failure(self, x: Any, is_nan: Array) -> None:
+        """Compiled code answers a failed check with NaN. NumPy raises the error behind it."""
+        for seed in self._sound_among(is_nan.any(axis=1))[:1]:
+            rows = self.read_inputs(x)
+            arrays = {name: np.asarray(each[seed]) for name, each in self.arrays.items()}
+            self._model.run_in_numpy(arrays, (rows[seed] if rows.ndim == 3 else rows)[is_nan[seed]])
 
     def evaluate(
         self,
@@ -238,6 +254,11 @@ class Networks(ParameterArrays):
         kept = {what: rows.keep(what, self._count, self.sizes[-1]) for what in tasks.needs()}
         engine = self._forward(tasks.predicting(rows.count), rows)
         found = dict(zip(engine.task.scores, engine.history[0], strict=True))
+        if len(self._sound_among(np.isnan(engine.history[0]).any(axis=0))):
+            self.predict(x)  # This raises a layer's failure.
+            if tasks.loss and tasks.loss.checks and np.isnan(found["loss"]).any():
+                checks = " or ".join(tasks.loss.checks)
+                raise HookpropError(f"The loss is NaN on these rows. It may have met {checks}.")
         found |= tasks.measure(kept, data.y, np.ones(self._count, bool))
         return {name: found[name] for name in design.scores}
 

@@ -70,7 +70,8 @@ class Predictor:
         engine = forward(design, arrays, seeds, how, rows)
         outputs = outputs.reshape(len(seeds), count, *shape)
         is_plain = type(given) is np.ndarray and not given.dtype.hasobject
-        is_plain &= design.model.token_limits is None  # Tokens have to be checked each time.
+        is_plain &= design.model.token_limits is None  # Tokens have to be checked each time,
+        is_plain &= not design.model.predicting.may_fail  # and so have these outputs.
         if not (is_plain and engine.can_repeat):
             return outputs
         if len(self._kept) >= MOST_KEPT:

@@ -166,6 +166,9 @@ class Traced(StandIn):
     def sort(self, axis: int = -1) -> None:
         call("sort", self, axis, out=self)
 
+    def partition(self, kth: Any, axis: int = -1) -> None:
+        self.sort(axis)
+
     def item(self) -> Any:
         return self.real_array().item() if self.is_known else self.reshape(()).copy()
 

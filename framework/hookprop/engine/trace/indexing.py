@@ -8,7 +8,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from hookprop.engine.graph import views
 from hookprop.engine.graph.arrays import Term, add_up, product, read
-from hookprop.engine.graph.expression import ZERO
+from hookprop.engine.graph.expression import ZERO, constant
 from hookprop.engine.graph.views import RowCount, Shape, View, row_axis
 from hookprop.engine.trace.array import Traced, as_traced, common_shape, node_at, plain
 from hookprop.engine.trace.dispatch import ShapeError, holds_stand_in, implements
@@ -119,6 +119,7 @@ def _choice(x: Traced, arrays: dict[int, Traced], place: int) -> _Choice:
         goes_to[axis], size = len(sizes) + number, int(x.sizes[axis])
         index = arrays[axis][(..., *[None] * (len(others) - place))]
         if not index.is_known:
+            current().has_data_index = True
             is_within = (index >= -size) & (index < size)
             is_valid = is_valid & is_within if number else is_within
         index = choose(index < 0, index + size, index)[(..., *[None] * len(compared))]
@@ -197,7 +198,11 @@ def _setitem(x: Traced, index: Any, value: Any) -> None:
         value = placed(choose(is_hit, values[(..., *[None] * (len(space) - values.ndim))], False))
     else:
         value = Traced(values.node, part.sizes, x.kind)
-    return copyto(part, value, where=placed(is_hit) != 0)
+    copyto(part, value, where=placed(is_hit) != 0)
+    if not choice.is_valid.is_known:  # An index out of range spoils all that it might have meant.
+        is_outside = ~choice.is_valid[(..., *[None] * (len(space) - len(choice.sizes)))]
+        copyto(part, Traced(constant(math.nan), kind=x.kind), where=placed(is_outside) != 0)
+    return None
 
 
 @implements("take")

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from hookprop.engine.graph.expression import apply
+from hookprop.engine.trace import gamma
 from hookprop.engine.trace.array import as_traced, combine
 from hookprop.engine.trace.elementwise import choose, stop_gradient
 
@@ -49,6 +50,7 @@ _TWINS: dict[str, Callable[..., Any]] = {
     **{f"math.{name}": getattr(np, name) for name in _SAME_IN_NUMPY.split()},
     "math.log": lambda x, base=None: np.log(x) if base is None else np.log(x) / np.log(base),
     "math.erf": _operation("erf"),
+    "math.lgamma": lambda x: combine(gamma.gammaln, x),
     "math.erfc": _operation("erfc"),
     "scipy.softmax": _softmax,
     "scipy.log_softmax": _log_softmax,

@@ -63,6 +63,17 @@ def _argsort(a: Any, axis: int | None = -1, kind: Any = None, *, stable: Any = N
     return np.moveaxis(_in_order_of(x, _places(x)), -1, axis or 0)  # type: ignore[type-var]
 
 
+@implements("partition")
+def _partition(a: Any, kth: Any, axis: int | None = -1) -> Any:
+    """NumPy leaves the order on either side of `kth` open, so a sorted array is a right answer."""
+    return _sort(a, axis)
+
+
+@implements("argpartition")
+def _argpartition(a: Any, kth: Any, axis: int | None = -1) -> Any:
+    return _argsort(a, axis)
+
+
 @implements("quantile")
 def _quantile(a: Any, q: Any, axis: int | None = None, *, keepdims: bool = False) -> Any:
     if np.ndim(q):

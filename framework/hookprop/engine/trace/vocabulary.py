@@ -15,6 +15,7 @@ from hookprop.engine.graph.expression import (
     as_expr,
     constant,
 )
+from hookprop.engine.trace import gamma
 
 # Each of these is an operation of its own, with a slope in `differentiate`.
 OPERATIONS = frozenset({
@@ -223,8 +224,8 @@ def spell(name: str, args: Sequence[Any], are_truths: bool) -> Expr:
         return as_expr(ON_TRUTHS[name](*map(as_expr, args)))
     if name in COMPARISONS:
         return apply(name, *args)
-    if name in SPELLINGS:
-        return as_expr(SPELLINGS[name](*map(as_number, args)))
+    if spelling := SPELLINGS.get(name) or gamma.SERIES.get(name):
+        return as_expr(spelling(*map(as_number, args)))
     if name in OPERATIONS:
         return apply(name, *map(as_number, args))
     raise Untraceable(f"`{name}`")
