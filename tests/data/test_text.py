@@ -167,7 +167,7 @@ def test_header_guesses(save, text, first_name, rows):
         (CLEAN + HEAD, r"line 7, column 'length': 'length'"),
         (CLEAN.replace("32", "inf"), r"line 4, column 'mass': inf is too large"),
         (CLEAN.replace("6.5", '"6,500"'), r"line 5, column 'length': '6,500'.*`decimal`"),
-        ("a,b\n$5,1\n$6,2\n", r"line 2, column 'a': '\$5'"),
+        ("a,b\n$5,1\n6%,2\n$7,3\n", r"line 3, column 'a': '6%'"),
         ("a,b\n1,2\nx,3\nx,4\nx,5\n2,5\n3,1\n", r"line 3, column 'a': 'x'"),
         (CLEAN.replace("32,", "32,8,"), r"line 4 has 4 cells where other rows have 3: cell 4"),
         (CLEAN.replace("32,", ""), r"line 4 has 2 cells .* ends at 'café'"),

@@ -58,6 +58,8 @@ def _holds_dates(column: Column) -> bool:
 
 def _sign_of_identifier(column: Column, *, first: bool) -> str | None:
     """Why a column looks like an identifier, or None. `first` says that it opens the table."""
+    if column.unit:
+        return None
     words = name_words(column.name) or [""]
     values = column.values
     if column.kind == "number":

@@ -8,7 +8,7 @@ import numpy as np
 
 from hookprop.arrays import Array
 from hookprop.data.limits import MAX_CLASSES, MAX_EXACT_INTEGER
-from hookprop.data.spelling import name_words, names_quantity, number_text, quoted
+from hookprop.data.spelling import is_currency, name_words, names_quantity, number_text, quoted
 from hookprop.data.table import Column
 from hookprop.data.targets import Label
 from hookprop.errors import HookpropError, suggest
@@ -67,7 +67,8 @@ def _numbers(target: Column, task: Goal | None, spelling: Callable[[], Column]) 
         return quantities
     most = min(MAX_CLASSES, max(2, len(target.values) // 2))
     distinct = np.unique(target.values)
-    if task is None and len(distinct) > most:
+    is_amount = target.unit == "%" or is_currency(target.unit)
+    if task is None and (len(distinct) > most or is_amount):
         return quantities
     codes, labels = _numbered_classes(target, spelling())
     is_classes = task == "classification" or _holds_classes(target.name, distinct, codes, labels)

@@ -3,10 +3,11 @@
 from collections.abc import Collection, Sequence
 
 import attrs
+import numpy as np
 
 from hookprop.data.options import ReadOptions, checked
 from hookprop.data.reading import errors_naming, read_grid, source_name
-from hookprop.data.spelling import listed, name_key, quoted
+from hookprop.data.spelling import is_currency, listed, name_key, quoted
 from hookprop.data.table import Column, Table, offer
 from hookprop.errors import HookpropError
 
@@ -24,12 +25,13 @@ def read_matching(
     Every row is kept, so that each gets its answer. `categories` are those of training.
     """
     from hookprop.data.readers.kinds import typed_table
+    from hookprop.data.readers.totals import with_totals_unlabelled
 
     options = checked(options)
     options |= {"kinds": kinds, "ignore": (), "keep": (), "merge_spellings": False}
     options["every_row"] = True
     with errors_naming(source):
-        grid = read_grid(source, options).with_total_unlabelled(categories)
+        grid = with_totals_unlabelled(read_grid(source, options), categories)
         if any(grid.names):
             found = _match_names(grid.trimmed().full_names(), list(kinds))
         else:
@@ -40,21 +42,37 @@ def read_matching(
         return typed_table(source_name(source), grid, options, known=categories)
 
 
-def match_columns(table: Table, kinds: dict[str, str], units: dict[str, str]) -> list[Column]:
-    """The columns named in `kinds`, which must be of those kinds and in those units."""
+def match_columns(table: Table, kinds: dict[str, str]) -> list[Column]:
+    """The columns named in `kinds`, which must be of those kinds."""
     columns = [table.columns[index] for index in _match_names(table.names, list(kinds))]
-    for column, (name, kind) in zip(columns, kinds.items(), strict=True):
+    for column, kind in zip(columns, kinds.values(), strict=True):
         if column.kind != kind:
             raise HookpropError(
                 f"Column {quoted(column.name)} was read as {column.kind}, but trained on as "
                 f"{kind}. Read the table with Preprocessing.read."
             )
-        if column.unit not in ("", unit := units.get(name, "")):
-            raise HookpropError(
-                f"Column {quoted(column.name)} is in {quoted(column.unit)}, but was trained on "
-                f"{quoted(unit) if unit else 'plain numbers'}. Convert it."
-            )
     return columns
+
+
+def require_unit(column: Column, unit: str, size: float) -> None:
+    """Refuse numbers in another `unit` than training's, whose root mean square was `size`.
+
+    A workbook stores $5 as 5 and 5% as 0.05, so either may meet plain numbers.
+    """
+    name, trained = quoted(column.name), quoted(unit) if unit else "plain numbers"
+    if {column.unit, unit} == {"%", ""}:
+        own = np.sqrt(np.nansum(column.values**2) / max(1, np.sum(~column.missing)))
+        # Ten times is halfway between the two readings, which differ by a hundred.
+        smaller, larger = (size, own) if unit else (own, size)
+        if 0 < 10 * smaller < larger:
+            raise HookpropError(
+                f"Column {name} has {'plain numbers' if unit else 'percentages'}, but was trained "
+                f"on {trained} of another size: 5% is read as 0.05. Write it as in training."
+            )
+    elif column.unit not in ("", unit) and (unit or not is_currency(column.unit)):
+        raise HookpropError(
+            f"Column {name} is in {quoted(column.unit)}, but was trained on {trained}. Convert it."
+        )
 
 
 def _match_names(names: Sequence[str], wanted: Sequence[str]) -> list[int]:

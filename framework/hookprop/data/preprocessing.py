@@ -1,7 +1,7 @@
 """From rows to a network's inputs and from its outputs to answers, as fitted on training rows."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Unpack
 
 import attrs
@@ -10,18 +10,20 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from hookprop.arrays import Array
 from hookprop.data import limits
-from hookprop.data.matching import match_columns, read_matching
+from hookprop.data.matching import match_columns, read_matching, require_unit
 from hookprop.data.missing import marks_in_text
 from hookprop.data.one_hot import OneHot
 from hookprop.data.options import ReadOptions
 from hookprop.data.problem import Problem, as_matrix, side_by_side
 from hookprop.data.scaling import Scaler
+from hookprop.data.spelling import quoted
 from hookprop.data.splits import Rows
 from hookprop.data.table import Column, Table
 from hookprop.data.targets import Classes, Label, Outputs, Quantities
 from hookprop.errors import HookpropError
 
 FORMAT = 1
+_FAR = 10  # Standard deviations.
 
 
 @attrs.frozen
@@ -141,7 +143,26 @@ class Preprocessing:
         layouts = [list(self.columns), without_target, [n for n in self.columns if n in kinds]]
         if options.get("missing") is None:
             options["missing"] = self.missing
-        return read_matching(source, kinds, layouts, self._known_texts, options)
+        table = read_matching(source, kinds, layouts, self._known_texts, options)
+        return attrs.evolve(table, notes=(*table.notes, *self._far_from_training(table)))
+
+    def _far_from_training(self, table: Table) -> Iterator[str]:
+        """Notes on columns that may be in another unit, such as grams for kilograms."""
+        numbers = table.columns[: len(self.numbers)]
+        for column, mean, spread in zip(numbers, self.scaler.mean, self.scaler.spread, strict=True):
+            values = column.values[~column.missing]
+            if spread and 2 * np.sum(np.abs(values - mean) > _FAR * spread) > len(values):
+                yield (
+                    f"Column {quoted(column.name)} lies around {np.median(values):.4g}, far from "
+                    f"training's {mean:.4g} ± {spread:.2g}. Check its unit."
+                )
+
+    def _matched(self, table: Table) -> list[Column]:
+        columns, units = match_columns(table, self.kinds), dict(self.units)
+        sizes = np.hypot(self.scaler.mean, self.scaler.spread)
+        for column, name, size in zip(columns, self.numbers, sizes, strict=False):
+            require_unit(column, units.get(name, ""), size)
+        return columns
 
     def inputs(self, data: object, dtype: DTypeLike = "float32") -> Array:
         """x for a new path, frame, table or array. A category not seen in training is all zeros."""
@@ -152,13 +173,13 @@ class Preprocessing:
                 raise HookpropError(f"The network needs {needed}, not an array {numbers.shape}.")
             return self._encode(numbers, [], dtype)
         table = data if isinstance(data, Table) else self.read(data)
-        columns = match_columns(table, self.kinds, dict(self.units))
+        columns = self._matched(table)
         count = len(self.numbers)
         return self._encode(side_by_side(columns[:count], table.rows), columns[count:], dtype)
 
     def unseen(self, table: Table) -> dict[str, int]:
         """For each column that has any, the number of cells with a category unknown to training."""
-        columns = match_columns(table, self.kinds, dict(self.units))
+        columns = self._matched(table)
         pairs = zip(self.categories, columns[len(self.numbers) :], strict=True)
         counts = {c.name: int(np.sum((c.positions(new) < 0) & ~new.missing)) for c, new in pairs}
         return {name: count for name, count in counts.items() if count}

@@ -26,11 +26,12 @@ def read_table(source: object, **options: Unpack[ReadOptions]) -> Table:
     Whatever `options` leave open is guessed, and `Table.settings` shows the guesses.
     """
     from hookprop.data.readers.kinds import typed_table
+    from hookprop.data.readers.totals import without_totals
 
     options = checked(options)
     with errors_naming(source):
         grid = read_grid(source, options).trimmed()
-        grid = grid if options.get("every_row") else grid.without_total()
+        grid = grid if options.get("every_row") else without_totals(grid)
         return typed_table(source_name(source), grid, options)
 
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+CURRENCY = r"[A-Z]{0,2}\$|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR"
 _QUANTITY_WORDS = {
     "age", "amount", "cost", "count", "date", "days", "duration", "height", "hours", "income",
     "length", "mass", "minutes", "population", "price", "quantity", "revenue", "rings", "salary",
@@ -23,6 +24,10 @@ def name_key(name: str) -> str:
 
 def names_quantity(name: str) -> bool:
     return not _QUANTITY_WORDS.isdisjoint(name_words(name))
+
+
+def is_currency(unit: str) -> bool:
+    return re.fullmatch(CURRENCY, unit) is not None
 
 
 def category_key(text: str) -> str:

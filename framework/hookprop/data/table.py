@@ -29,7 +29,7 @@ class Column:
     categories: tuple[str, ...] = attrs.field(default=(), repr=False)
     kept: bool = False
     long_integers: bool = False
-    unit: str = ""  # that stood after its numbers
+    unit: str = ""  # that stood with its numbers; under "%" they are fractions
 
     @property
     def missing(self) -> Array:

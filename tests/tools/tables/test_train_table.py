@@ -67,7 +67,7 @@ def test_a_total_gets_its_answer_and_a_note(frame, caplog):
     assert len(report.predict("new.csv")) == 3 and not caplog.text
     Path("new.csv").write_text("mass,isle\n400,north\n600,north\nTotal,\n")
     assert len(report.predict("new.csv")) == 3
-    assert "The last answer is for line 4" in caplog.text
+    assert "an answer even for line 4" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,10 @@ def from_texts(texts: Iterable[str]) -> Any:
     return pa.Array.from_buffers(pa.large_string(), len(encoded), buffers).cast(pa.string())
 
 
+def from_indices(rows: Array) -> Any:
+    return pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(rows.astype(np.int64))])
+
+
 def to_numbers(array: Any) -> Array:
     """As float64, with NaN for null."""
     array = array.cast(pa.float64())

@@ -11,14 +11,12 @@ import pyarrow as pa
 
 from hookprop.arrays import Array
 from hookprop.data.missing import ERRORS
-from hookprop.data.readers.arrow import distinct, from_texts
+from hookprop.data.readers.arrow import distinct, from_indices, from_texts
 from hookprop.data.spelling import counted, listed, number_text, quoted
 from hookprop.errors import HookpropError
 
 # Text in a pyarrow.ChunkedArray, or float64 in a NumPy array if the source stores numbers.
 Cells = Any
-
-_TOTALS = ("total", "totals", "grand total", "sum")
 
 
 class Record(NamedTuple):
@@ -56,7 +54,7 @@ class Grid:
             if self.text_of is None:
                 values, codes = np.unique(cells, return_inverse=True)
                 return [cell_text(value, decimal) for value in values.tolist()], codes
-            cells = self.text_of(index)[: len(cells)]
+            cells = self.text_of(index)
         texts, codes = distinct(cells)
         return texts.to_pylist(), codes
 
@@ -67,31 +65,16 @@ class Grid:
             width -= 1
         return attrs.evolve(self, names=self.names[:width], columns=self.columns[:width])
 
-    def without_total(self) -> "Grid":
-        """Without a last row that sums up the others, as spreadsheets often have."""
-        if (label := self._total_label()) is None:
-            return self
-        note = f"Left out {self.place(-1)}, which is labelled {quoted(label)}."
-        columns = [cells[:-1] for cells in self.columns]
-        return attrs.evolve(self, columns=columns, lines=self.lines[:-1], notes=(*self.notes, note))
-
-    def with_total_unlabelled(self, categories: Collection[str]) -> "Grid":
-        """With such a row's label as a missing cell, unless it is one of `categories`."""
-        if (label := self._total_label()) is None or label in categories:
-            return self
-        note = f"The last answer is for {self.place(-1)}, which is labelled {quoted(label)}."
-        first = pa.chunked_array([*self.columns[0][:-1].chunks, from_texts([""])])
-        return attrs.evolve(self, columns=[first, *self.columns[1:]], notes=(*self.notes, note))
-
-    def _total_label(self) -> str | None:
-        """A label that also stands further up is data."""
-        first = self.columns[0]
-        if isinstance(first, np.ndarray) or len(first) < 3:
-            return None
-        label: str = first[-1].as_py()
-        if label.strip(" :").casefold() not in _TOTALS or label in first[:-1].unique().to_pylist():
-            return None
-        return label.strip()
+    def take(self, rows: Array) -> "Grid":
+        indices, text_of = from_indices(rows), self.text_of
+        return attrs.evolve(
+            self,
+            columns=[
+                c[rows] if isinstance(c, np.ndarray) else c.take(indices) for c in self.columns
+            ],
+            lines=[self.lines[row] for row in rows.tolist()],
+            text_of=text_of and (lambda index: text_of(index).take(indices)),
+        )
 
     def full_names(self) -> list[str]:
         names = [

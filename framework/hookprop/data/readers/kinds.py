@@ -1,5 +1,6 @@
 """Deciding whether each column holds numbers or categories."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 
@@ -15,7 +16,7 @@ from hookprop.data.readers.categories import NA, NaRules, as_categories
 from hookprop.data.readers.grid import Cells, Grid
 from hookprop.data.readers.layout import SAMPLE_ROWS
 from hookprop.data.readers.numbers import NumberReader
-from hookprop.data.spelling import quoted
+from hookprop.data.spelling import listed, quoted
 from hookprop.data.table import Column, Table, find_column
 
 
@@ -44,12 +45,16 @@ def typed_table(
             return found
         return as_categories(names[index], *grid.texts(index, numbers.decimal), marks, merges)
 
-    columns, notes = [], list(grid.notes)
+    columns, remarked = [], defaultdict(list)
     with ThreadPoolExecutor(pa.cpu_count()) as pool:  # pyarrow works without the GIL
         for i, (column, remarks) in enumerate(pool.map(read, indices)):
             is_long = i in grid.long_integers
             columns.append(attrs.evolve(column, kept=i in kept, long_integers=is_long))
-            notes += [f"In column {quoted(column.name)}, {remark}." for remark in remarks]
+            for remark in remarks:
+                remarked[remark].append(quoted(column.name))
+    notes = list(grid.notes)
+    for remark, where in remarked.items():
+        notes.append(f"In column{'s' * (len(where) > 1)} {listed(where)}, {remark}.")
     settings = grid.settings | {"decimal": numbers.decimal}
     if "missing" in options:
         settings["missing"] = options["missing"]

@@ -1,7 +1,9 @@
-"""Finding where a table starts, and whether it has a header, from its first rows."""
+"""Finding where a table starts and ends, and whether it has a header."""
 
+import math
 import re
 from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +14,12 @@ from hookprop.data.options import ReadOptions
 from hookprop.data.readers.grid import Record, ragged
 from hookprop.data.readers.numerals import looks_numeric
 from hookprop.data.readers.units import is_measure, looks_like_unit
-from hookprop.data.spelling import listed, quoted
+from hookprop.data.spelling import counted, listed, quoted
 from hookprop.errors import HookpropError
 
 SAMPLE_ROWS = 100
 _SAMPLE_COLUMNS = 64
+_REMARK = re.compile(r"\s*([*#†]+ ?[^\W\d]+ |[^\W\d][\w ]{2,30}: |(Source|Note)s?\b)")
 _DASHES = re.compile(r"\s*[-–—=][-–—=\s]*")
 
 
@@ -26,6 +29,10 @@ class Layout(NamedTuple):
     skip: int  # lines above the table
     data_line: int  # where the rows begin, which may be with empty ones
     notes: tuple[str, ...]
+    last_line: float = math.inf  # of the rows, if remarks follow them
+
+    def holds(self, line: int) -> bool:
+        return self.data_line <= line <= self.last_line
 
 
 def find_layout(records: list[Record], options: ReadOptions) -> Layout:
@@ -52,11 +59,35 @@ def find_layout(records: list[Record], options: ReadOptions) -> Layout:
             first_data += 1
             notes.append(f"Left out the row of units below the header: {listed(units, 5)}.")
     if first_data > start:
-        above = records[first_data - 1]
-        data_line = above.line + "".join(above.cells).count("\n") + 1
+        data_line = _line_after(records[first_data - 1])
     else:
         data_line = first.line if start else (options.get("skip") or 0) + 1
     return Layout(names, header, first.line - 1, data_line, tuple(notes))
+
+
+def with_footer(layout: Layout, from_the_end: Iterable[Record]) -> Layout:
+    """Ending above remarks such as `Source: ...`. Each has a row to itself, and the first either
+    follows an empty line or opens as remarks do: a name alone could be a row with missing cells."""
+    width, ending = len(layout.names), []
+    for record in from_the_end:
+        ending.append(record)
+        filled = [cell for cell in record.cells if cell.strip()] or [""]
+        is_cut = len(record.cells) < width and _REMARK.match(filled[0])  # by a comma in its text
+        if width == 1 or looks_numeric(filled[0]) or not (len(filled) == 1 or is_cut):
+            break
+    else:
+        return layout
+    for count in range(len(ending) - 1, 0, -1):
+        first, above = ending[count - 1], ending[count]
+        text = "".join(first.cells).strip()
+        if first.line > _line_after(above) or _REMARK.match(text):
+            note = f"Left out {counted(count, 'line')} below the table, from {quoted(text)}."
+            return layout._replace(notes=(*layout.notes, note), last_line=above.line)
+    return layout
+
+
+def _line_after(record: Record) -> int:
+    return record.line + "".join(record.cells).count("\n") + 1
 
 
 class _DataRows:

@@ -11,10 +11,10 @@ from hookprop.arrays import Array
 from hookprop.data.limits import MAX_MAGNITUDE
 from hookprop.data.missing import ERRORS, MISSING_NUMBER, missing_marks
 from hookprop.data.options import ReadOptions
-from hookprop.data.readers import numerals, units
+from hookprop.data.readers import amounts, numerals, units
 from hookprop.data.readers.arrow import NO_TEXT, distinct, from_texts, matching, to_flags
 from hookprop.data.readers.grid import Grid, note_on_errors
-from hookprop.data.spelling import counted, number_text, quoted
+from hookprop.data.spelling import counted, is_currency, number_text, quoted
 from hookprop.data.table import Column
 from hookprop.errors import HookpropError
 
@@ -49,22 +49,54 @@ class NumberReader:
         texts, codes = distinct(cells)
         is_mark = pc.is_in(texts, self._marks)
         marks, texts = texts.filter(is_mark).to_pylist(), pc.if_else(is_mark, NO_TEXT, texts)
-        is_graded = len(texts) <= units.MOST_NUMBERED_CATEGORIES and {"none", "None"} & {*marks}
-        # In "none, 5 mg, 10 mg", none is a category.
-        unit = "" if is_graded and not stated else units.shared_unit(texts, stated=stated)
-        digits = units.without_unit(texts, unit) if unit else texts
+        unit, digits, symbols = "", texts, amounts.symbols(texts)
+        has_brackets = amounts.has_brackets(texts)
+        if symbols or has_brackets:
+            unit = max(symbols, key=lambda symbol: symbols[symbol][codes].sum(), default="")
+            digits = amounts.plain(texts)
+        else:
+            is_few = len(texts) <= units.MOST_NUMBERED_CATEGORIES
+            is_graded = is_few and {"none", "None"} & {*marks}  # as in "none, 5 mg, 10 mg"
+            unit = "" if is_graded and not stated else units.shared_unit(texts, stated=stated)
+            digits = units.without_unit(texts, unit) if unit else texts
         values, stray = numerals.parse_numbers(
-            digits, self.decimal, may_group=self._may_group(digits)
+            digits, self.decimal, may_group=self._may_group(digits, unit)
         )
         if stray.any():
             if not stated and _is_text(texts, codes, stray):
                 return None
             rows = np.flatnonzero(stray[codes])
             raise self._not_a_number(name, texts[int(codes[rows[0]])].as_py(), rows)
-        notes = note_on_errors(marks)
-        if unit:
+        if symbols:
+            self._require_one_form(name, texts, codes, _forms(symbols, values))
+        if is_currency(unit):
+            self._require_clear_mark(name, texts, digits, values)
+        notes = note_on_errors(marks) + ["read numbers in brackets as negative"] * has_brackets
+        if unit == "%":
+            values = values / 100
+            notes.append("read the percentages as fractions, so that 5% is 0.05")
+        elif unit:
             notes.append(f"read the numbers without their unit, {quoted(unit)}")
         return self._column(name, values[codes], unit), notes
+
+    def _require_one_form(self, name: str, texts: Any, codes: Array, forms: list[Array]) -> None:
+        if len(forms) > 1:
+            rows = sorted((np.flatnonzero(form[codes]) for form in forms), key=len)
+            odd, usual = (
+                quoted(texts[int(codes[each[0]])].as_py()) for each in (rows[0], rows[-1])
+            )
+            raise HookpropError(
+                f"{self._grid.place(rows[0][0])}, column {quoted(name)}: {odd} is not in the unit "
+                f"of other cells, such as {usual}. Convert it, or `ignore` the column."
+            )
+
+    def _require_clear_mark(self, name: str, texts: Any, digits: Any, values: Array) -> None:
+        """Beside 950 €, 1.200 € is hardly a euro and a bit, whatever mark other columns use."""
+        doubtful = amounts.with_three_decimals(digits, self.decimal)
+        others = values[~doubtful & ~np.isnan(values)]
+        is_whole = others.any() and not np.any(others % 1)
+        if doubtful.any() and is_whole and not self._is_decimal_given:
+            raise numerals.doubtful_mark(name, texts[int(doubtful.argmax())].as_py())
 
     def _sample(self) -> Iterator[tuple[str, str]]:
         """Cells with a point or a comma, from rows spread over the whole table."""
@@ -84,12 +116,14 @@ class NumberReader:
             return True
         return any(numerals.possible_marks(cell) == [self.decimal] for _, cell in self._sample())
 
-    def _may_group(self, texts: Any) -> bool:
+    def _may_group(self, texts: Any, unit: str) -> bool:
         """Whether the other mark groups thousands, as in 1,250.5 or in 3,750 beside a column of
         39.1. One 1,250 among 1.249 and 1.251 would be read a thousand times too large."""
         other = numerals.OTHER_MARK[self.decimal]
         if self._is_decimal_given or matching(texts, f"[{other}].*[.,]").any():
             return True
+        if is_currency(unit):  # Cents have two digits, so $1,200 may stand beside $12.50.
+            return not amounts.with_three_decimals(texts, self.decimal).any()
         has = {mark: to_flags(pc.match_substring(texts, mark)).any() for mark in ".,"}
         return bool(has[other] and not has[self.decimal]) and self._is_decimal_proven
 
@@ -117,6 +151,12 @@ class NumberReader:
                 "the cell."
             )
         return Column(name, "number", values, unit=unit)
+
+
+def _forms(symbols: dict[str, Array], values: Array) -> list[Array]:
+    """Which texts have each symbol. Money may lack its own, but 5 could be 5% or 500%."""
+    bare = (np.abs(values) > 0) & ~np.any(list(symbols.values()), axis=0)
+    return [*symbols.values(), *([bare] if "%" in symbols and bare.any() else [])]
 
 
 def _is_text(texts: Any, codes: Array, stray: Array) -> bool:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from hookprop.arrays import Array
 from hookprop.data.readers.arrow import NO_TEXT, to_flags, to_numbers
-from hookprop.data.spelling import quoted
+from hookprop.data.spelling import CURRENCY, quoted
 from hookprop.errors import HookpropError
 
 OTHER_MARK = {".": ",", ",": "."}
@@ -30,18 +30,30 @@ _NUMBER = {
     mark: f"{_plain(mark)}|{_grouped(mark, other + _SPACERS)}" for mark, other in OTHER_MARK.items()
 }
 _FITS = {mark: re.compile(pattern).fullmatch for mark, pattern in _NUMBER.items()}
-# Wider than what is read, so that "$12" and "5%" are reported and do not become categories.
-NUMBER_LIKE = rf"^[-(]?[$€£¥]? ?(?:{_NUMBER['.']}|{_NUMBER[',']}|-?[Ii]nf) ?[%$€£¥)]?$"
-GAP = "[ \u00a0\u202f]?"
+SPACE = "[ \u00a0\u202f]"
+GAP = f"{SPACE}?"
+SYMBOL = f"{CURRENCY}|%"
+# Wider than what is read, so that "(5" and "inf" are reported and do not become categories.
+NUMBER_LIKE = (
+    rf"^[-+−(]?(?:(?:{CURRENCY}){SPACE}*)?\(?(?:{_NUMBER['.']}|{_NUMBER[',']}|-?[Ii]nf)\)?"
+    rf"{GAP}(?:{SYMBOL})?\)?$|^(?:{CURRENCY}){SPACE}*-$|^-{SPACE}*(?:{CURRENCY})$"
+)
 _UNIT = "[A-Za-zµμΩ°][A-Za-zµμΩ°/²³]{0,7}"
 WITH_UNIT = rf"^(?:{_NUMBER['.']}|{_NUMBER[',']}){GAP}({_UNIT})$"
 _TRAILING_UNIT = re.compile(f"{GAP}{_UNIT}$")
 _NUMBER_LIKE = re.compile(NUMBER_LIKE)
+_AROUND_AN_AMOUNT = re.compile(f"{SPACE}*(?:{SYMBOL}){SPACE}*|[()]")
+_THOUSANDS_OF_DOLLARS = re.compile(r"[-(]?[$£¥₹] *[-(]?[1-9][0-9]{0,2},[0-9]{3}\)?")
 _CODE = re.compile(r"\s*(0\d+|\d{16,})\s*")
 
 
 def looks_numeric(cell: str) -> bool:
     return _NUMBER_LIKE.match(cell.strip()) is not None
+
+
+def is_amount(cell: str) -> bool:
+    """Whether a cell that looks numeric has a currency, a percent sign or brackets."""
+    return _AROUND_AN_AMOUNT.search(cell) is not None
 
 
 def looks_like_code(cell: str) -> bool:
@@ -51,6 +63,9 @@ def looks_like_code(cell: str) -> bool:
 
 def possible_marks(cell: str) -> list[str]:
     """The decimal marks with which a cell is a number, with or without a unit."""
+    if _THOUSANDS_OF_DOLLARS.fullmatch(cell):
+        return ["."]
+    cell = _AROUND_AN_AMOUNT.sub("", cell)
     number = _TRAILING_UNIT.sub("", cell) if cell[:1].isdigit() and not cell[-1].isdigit() else cell
     return [mark for mark, fits in _FITS.items() if fits(number)]
 
@@ -64,18 +79,22 @@ def guess_decimal(cells: Iterable[tuple[str, str]], separator: str | None) -> st
         marks = possible_marks(cell)
         if len(marks) == 1:
             votes[marks[0]] += 1
-        elif marks and unexpected in cell:
-            doubtful = f"{quoted(cell)} in column {quoted(name)}"
+        elif marks and (unexpected in cell or (expected in cell and re.search(CURRENCY, cell))):
+            doubtful = name, cell
         elif marks and expected in cell:
             seen_expected = True
     if any(votes.values()):
         return max(votes, key=votes.__getitem__)
     if doubtful:
-        raise HookpropError(
-            f"The {unexpected!r} of {doubtful} could be a decimal mark or could group thousands. "
-            "Set `decimal` to ',' or to '.'."
-        )
+        raise doubtful_mark(*doubtful)
     return expected if seen_expected else "."
+
+
+def doubtful_mark(name: str, cell: str) -> HookpropError:
+    return HookpropError(
+        f"The {',' if ',' in cell else '.'!r} of {quoted(cell)} in column {quoted(name)} could be "
+        "a decimal mark or could group thousands. Set `decimal` to ',' or to '.'."
+    )
 
 
 def cast_numbers(texts: Any, mark: str) -> Array | None:

@@ -10,8 +10,8 @@ from hookprop.data.missing import MISSING_NUMBER, missing_marks
 from hookprop.data.options import ReadOptions
 from hookprop.data.readers.dialect import Dialect, collapse_alignment, guess_dialect, read_lines
 from hookprop.data.readers.grid import Grid, Record
-from hookprop.data.readers.layout import SAMPLE_ROWS, find_layout
-from hookprop.data.readers.numerals import guess_decimal, looks_like_code, looks_numeric
+from hookprop.data.readers.layout import SAMPLE_ROWS, find_layout, with_footer
+from hookprop.data.readers.numerals import guess_decimal, is_amount, looks_like_code, looks_numeric
 from hookprop.data.readers.rows import Parsing, column_text, find_rows, record_at, split_rows
 from hookprop.data.readers.units import is_measure
 from hookprop.data.spelling import name_key
@@ -33,14 +33,16 @@ def read(path: Path, options: ReadOptions) -> Grid:
     sample = [record_at(number, [rows[number]], dialect) for number in filled[:SAMPLE_ROWS]]
     layout = find_layout(sample, options)
     width = len(layout.names)
-    data = {number: rows[number] for number in filled if number >= layout.data_line}
+    last = (record_at(n, [rows[n]], dialect) for n in reversed(filled) if n >= layout.data_line)
+    layout = with_footer(layout, last)
+    data = {number: rows[number] for number in filled if layout.holds(number)}
     if options.get("every_row"):
-        others = {n: row for n, row in rows.items() if n >= layout.data_line and n not in data}
+        others = {n: row for n, row in rows.items() if layout.holds(n) and n not in data}
         empty_row = dialect.row([""] * width)
         data |= dict.fromkeys(_empty_rows(others, list(data), dialect, width), empty_row)
         data = dict(sorted(data.items()))
 
-    below = [record for record in sample if record.line >= layout.data_line]
+    below = [record for record in sample if layout.holds(record.line)]
     parsing = _plan_parsing(below, layout.names, dialect.separator, options)
     columns = split_rows(data, dialect, parsing)
     if parsing.decimal and any(isinstance(cells, np.ndarray) for cells in columns):
@@ -78,12 +80,12 @@ def _plan_parsing(
         bool(cells)
         and not is_category
         and all(map(looks_numeric, cells))
-        and not any(map(looks_like_code, cells))
+        and not any(looks_like_code(cell) or is_amount(cell) for cell in cells)
         for cells, is_category in zip(columns, _may_be_categories(names, options), strict=True)
     ]
     if decimal := options.get("decimal"):
         return Parsing(numeric, decimal, missing)
-    measures = (column for column in columns if all(map(is_measure, column)))
+    measures = (column for column in columns if all(map(_has_unit, column)))
     voting = [*itertools.compress(columns, numeric), *measures]
     cells = [cell.strip() for column in voting for cell in column]
     if separator == ";" and not any("." in cell or "," in cell for cell in cells):
@@ -92,6 +94,10 @@ def _plan_parsing(
         return Parsing(numeric, guess_decimal((("", cell) for cell in cells), separator), missing)
     except HookpropError:
         return undecided
+
+
+def _has_unit(cell: str) -> bool:
+    return is_measure(cell) or (looks_numeric(cell) and is_amount(cell))
 
 
 def _may_be_categories(names: list[str], options: ReadOptions) -> list[bool]:

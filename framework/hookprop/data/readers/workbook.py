@@ -6,12 +6,18 @@ import zipfile
 import zlib
 from pathlib import Path
 
-from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetVisibleEnum,
+)
 
 from hookprop.data import limits
 from hookprop.data.options import ReadOptions
 from hookprop.data.readers.grid import Grid, Record, cell_text, text_cells
-from hookprop.data.readers.layout import SAMPLE_ROWS, find_layout
+from hookprop.data.readers.layout import SAMPLE_ROWS, find_layout, with_footer
 from hookprop.data.spelling import listed, quoted
 from hookprop.data.table import find_name
 from hookprop.errors import HookpropError
@@ -27,7 +33,7 @@ def read(path: Path, options: ReadOptions) -> Grid:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         names = _candidates(book, options.get("sheet"))
-        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        sheets = (book.get_sheet_by_name(name) for name in names)
         # The largest, since a cover page or notes often come first.
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
@@ -37,10 +43,11 @@ def read(path: Path, options: ReadOptions) -> Grid:
 
     decimal = options.get("decimal") or "."
     first_row = sheet.start[0] + 1 if sheet.start else 1
-    rows = (
+    rows = [
         [each.value if isinstance(each, CellError) else cell_text(each, decimal) for each in row]
         for row in sheet.to_python(preserve_errors=True)
-    )
+    ]
+    _fill_merged(rows, sheet)
     records = list(itertools.starmap(Record, enumerate(rows, first_row)))
     filled = [
         record
@@ -48,13 +55,25 @@ def read(path: Path, options: ReadOptions) -> Grid:
         if record.line > (options.get("skip") or 0) and any(map(str.strip, record.cells))
     ]
     layout = find_layout(filled[:SAMPLE_ROWS], options)
+    below = (record for record in reversed(filled) if layout.holds(record.line))
+    layout = with_footer(layout, below)
     kept = records if options.get("every_row") else filled
-    data = [record for record in kept if record.line >= layout.data_line]
+    data = [record for record in kept if layout.holds(record.line)]
     limits.check_shape(len(data), len(layout.names))
     columns = [text_cells(cells) for cells in zip(*(row.cells for row in data), strict=True)]
     numbers = [record.line for record in data]
     settings = {"sheet": sheet.name, "header": layout.header, "skip": layout.skip}
     return Grid(layout.names, columns, numbers, "row", settings, notes=layout.notes)
+
+
+def _fill_merged(rows: list[list[str]], sheet: CalamineSheet) -> None:
+    """A cell that is merged down over several rows is stored in the first, and meant for all."""
+    first_row, first_column = sheet.start or (0, 0)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        column = left - first_column
+        if top >= first_row and 0 <= column < sheet.width:
+            for row in range(top - first_row + 1, min(bottom - first_row + 1, len(rows))):
+                rows[row][column] = rows[row][column] or rows[top - first_row][column]
 
 
 def _check_size(path: Path) -> None:

@@ -1,0 +1,113 @@
+"""Rows that sum up others, as spreadsheets have below a table and below each of its groups."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+
+import attrs
+import numpy as np
+import pyarrow.compute as pc
+
+from hookprop.arrays import Array
+from hookprop.data.readers.arrow import distinct, from_texts, matching, to_flags
+from hookprop.data.readers.grid import Cells, Grid, text_cells
+from hookprop.data.spelling import listed, quoted
+
+_TOTAL = (
+    "(?:grand |sub[- ]?)?totals?|sum|(?:gesamt|zwischen)?summe|(?:ins)?gesamt|(?:gesamt)?ergebnis"
+    "|sous-total|total général|totale|totaal"
+)
+_ALONE = re.compile(rf"(?i)(?:{_TOTAL}|average|mean|median) ?:?")
+_IN_A_LABEL = rf"(?i)^(?:{_TOTAL})(?:$|[ :])| (?:{_TOTAL}):?$|^(?:average|mean|median):?$"
+_COLUMNS_SEARCHED = 30
+_RARELY = 0.05
+
+
+def without_totals(grid: Grid) -> Grid:
+    if not (labels := _find_labels(grid)):
+        return grid
+    kept = np.ones(len(grid.lines), bool)
+    kept[list(labels)] = False
+    note = f"Left out {_named(grid, labels)}."
+    return attrs.evolve(grid.take(np.flatnonzero(kept)), notes=(*grid.notes, note))
+
+
+def with_totals_unlabelled(grid: Grid, categories: Collection[str]) -> Grid:
+    """For predicting: each label becomes a missing cell, unless it is one of `categories`."""
+    labels = {row: each for row, each in _find_labels(grid).items() if each[1] not in categories}
+    if not labels:
+        return grid
+    columns = list(grid.columns)
+    for index in {index for index, _ in labels.values()}:
+        cells = columns[index].to_pylist()
+        for row, (column, _) in labels.items():
+            cells[row] = "" if column == index else cells[row]
+        columns[index] = text_cells(cells)
+    note = f"There is an answer even for {_named(grid, labels)}."
+    return attrs.evolve(grid, columns=columns, notes=(*grid.notes, note))
+
+
+def _named(grid: Grid, labels: dict[int, tuple[int, str]]) -> str:
+    rows = sorted(labels)
+    places = listed([str(grid.lines[row]) for row in rows], 6)
+    names = listed([quoted(name) for name in dict.fromkeys(labels[row][1] for row in rows)], 6)
+    plural, verb = ("", "is") if len(rows) == 1 else ("s", "are")
+    return f"{grid.line_word}{plural} {places}, which {verb} labelled {names}"
+
+
+def _find_labels(grid: Grid) -> dict[int, tuple[int, str]]:
+    """For each row of totals, the column and the text of its label.
+
+    A word is not enough, since `Total loss` may be a category. The row must also end the table,
+    name the group above it, or lack a cell that the other rows have.
+    """
+    searched = grid.columns[:_COLUMNS_SEARCHED]
+    found = _closing_labels(searched[0])
+    for index, cells in enumerate(searched):
+        if isinstance(cells, np.ndarray):
+            continue
+        texts, codes = distinct(cells)
+        is_label = matching(texts, _IN_A_LABEL)
+        if not (rows := np.flatnonzero(is_label[codes])).size:
+            continue
+        names = texts.to_pylist()
+        lacks = _lack_a_usual_cell(searched, is_label[codes])
+        rows_by_label = defaultdict(list)
+        for row in rows.tolist():
+            rows_by_label[names[codes[row]]].append(row)
+        for label, own in rows_by_label.items():
+            ends_groups = own[0] > 0 and all(_sums_up(label, names[codes[r - 1]]) for r in own)
+            is_bare = re.fullmatch(f"(?i)(?:{_TOTAL}):?", label)
+            stands_apart = len(own) == 1 or (is_bare and np.diff(own).min() > 1)
+            if ends_groups or (stands_apart and lacks[own].all()):
+                found |= {row: (index, label) for row in own if row not in found}
+    return found
+
+
+def _closing_labels(first: Cells) -> dict[int, tuple[int, str]]:
+    """Those of the last rows. A label that also stands further up is data."""
+    found: dict[int, tuple[int, str]] = {}
+    for row in () if isinstance(first, np.ndarray) else range(len(first) - 1, 1, -1):
+        label = first[row].as_py()
+        if not _ALONE.fullmatch(label.strip()):
+            break
+        if to_flags(pc.is_in(first[:row], from_texts([label]))).any():
+            break
+        found[row] = 0, label.strip()
+    return found
+
+
+def _sums_up(label: str, group: str) -> bool:
+    """Whether a label is like `North Total` or `Total for North`, below a row of `North`."""
+    rest = re.sub(rf"(?i)^(?:{_TOTAL}):? (?:for )?| (?:{_TOTAL}):?$", "", label)
+    return rest == group != label
+
+
+def _lack_a_usual_cell(columns: list[Cells], is_labelled: Array) -> Array:
+    """Which rows are empty in a column where those without a label seldom are."""
+    lack = np.zeros(len(is_labelled), bool)
+    for cells in columns:
+        is_empty = np.isnan(cells) if isinstance(cells, np.ndarray) else matching(cells, r"^\s*$")
+        if is_empty[~is_labelled].sum() < _RARELY * np.sum(~is_labelled):
+            lack |= is_empty
+    return lack

@@ -1,0 +1,153 @@
+"""Tables as analysts keep them: money, percentages, totals, remarks and merged cells."""
+
+import numpy as np
+import openpyxl
+import pytest
+
+from hookprop.data import Preprocessing, Problem, read_table
+from hookprop.errors import HookpropError
+
+
+@pytest.fixture
+def column(save):
+    def write(cells, other="7"):
+        return save("a\tb\n" + "".join(f"{cell}\t{other}\n" for cell in cells.split("|")))
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("cells", "values", "unit"),
+    [
+        ("$1,200|$950", [1200, 950], "$"),
+        ("$1,200|$12.50|40", [1200, 12.5, 40], "$"),
+        ("-$5|$-6|($7.25)|$ (1,000)| $ -  |NA", [-5, -6, -7.25, -1000, 0, np.nan], "$"),
+        ("1.200,50 €|-3,00\u00a0€|2.000 €", [1200.5, -3, 2000], "€"),
+        ("R$ 1.200,00|R$ 5,10", [1200, 5.1], "R$"),
+        ("CHF 1'200.50|CHF 3", [1200.5, 3], "CHF"),
+        ("5%|-12.5%|0|(2%)", [0.05, -0.125, 0, -0.02], "%"),
+        ("12,5 %|100 %", [0.125, 1], "%"),
+        ("(300)|20", [-300, 20], ""),
+    ],
+)
+def test_money_and_percentages(column, cells, values, unit):
+    read = read_table(column(cells))["a"]
+    np.testing.assert_array_equal(read.values, values)
+    assert read.unit == unit
+
+
+@pytest.mark.parametrize(
+    ("cells", "other", "message"),
+    [
+        ("$5|€6|$7", "7", r"line 3, column 'a': '€6' is not in the unit .* '\$5'"),
+        ("5%|6%|7", "7", r"line 4, column 'a': '7' is not in the unit .* '5%'"),
+        ("$5|$6|tbd", "7", r"line 4, column 'a': 'tbd' is not a number"),
+        ("(5|6|7", "7", r"line 2, column 'a': '\(5' is not a number"),
+        ("1.200 €|2.500 €", "7", "could be a decimal mark"),
+        ("1.200 €|950 €", "0.5", r"'1.200 €' in column 'a' could be a decimal mark"),
+        ("$1,200|$950|$950", "0,5", r"'\$1,200' in column 'a' could be a decimal mark"),
+    ],
+)
+def test_doubtful_amounts_are_refused(column, cells, other, message):
+    with pytest.raises(HookpropError, match=message):
+        read_table(column(cells, other))
+
+
+def test_price_bands_are_categories(column):
+    cells = "$|$$|$0-$50|5% off"
+    assert read_table(column(cells))["a"].categories == tuple(cells.split("|"))
+
+
+def test_a_few_prices_are_a_quantity(save):
+    table = read_table(save("x,fee\n" + "1,$10\n2,$20\n" * 5))
+    assert Problem.from_table(table, "fee").task == "regression"
+
+
+def fitted_on(path):
+    problem = Problem.from_table(read_table(path), "y")
+    return Preprocessing.fit(problem, np.arange(problem.rows))
+
+
+@pytest.mark.parametrize(
+    ("trained", "new", "refusal"),
+    [
+        (("10%", "30%"), "0.3", None),
+        (("0.1", "0.3"), "30%", None),
+        (("10", "30"), "$30", None),
+        (("$10", "$30"), "30", None),
+        (("10%", "30%"), "30", "5% is read as 0.05"),
+        (("10", "30"), "30%", "5% is read as 0.05"),
+        (("$10", "$30"), "€30", "Convert it"),
+    ],
+)
+def test_new_rows_must_mean_what_the_training_rows_did(save, trained, new, refusal):
+    fitted = fitted_on(save("a,y\n{},1.5\n{},2.5\n".format(*trained)))
+    if refusal:
+        with pytest.raises(HookpropError, match=refusal):
+            fitted.inputs(save(f"a\n{new}\n"))
+    else:
+        np.testing.assert_allclose(fitted.inputs(save(f"a\n{new}\n")), [[1]])
+
+
+def test_new_numbers_of_another_size_get_a_note(save):
+    fitted = fitted_on(save("kg,y\n3,1.5\n5,2.5\n"))
+    assert not fitted.read(save("kg\n2\n6\n900\n")).notes
+    assert "'kg' lies around 4000, far from" in fitted.read(save("kg\n3000\n5000\n")).notes[0]
+
+
+NORTH, SOUTH = "1,north,a,10\n2,north,b,20\n", "3,south,a,30\n4,south,b,40\n"
+HEAD = "n,area,rep,sales\n"
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        f"{NORTH},north Total,,30\n{SOUTH},south Total,,70\nGrand Total,,,100\n",
+        f"{NORTH}0,Total for north,all,30\n{SOUTH}",
+        f"{NORTH}Subtotal,,,30\n{SOUTH}Subtotal,,,70\n",
+        f"Total,,,100\n{NORTH}{SOUTH}",
+        f"{NORTH}{SOUTH},,Gesamt:,100\n",
+        f"{NORTH}{SOUTH}Total,-,-,100\nAverage,-,-,25\n",
+        f"{NORTH}{SOUTH}Total,,,100\n,,,\nAs of May,,,\nBy finance,,,\n",
+        f"{NORTH}{SOUTH}Source: the ledger, 2024\n* before tax\n",
+    ],
+)
+def test_totals_and_remarks_are_left_out(save, rows):
+    table = read_table(save(HEAD + rows))
+    assert table["n"].values.tolist() == [1, 2, 3, 4]
+    assert table["sales"].values.tolist() == [10, 20, 30, 40]
+    assert table["area"].categories == ("north", "south")
+    assert table.notes[0].startswith("Left out")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "dent,1,5\nTotal loss,2,\ndent,3,6\nTotal loss,4,\n",
+        "part,1,5\nTotal,2,\nTotal,3,\npart,4,6\n",
+        "Good,1,5\nAverage,2,\nGood,3,6\nAverage,4,7\n",
+        "Shell,1,5\nTotal Energies,2,6\nBP,3,7\nEni,4,8\n",
+        "Ann,1,5\nBo,2,6\nCy,3,7\nDi Lee,,\n",
+    ],
+)
+def test_rows_that_only_look_like_them_are_kept(save, rows):
+    table = read_table(save("a,b,c\n" + rows))
+    assert (table.rows, table.notes) == (4, ())
+
+
+def test_labels_keep_their_rows_when_a_subtotal_goes(save):
+    table = read_table(save("area,y\nn,1\nn,2\nn Total,3\ns,2\ns,1\n"))
+    assert Problem.from_table(table, "y").answers.tolist() == [0, 1, 1, 0]
+
+
+def test_a_cell_merged_down_is_in_each_of_its_rows(tmp_path):
+    book = openpyxl.Workbook()
+    rows = [["area", "sales", None], [None, "Q1", "Q2"], ["north", 1, 2], [None, 3, 4]]
+    for row in [[], *rows, ["south", 5, 6], [None, 7, 8], [], ["Unaudited"]]:
+        book.active.append([None, *row])
+    for cells in "B2:B3", "C2:D2", "B4:B5", "A1:A9", "F3:F20":
+        book.active.merge_cells(cells)
+    book.save(tmp_path / "a.xlsx")
+    table = read_table(tmp_path / "a.xlsx")
+    assert table.names == ["area", "Q1", "Q2"]
+    assert table["area"].values.tolist() == [0, 0, 1, -1]
