@@ -59,8 +59,8 @@ from .runs.store.runs import open_run as open_run
 from .runs.store.weights import load_weights as load_weights
 from .runs.store.weights import save_weights as save_weights
 from .tools.compare.comparing import compare as compare
-from .tools.estimators.estimators import HookpropClassifier as HookpropClassifier
-from .tools.estimators.estimators import HookpropRegressor as HookpropRegressor
+from .tools.estimators.classifier import HookpropClassifier as HookpropClassifier
+from .tools.estimators.regressor import HookpropRegressor as HookpropRegressor
 from .tools.export import export_onnx as export_onnx
 from .tools.export.source.exporting import export_source as export_source
 from .tools.inspect.inspection import inspect as inspect
