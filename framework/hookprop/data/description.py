@@ -16,7 +16,8 @@ def sentences(facts: dict[str, Any]) -> list[str]:
     task = f"{len(classes)} classes, {listed(classes)}" if classes else "regression"
     lines.append(f"Target {quoted(facts['target'])}: {task}.")
     if unanswered := facts["rows_without_target"]:
-        lines.append(f"Left out {counted(unanswered, 'row')} without a target.")
+        lack = "a target or a weight" if facts["weighted"] else "a target"
+        lines.append(f"Left out {counted(unanswered, 'row')} without {lack}.")
 
     inputs = facts["inputs"]
     if numbers := [quoted(c["name"]) for c in inputs if c["kind"] == "number"]:

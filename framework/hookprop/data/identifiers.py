@@ -24,9 +24,11 @@ _ENOUGH_ROWS = 10  # among fewer, values differ by chance
 _DATES = "dates that seldom repeat"
 
 
-def choose_inputs(table: Table, target: Column) -> tuple[list[Column], dict[str, str]]:
-    """The columns to learn from, and the reason for each that is left out."""
-    left_out: dict[str, str] = {}
+def choose_inputs(
+    table: Table, target: Column, reserved: dict[str, str]
+) -> tuple[list[Column], dict[str, str]]:
+    """The columns to learn from, and the reason for each that is left out or `reserved`."""
+    left_out = dict(reserved)
     others = [column for column in table.columns if column is not target]
     for column in others:
         if column.kind == "ignored":

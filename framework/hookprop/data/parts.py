@@ -61,7 +61,9 @@ class Parts:
         features, classes = tuple(fitted.input_names), tuple(map(str, fitted.labels))
         fields: Any = {"features": features, "classes": classes, "input_shape": layout.shape}
         parts: list[Any] = [
-            Data(*fitted.arrays(problem, rows, dtype), **fields) if len(rows) else None
+            Data(*fitted.arrays(problem, rows, dtype), weights=problem.weights_of(rows), **fields)
+            if len(rows)
+            else None
             for rows in split
         ]
         return cls(problem, split, fitted, *parts, is_inherited=bool(preprocessing), layout=layout)
@@ -157,10 +159,11 @@ class Parts:
     ) -> Self:
         """A file or data frame, read with the options in `reading`, as `hookprop train` does.
 
-        `settings` has the attributes task, validation, test, split_seed, group_identical and
-        dtype. `preprocessing` is that of networks which are trained already.
+        `settings` has the attributes task, validation, test, split_seed, group_identical, dtype
+        and perhaps sample_weight. `preprocessing` is that of networks which are trained already.
         """
-        problem = read_problem(source, target, settings.task, reading, preprocessing)
+        weights = getattr(settings, "sample_weight", None)
+        problem = read_problem(source, target, settings.task, weights, reading, preprocessing)
         shares = settings.validation, settings.test
         splitter = problem.splitter(*shares, group_identical=settings.group_identical)
         split = splitter.split(settings.split_seed)
@@ -202,16 +205,24 @@ class Parts:
 
     def score(self, result: Result, part: Literal["train", "validation", "test"] = "test") -> Array:
         """Each seed's `metric` on a part, or NaN if the seed diverged."""
-        data, answers = getattr(self, part), self.problem.answers[getattr(self.split, part)]
+        data, rows = getattr(self, part), getattr(self.split, part)
+        answers, weights = self.problem.answers[rows], self.problem.weights_of(rows)
         if self.stream and part == "train":  # Each seed has its own: those of its first epoch.
             data, answers = result.data, self.preprocessing.target_scaler.unscale(result.data.y)
         if data is None:
             raise HookpropError(f"There are no {part} rows to score. Hold out a share above 0.")
         if self.preprocessing.is_of_table or self.metric == "rmse":
-            scores = self.preprocessing.answers.score(result.predict(data.x), answers)
+            scores = self.preprocessing.answers.score(result.predict(data.x), answers, weights)
         else:  # A data set's classes may also be flags or signs, which training knows how to count.
             scores = result.evaluate(data.x, data.y)["accuracy"]
         return np.where(result.diverged, np.nan, scores)
+
+    @property
+    def baseline(self) -> float:
+        """A table's test score for always guessing the training rows' commonest class or mean."""
+        # Its own preprocessing may be another table's, or may not have centred the target.
+        fitted = Preprocessing.fit(self.problem, self.split.train)
+        return fitted.baseline(self.problem, self.split.test)
 
     @property
     def is_fitted_on_other_rows(self) -> bool:
@@ -240,6 +251,8 @@ class Parts:
         }
         sums = {name: zlib.crc32(json.dumps(each).encode()) for name, each in texts.items()}
         numbers = np.nan_to_num(problem.numbers, nan=np.inf), problem.answers.astype(float)
+        if problem.weights is not None:
+            sums["weights"] = checksum(problem.weights)
         return sums | {"numbers": checksum(*numbers)}
 
     def describe(self) -> list[str]:

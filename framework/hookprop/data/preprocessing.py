@@ -47,16 +47,14 @@ class Preprocessing:
         """Learn means, spreads and categories from `rows`, the training rows, and no others."""
         if not len(rows):
             raise HookpropError("There are no training rows to fit the preprocessing on.")
-        answers, missing = problem.answers[rows], problem.table.settings.get("missing")
+        missing = problem.table.settings.get("missing")
         return cls(
             tuple(problem.table.names),
             tuple(column.name for column in problem.inputs if column.kind == "number"),
             Scaler.fit(problem.numbers[rows]),
             tuple(OneHot.fit(column) for column in _categorical(problem, rows)),
             problem.target,
-            Classes(problem.labels, int(np.bincount(answers).argmax()))
-            if problem.labels
-            else Quantities(Scaler.fit(answers)),
+            _fitted_answers(problem, rows),
             None if missing is None else tuple(missing),
             tuple((column.name, column.unit) for column in problem.inputs if column.unit),
         )
@@ -193,7 +191,7 @@ class Preprocessing:
         outputs = self._checked(outputs)
         if outputs.shape[-2] != len(rows) or not len(rows):
             raise HookpropError(f"Outputs {outputs.shape} cannot be scored on {len(rows)} rows.")
-        return self._target.score(outputs, problem.answers[rows])
+        return self._target.score(outputs, problem.answers[rows], problem.weights_of(rows))
 
     def baseline(self, problem: Problem, rows: Rows) -> float:
         """The score of always answering with the training rows' commonest class or mean."""
@@ -249,6 +247,16 @@ def _converter() -> Any:
     from cattrs.preconf.json import make_converter  # Slow to import.
 
     return make_converter()
+
+
+def _fitted_answers(problem: Problem, rows: Rows) -> Classes | Quantities:
+    answers, weights = problem.answers[rows], problem.weights_of(rows)
+    if problem.labels:
+        return Classes(problem.labels, int(np.bincount(answers, weights).argmax()))
+    scaler = Scaler.fit(answers)
+    if weights is not None:
+        scaler = Scaler(np.average(answers, axis=0, weights=weights), scaler.spread)
+    return Quantities(scaler)
 
 
 def _categorical(problem: Problem, rows: Rows) -> list[Column]:

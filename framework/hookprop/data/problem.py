@@ -27,6 +27,7 @@ class Problem:
 
     `answers` holds indices into `labels` for classes, and (rows, outputs) values for regression.
     `left_out` gives the reason for each column that is neither an input nor the target.
+    `weights`, if any, says how much each row counts in the loss and in the scores.
     """
 
     table: Table
@@ -35,10 +36,17 @@ class Problem:
     answers: Array
     labels: tuple[Label, ...] = ()
     left_out: dict[str, str] = attrs.field(factory=dict)
+    weights: Array | None = None
 
     @classmethod
-    def from_table(cls, table: Table, target: ColumnRef, task: Goal | None = None) -> "Problem":
-        """`target` is a name or a number from 1. `task` is guessed from it unless given."""
+    def from_table(
+        cls,
+        table: Table,
+        target: ColumnRef,
+        task: Goal | None = None,
+        sample_weight: ColumnRef | None = None,
+    ) -> "Problem":
+        """A column is given by name or by number from 1. `task` is guessed unless given."""
         index = find_column(table.names, target)
         column = table.columns[index]
         if column.kind == "ignored":
@@ -46,18 +54,22 @@ class Problem:
         spelt = functools.partial(table.as_spelt, index) if table.as_spelt else None
         if spelt and column.kind == "category":
             column = spelt()
-        known = ~column.missing
+        known, weights, reserved = ~column.missing, None, {}
+        if sample_weight is not None:
+            weighing = _weights_in(table, sample_weight, index)
+            known &= weighing.values > 0
+            weights, reserved = weighing.values[known], {weighing.name: "the rows' weights"}
         answers, labels = read_answers(
             column.take(known), task, lambda: (spelt() if spelt else _as_text(column)).take(known)
         )
-        inputs, left_out = choose_inputs(table, table.columns[index])
+        inputs, left_out = choose_inputs(table, table.columns[index], reserved)
         notes = table.notes
         if "NA" in labels:
             notes += ("'NA' is a class. If it marks a missing cell, list it in `missing`.",)
         table = attrs.evolve(table, notes=notes, as_spelt=None)  # Which frees the file's text.
         if not known.all():
             inputs = [each.take(known) for each in inputs]
-        return cls(table, column.name, tuple(inputs), answers, labels, left_out)
+        return cls(table, column.name, tuple(inputs), answers, labels, left_out, weights)
 
     @classmethod
     def from_arrays(cls, x: ArrayLike, y: ArrayLike, task: Goal | None = None) -> "Problem":
@@ -89,6 +101,9 @@ class Problem:
     def rows(self) -> int:
         return len(self.answers)
 
+    def weights_of(self, rows: Array) -> Array | None:
+        return None if self.weights is None else self.weights[rows]
+
     @functools.cached_property
     def numbers(self) -> Array:
         """The numeric inputs side by side: (rows, columns)."""
@@ -119,6 +134,7 @@ class Problem:
             "task": self.task,
             "classes": [{"label": label, "rows": int(count)} for label, count in classes],
             "rows_without_target": table.rows - self.rows,
+            "weighted": self.weights is not None,
             "inputs": inputs,
             "missing_cells": sum(column["missing"] for column in inputs),
             "left_out": dict(self.left_out),
@@ -131,6 +147,17 @@ class Problem:
 
     def __repr__(self) -> str:
         return f"Problem({self.task} of {self.target!r}, {self.rows} rows)"
+
+
+def _weights_in(table: Table, name: ColumnRef, target: int) -> Column:
+    column = table[name]
+    is_usable = column.kind == "number" and column is not table.columns[target]
+    if not is_usable or np.any(column.values < 0) or not np.any(column.values > 0):
+        raise HookpropError(
+            f"The column {quoted(column.name)} cannot weigh the rows. It must hold numbers from 0 "
+            "up, some above 0, and be neither the target nor listed in `ignore`."
+        )
+    return column
 
 
 def _summary_of(column: Column) -> dict[str, Any]:

@@ -15,11 +15,16 @@ from hookprop.errors import HookpropError
 
 
 def read_problem(
-    source: object, target: str | int, task: Any, reading: Any, saved: Preprocessing | None
+    source: object,
+    target: str | int,
+    task: Any,
+    weights: str | None,
+    reading: Any,
+    saved: Preprocessing | None,
 ) -> Problem:
     """If guessing gives other columns or classes than `saved` has, read it again as those."""
     try:
-        problem = Problem.from_table(_read(source, reading), target, task)
+        problem = Problem.from_table(_read(source, reading), target, task, weights)
         if saved and not saved.suits(problem):
             raise HookpropError(
                 "The saved weights are for other columns or classes than this table has. Give a "
@@ -28,8 +33,8 @@ def read_problem(
     except HookpropError:
         if saved and saved.is_of_table:
             with contextlib.suppress(HookpropError):  # The first error is the one to mend.
-                table = _read_as_saved(source, checked(reading), saved)
-                problem = Problem.from_table(table, target, task or saved.answers.task)  # type: ignore[arg-type]
+                table = _read_as_saved(source, checked(reading), saved, weights)
+                problem = Problem.from_table(table, target, task or saved.answers.task, weights)  # type: ignore[arg-type]
                 if saved.suits(problem):
                     return problem
         raise
@@ -42,9 +47,13 @@ def _read(source: object, reading: Any) -> Table:
     return attrs.evolve(table, source=Path(table.source).name)
 
 
-def _read_as_saved(source: object, reading: Any, saved: Preprocessing) -> Table:
+def _read_as_saved(
+    source: object, reading: Any, saved: Preprocessing, weights: str | None
+) -> Table:
     has_names = any(isinstance(label, str | bool) for label in saved.labels)
     kinds = saved.kinds | {saved.target: "category" if has_names else "number"}
+    if weights is not None:
+        kinds[weights] = "number"
     kinds |= reading.get("kinds", {})
     unused = [name for name in saved.columns if name not in [*kinds, *reading.get("keep", ())]]
     table = _read(source, reading | {"kinds": kinds, "ignore": unused + reading.get("ignore", [])})

@@ -37,8 +37,8 @@ class Classes:
     def decode(self, outputs: ArrayLike) -> Array:
         return np.asarray(np.array(self.labels)[np.argmax(outputs, axis=-1)])
 
-    def score(self, outputs: Array, answers: Array) -> Array:
-        accuracy = np.mean(outputs.argmax(axis=-1) == answers, axis=-1)
+    def score(self, outputs: Array, answers: Array, weights: Array | None = None) -> Array:
+        accuracy = np.average(outputs.argmax(axis=-1) == answers, axis=-1, weights=weights)
         # argmax reads NaN as the first class, which would give a diverged network a score.
         return np.where(np.isnan(outputs).any(axis=(-2, -1)), np.nan, accuracy)
 
@@ -59,10 +59,10 @@ class _Scaled:
     def encode(self, answers: Array) -> Array:
         return self.scaler.scale(answers)
 
-    def score(self, outputs: Array, answers: Array) -> Array:
+    def score(self, outputs: Array, answers: Array, weights: Array | None = None) -> Array:
         with np.errstate(over="ignore", invalid="ignore"):  # a diverged network scores inf or NaN
-            errors = self.scaler.unscale(outputs) - answers
-            return np.asarray(np.sqrt(np.mean(errors**2, axis=(-2, -1))))
+            squares = np.mean((self.scaler.unscale(outputs) - answers) ** 2, axis=-1)
+            return np.asarray(np.sqrt(np.average(squares, axis=-1, weights=weights)))
 
 
 @attrs.frozen

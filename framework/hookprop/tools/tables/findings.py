@@ -4,6 +4,7 @@ import numpy as np
 
 import hookprop
 from hookprop import Array, Plot, Report, Result, Spread
+from hookprop.tools.tables import leaks
 from hookprop.tools.tables.figures import draw_classes, draw_quantities
 
 
@@ -45,11 +46,11 @@ def _recipe(result: Result) -> str:
 
 def _add_test(report: Report, parts: hookprop.data.Parts, result: Result, outputs: Array) -> None:
     problem, fitted, rows = parts.problem, parts.preprocessing, parts.split.test
-    scores, baseline, finite = parts.score(result), fitted.baseline(problem, rows), ~result.diverged
+    scores, baseline, finite = parts.score(result), parts.baseline, ~result.diverged
     report.results[f"test_{parts.metric}"] = scores
     report.results[f"baseline_{parts.metric}"] = np.full_like(scores, baseline)
     if problem.labels:
-        recalls = _recalls(problem.answers[rows], outputs, finite)
+        recalls = _recalls(problem.answers[rows], problem.weights_of(rows), outputs, finite)
         report.results["test_balanced_accuracy"] = np.mean(list(recalls.values()), axis=0)
     if not finite.any():
         return
@@ -70,6 +71,10 @@ def _add_test(report: Report, parts: hookprop.data.Parts, result: Result, output
     if not is_better:
         by = " in accuracy" if problem.labels else ""
         sentences.append(f"The median network does no better than guessing{by}.")
+    if problem.weights is not None:
+        sentences.append("Each row counts by its weight.")
+    if leak := leaks.warning(problem):
+        sentences.append(leak)
     if parts.is_fitted_on_other_rows:
         sentences.append(
             "The first weights were trained on another table or split. If that held any of these "
@@ -81,10 +86,14 @@ def _add_test(report: Report, parts: hookprop.data.Parts, result: Result, output
     report.plots["test"] = _plot(parts, together)
 
 
-def _recalls(true: Array, outputs: Array, finite: Array) -> dict[int, Array]:
+def _recalls(true: Array, weights: Array | None, outputs: Array, finite: Array) -> dict[int, Array]:
     """For each class among the rows, the share of its rows that each seed gets right."""
     is_right = np.where(finite[:, None], outputs.argmax(axis=-1) == true, np.nan)
-    return {int(index): is_right[:, true == index].mean(axis=1) for index in np.unique(true)}
+    weights = np.ones(len(true)) if weights is None else weights
+    return {
+        int(index): np.average(is_right[:, true == index], axis=1, weights=weights[true == index])
+        for index in np.unique(true)
+    }
 
 
 def _by_class(parts: hookprop.data.Parts, recalls: dict[int, Array], balanced: Array) -> str:

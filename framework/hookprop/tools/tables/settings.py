@@ -22,6 +22,7 @@ class Settings(_TrainingSettings):  # type: ignore[misc]
     keep_best: bool = setting(True, "Stop early, and keep the best validation epoch.")
     patience: int | None = setting(None, "Epochs to wait for a better one; 10 to 50.", at_least=1)
     task: str | None = setting(None, "classification or regression.")
+    sample_weight: str | None = setting(None, "A column that says how much each row counts.")
     validation: float = setting(0.15, "The share of rows that picks the epoch.", at_least=0)
     test: float = setting(0.15, "The share of rows held out for the score.", at_least=0)
     split_seed: int = setting(0, "Chooses the rows that are held out.", at_least=0)

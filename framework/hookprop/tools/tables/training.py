@@ -34,6 +34,7 @@ def _learn(parts: hookprop.data.Parts, lab: Lab, settings: Settings) -> Report:
     result = lab.train(
         parts.train.x,
         parts.train.y,
+        sample_weight=parts.train.weights,
         validation=parts.validation,
         preprocessing=parts.preprocessing,
         plugins=[stopping] * keeps_best,
