@@ -117,13 +117,18 @@ def neuron(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
 
     label = f"weight {digits(weight)}, bias {digits(bias)}"
     goal = "the targets, the outputs that we want: 1 for inputs of -1 or more, and 0 for the rest"
-    learning = (
-        f"This is the neuron after {result.epochs_run[0]:,} epochs (rounds of all seven inputs) of "
-        f"learning. Each moved the weight and the bias a little, to approach {goal}."
-        if settings.lr
-        else f"The learning rate is 0, so nothing was learned. Above 0, the neuron would move its "
-        f"own weight and bias to approach {goal}."
-    )
+    if (weight, bias) != (settings.weight, settings.bias):
+        learning = (
+            f"This is the neuron after {result.epochs_run[0]:,} epochs (rounds of all seven "
+            f"inputs) of learning. Each moved the weight and the bias a little, to approach {goal}."
+        )
+    elif settings.lr:
+        learning = "The weight and the bias did not move, so nothing was learned."
+    else:
+        learning = (
+            "The learning rate is 0, so nothing was learned. Above 0, the neuron would move its "
+            f"own weight and bias to approach {goal}."
+        )
     header = "change", "weight", "bias", "the curve", "is 0.5 at input", "slope there"
     findings: list[str | hookprop.Table] = [
         worked(result),

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import hookprop
+from hookprop_plugins.watch import scenes
 from hookprop_plugins.watch.frames import frame as frame_of
 from hookprop_plugins.watch.recipe import Recipe
 from hookprop_plugins.watch.session import Session
@@ -158,6 +159,16 @@ def test_the_boundary_agrees_with_the_network(watch, own_plugin):
     middles = (np.arange(side) + 0.5) / side
     x, y = np.meshgrid(left + middles * (right - left), top - middles * (top - bottom))
     assert np.mean(winners == (x > y)) > 0.95
+
+
+@pytest.mark.parametrize(
+    ("y", "classes", "legend"),
+    [([0, 1], ["cat"], ["not cat", "cat"]), ([[2, 7], [3, 9]], ["a", "b"], ["a low", "a high"])],
+)
+def test_the_boundarys_legend_names_what_its_colours_show(y, classes, legend):
+    result = hookprop.Lab().train([[0, 0], [1, 1]], y, classes=classes, hidden=[], epochs=0)
+    boundary = scenes.boundary(result, result.data)
+    assert boundary["legend"] == legend and base64.b64decode(boundary["classes"]) == b"\0\1"
 
 
 def test_an_ended_run_waits_and_the_main_one_is_shown_at_the_end(watch, own_plugin):

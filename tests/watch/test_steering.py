@@ -165,7 +165,8 @@ def test_bad_orders_are_refused_and_change_nothing(watch):
         ("weight", {"layer": 0, "source": 2, "unit": 0, "weight": 1}, "no such weight"),
         ("weight", {"layer": 9, "unit": 0, "weight": 1}, "no such weight"),
         ("silence", {"layer": 1, "unit": 0}, "Only a hidden neuron"),
-        ("rewind", {"cycle": 1}, "from 0 to 0"),
+        ("rewind", {"cycle": "1,000"}, "from 0 to 0"),
+        ("rewind", {"cycle": "0,0"}, "whole number"),
         ("race", race | {"seeds": 101}, "from 2 to 100"),
         ("race", race | {"setting": "rate"}, "rate"),
         ("race", race | {"second": " "}, "two values"),
@@ -184,3 +185,14 @@ def test_a_races_lines_and_bands_are_those_of_unwatched_seeds(watch):
         curves, ranked = side["metrics"]["loss"], np.sort(losses, axis=0)
         assert curves["own"] == losses[0].tolist()
         assert (curves["low"], curves["high"]) == (ranked[1].tolist(), ranked[-2].tolist())
+
+
+def test_findings_and_a_divergence_say_that_the_run_was_changed(watch):
+    client = watch("neuron", epochs=2)
+    client.order("lr", {"lr": 0})
+    first, *_, last = client.finish()["report"]["findings"]
+    assert "your changes to the learning rate" in first and "nothing was learned" in last
+    client.order("reset", {"scenario": "gradient-descent"})
+    client.order("lr", {"lr": 1e29})
+    client.order("run")
+    assert "diverged after your changes" in client.until(lambda frame: frame["message"])["message"]

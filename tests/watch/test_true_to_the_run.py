@@ -27,7 +27,7 @@ def page(browser):
 def show(page, watch):
     def show(scenario, **settings):
         client = watch(scenario, **settings)
-        page.goto(client.address)
+        page.goto(client.address + "#100%")  # No tab has this name, which cannot even be decoded.
         page.wait_for_selector("body[data-frame]")
         return client
 
@@ -265,7 +265,13 @@ def test_phases_write_out_the_lessons_numbers_and_changes_can_be_rewound(page, s
     press(page, "#by-phases")
     expect(page.locator("#phase")).to_be_hidden()
 
-    type_into(page, "#weight", "2")
+    page.fill("#weight", "2")
+    page.click(
+        "#network", position={"x": page.locator("#network").bounding_box()["width"] - 5, "y": 5}
+    )
+    says(page, "#neuron", "(output)")  # The number was typed for the neuron before.
+    page.press("#network", "ArrowLeft")
+    page.select_option("#weight-source", "from x2")
     says(page, "#terms", "2.0004.000")
     type_into(page, "#live-lr", "0")
     says(page, "#command-note", "without your changes to the learning rate and the weights")

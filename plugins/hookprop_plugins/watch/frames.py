@@ -21,6 +21,8 @@ def frame(session: Session) -> dict[str, Any]:
     stage, message = session.stage, session.message
     if stage and stage.networks.diverged[0] and not message:
         message = stage.networks.divergence or "The network has diverged."
+        if session.edited:  # The usual advice is about the settings.
+            message = f"The network diverged after {session.changes}. Rewind, or press Reset."
     try:
         shown = stage and _stage(session, stage)
     except Exception as error:  # Showing a network runs its activations, which may be anybody's.
@@ -50,14 +52,13 @@ def _command(session: Session) -> dict[str, str]:
             text = recipe.command(**{setting: stage.cycles_done})
             note = f"repeats this run to the end of cycle {stage.cycles_done:,}"
     if session.edited:
-        changes = " and ".join(sorted(session.edited))
-        note = f"does not repeat what you see: it runs without your changes to {changes}"
+        note = f"does not repeat what you see: it runs without {session.changes}"
     return {"text": text, "note": note}
 
 
 def _stage(session: Session, stage: Stage) -> dict[str, Any]:
     networks, history = stage.networks.copy(0), stage.networks.history
-    data, drawing = stage.networks.data, session.drawing
+    data, drawing, result = stage.networks.data, session.drawing, stage.result()
     return {
         "number": stage.number,
         "title": stage.title,
@@ -89,8 +90,8 @@ def _stage(session: Session, stage: Stage) -> dict[str, Any]:
         "drawing": None if drawing is None else own_input.answer(stage, networks, drawing),
         "layers": scenes.network(networks),
         "curves": scenes.curves(history),
-        "boundary": scenes.boundary(networks, data) if scenes.has_plane(networks) else None,
-        "figures": figures.fitting(session.recipe.registry, stage.result()),
+        "boundary": scenes.boundary(result, data) if scenes.has_plane(networks) else None,
+        "figures": figures.fitting(session.recipe.registry, result),
     }
 
 

@@ -10,16 +10,11 @@ import attrs
 import hookprop
 from hookprop_plugins.watch.recipe import Recipe
 from hookprop_plugins.watch.safe_settings import is_safe
+from hookprop_plugins.watch.typed_numbers import whole
 
 SETTING = "set."
 LONGEST = 6000  # The server reads a request's first line up to 8,190 bytes.
 EXAMPLE = "?scenario=xor&seed=3&set.lr=0.5"
-
-
-def read_seed(text: str) -> int:
-    if not text.isdecimal() or len(text) > 19:
-        raise hookprop.HookpropError(f"The seed must be a whole number from 0, not {text!r}.")
-    return int(text)
 
 
 @attrs.frozen
@@ -33,7 +28,7 @@ class Handout:
         """What stands before the `?`, such as an old port and token, is ignored."""
         query = address.strip().partition("#")[0].partition("?")[2]
         given = dict(parse_qsl(query, keep_blank_values=True))
-        name, seed = given.pop("scenario", ""), read_seed(given.pop("seed", "0"))
+        name, seed = given.pop("scenario", ""), whole("seed", given.pop("seed", "0"))
         if len(query) > LONGEST or not name or not all(key.startswith(SETTING) for key in given):
             raise hookprop.HookpropError(
                 f"A handout looks like {EXAMPLE}, holds nothing else, and has at most "

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,11 +10,12 @@ from aiohttp import web
 
 import hookprop
 from hookprop_plugins.watch import edits, figures, unit_maps
-from hookprop_plugins.watch.handouts import Handout, read_seed
+from hookprop_plugins.watch.handouts import Handout
 from hookprop_plugins.watch.race import MOST_SEEDS
 from hookprop_plugins.watch.session import Order, Session
 from hookprop_plugins.watch.speeds import SPEEDS
 from hookprop_plugins.watch.studio import Studio
+from hookprop_plugins.watch.typed_numbers import number, whole
 
 T = TypeVar("T")
 STATIC = Path(__file__).parent / "static"
@@ -54,20 +54,8 @@ async def _value(request: web.Request, kind: type[T]) -> T:
     return value
 
 
-def _whole(wish: dict[str, Any], name: str, least: int = 0, most: int = 10**9) -> int:
-    text = str(wish.get(name, "")).strip().replace(",", "")
-    if not (text.isdecimal() and len(text) < 19 and least <= int(text) <= most):
-        span = f"from {least}" + (f" to {most}" if most < 10**9 else "")
-        raise hookprop.HookpropError(f"The {name} must be a whole number {span}, not {text!r}.")
-    return int(text)
-
-
-def _number(wish: dict[str, Any], name: str) -> float:
-    text = str(wish.get(name, "")).replace("\N{MINUS SIGN}", "-")
-    with contextlib.suppress(ValueError):
-        if abs(value := float(text)) < 1e30:
-            return value
-    raise hookprop.HookpropError(f"The {name} must be a number such as 0.5, not {text!r}.")
+def _neuron(wish: dict[str, Any]) -> tuple[int, int]:
+    return whole("layer", wish.get("layer", "")), whole("unit", wish.get("unit", ""))
 
 
 class Routes:
@@ -160,7 +148,7 @@ class Routes:
 
     async def reset(self, request: web.Request) -> web.Response:
         wish: dict[str, Any] = await _value(request, dict)
-        texts, seed = wish.get("settings", {}), read_seed(str(wish.get("seed", 0)).strip())
+        texts, seed = wish.get("settings", {}), whole("seed", wish.get("seed", 0))
         if not isinstance(texts, dict):
             raise hookprop.HookpropError("The settings must be a JSON object.")
         texts = {name: str(text) for name, text in texts.items()}
@@ -189,24 +177,24 @@ class Routes:
         return await self._order(lambda session: edits.act(session, name))
 
     async def lr(self, request: web.Request) -> web.Response:
-        lr = _number(await _value(request, dict), "lr")
+        lr = number("lr", (await _value(request, dict)).get("lr", ""))
         return await self._order(lambda session: edits.set_lr(session, lr))
 
     async def weight(self, request: web.Request) -> web.Response:
         wish: dict[str, Any] = await _value(request, dict)
-        layer, unit, value = _whole(wish, "layer"), _whole(wish, "unit"), _number(wish, "weight")
-        source = _whole(wish, "source") if "source" in wish else None
+        layer, unit = _neuron(wish)
+        value = number("weight", wish.get("weight", ""))
+        source = whole("source", wish["source"]) if "source" in wish else None
         return await self._order(
             lambda session: edits.set_weight(session, layer, source, unit, value)
         )
 
     async def silence(self, request: web.Request) -> web.Response:
-        wish: dict[str, Any] = await _value(request, dict)
-        layer, unit = _whole(wish, "layer"), _whole(wish, "unit")
+        layer, unit = _neuron(await _value(request, dict))
         return await self._order(lambda session: edits.toggle_silence(session, layer, unit))
 
     async def rewind(self, request: web.Request) -> web.Response:
-        await self._studio.rewind(_whole(await _value(request, dict), "cycle"))
+        await self._studio.rewind(whole("cycle", (await _value(request, dict)).get("cycle", "")))
         return web.Response(status=204)
 
     async def race(self, request: web.Request) -> web.Response:
@@ -214,7 +202,8 @@ class Routes:
         texts = [str(wish.get(side, "")).strip() for side in ("first", "second")]
         if not all(texts):
             raise hookprop.HookpropError("A race needs two values. Type one into each box.")
-        seeds, cycles = _whole(wish, "seeds", 2, MOST_SEEDS), _whole(wish, "cycles", 1)
+        seeds = whole("seeds", wish.get("seeds", ""), 2, MOST_SEEDS)
+        cycles = whole("cycles", wish.get("cycles", ""), 1)
         self._studio.start_race(str(wish.get("setting")), texts, seeds, cycles)
         return web.Response(status=204)
 

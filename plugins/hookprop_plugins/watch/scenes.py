@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,13 @@ import numpy as np
 import hookprop
 from hookprop_plugins.visualizers import structure
 from hookprop_plugins.visualizers.boundary import has_few_inputs
+from hookprop_plugins.visualizers.classes import classifies
 from hookprop_plugins.visualizers.common import evenly
 from hookprop_plugins.watch.stage import first_seed
 
 MOST_UNITS, MOST_LINKS, MOST_POINTS, MOST_DOTS = 36, 3200, 200, 400
 MOST_CURVES = 100
+MOST_PRODUCTS = 8e6  # For one pass over the plane.
 
 
 def plain(values: Any) -> Any:
@@ -112,18 +115,29 @@ def plane_of(x: Any) -> tuple[Any, Any]:
     return x.min(axis=0) - margin, x.max(axis=0) + margin
 
 
+def affordable_side(networks: hookprop.Networks, least: int, most: int) -> int:
+    """In pixels, of a picture of the plane. A larger network gets a coarser one."""
+    return int(np.clip(math.sqrt(MOST_PRODUCTS / networks.parameter_count), least, most))
+
+
 def grid(low: Any, high: Any, side: int) -> Any:
     """The middles of a picture's pixels, in reading order."""
     across, up = (low + (np.arange(side)[:, None] + 0.5) / side * (high - low)).T
     return np.stack(np.meshgrid(across, up[::-1]), -1).reshape(-1, 2)
 
 
-def boundary(networks: hookprop.Networks, data: hookprop.Data) -> dict[str, Any]:
-    """The winning class and its lead over a grid of two inputs, and some of the rows."""
+def boundary(result: hookprop.Result, data: hookprop.Data) -> dict[str, Any]:
+    """The winning class and its lead over a grid of two inputs, and some rows of this cycle.
+
+    Where the targets are not classes, the two sides are where the first output is low and high.
+    """
+    networks, has_classes = result.copy(0), classifies(result)
     x, y = first_seed(data.x), first_seed(data.y)
     low, high = plane_of(x)
-    side = int(np.clip(math.sqrt(8e6 / networks.parameter_count), 24, 112))
+    side = affordable_side(networks, 24, 112)
     outputs = networks.predict(grid(low, high, side))[0]
+    if not has_classes:
+        outputs, y = outputs[:, :1], y[:, :1]
     rows = evenly(len(x), MOST_DOTS)
     winners, leads = _winners(outputs, y)
     return {
@@ -134,7 +148,15 @@ def boundary(networks: hookprop.Networks, data: hookprop.Data) -> dict[str, Any]
         "leads": packed(255 * leads, "u1"),
         "dots": packed(x[rows], "<f4"),
         "classes": packed(_winners(y[rows], y)[0], "u1"),
+        "legend": _legend(result.data.classes, networks.sizes[-1], has_classes),
     }
+
+
+def _legend(names: Sequence[str], outputs: int, has_classes: bool) -> Sequence[str]:
+    if has_classes or len(names) > outputs:
+        return [f"not {names[0]}", names[0]] if len(names) == 1 else names
+    name = names[0] if names else "output" if outputs == 1 else "first output"
+    return [f"{name} low", f"{name} high"]
 
 
 def _winners(outputs: Any, targets: Any) -> tuple[Any, Any]:

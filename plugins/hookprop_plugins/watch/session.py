@@ -23,6 +23,10 @@ from hookprop_plugins.watch.stage import Stage
 from hookprop_plugins.watch.timeline import NOT_REPEATED, Rewind, Timeline
 
 PAUSE_BETWEEN_STAGES = 1.0
+AFTER_CHANGES = (
+    "These numbers include {}. The sentences around them, and any theory or published result, "
+    "still assume the settings."
+)
 Order = Callable[["Session"], Any]
 
 
@@ -71,6 +75,10 @@ class Session:
     @property
     def is_at_full_speed(self) -> bool:
         return self.is_skipping or (self.is_running and not self.speed.seconds)
+
+    @property
+    def changes(self) -> str:
+        return f"your changes to {' and '.join(sorted(self.edited))}"
 
     def step(self) -> None:
         self.pause()
@@ -124,6 +132,8 @@ class Session:
             self.report = self.recipe.perform(self._drive)
             if self._rewind:
                 raise hookprop.HookpropError(NOT_REPEATED)
+            if self.edited:
+                self.report.findings = [AFTER_CHANGES.format(self.changes), *self.report.findings]
             main = self.report.result
             if main and not (self.stage and self.stage.networks.options is main.options):
                 self.stage = self._stage_of(main)

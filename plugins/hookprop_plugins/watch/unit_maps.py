@@ -16,7 +16,6 @@ from hookprop_plugins.watch import scenes
 from hookprop_plugins.watch.stage import Stage, first_seed
 
 MOST_LAYERS, MOST_TILES, LONGEST_SIDE, PLANE_SIDE = 8, 32, 64, 24
-MOST_PRODUCTS = 8e6  # For one pass over the plane.
 GAP = -128  # In a picture's bytes, where it has no value.
 Group = dict[str, Any]
 
@@ -42,7 +41,7 @@ def groups(networks: hookprop.Networks, x: Any, row: Any) -> list[Group]:
 
 
 def _over_the_plane(networks: hookprop.Networks, places: Any, x: Any) -> Iterator[Group]:
-    side = int(np.clip(math.sqrt(MOST_PRODUCTS / networks.parameter_count), 12, PLANE_SIDE))
+    side = scenes.affordable_side(networks, 12, PLANE_SIDE)
     values = networks.signals(scenes.grid(*scenes.plane_of(x), side))[1]
     for place in places:
         maps = values[place].reshape(side, side, -1).transpose(2, 0, 1)

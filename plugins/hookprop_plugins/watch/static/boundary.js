@@ -24,7 +24,7 @@ function paintField({ side, winners, leads }) {
   field.getContext("2d").putImageData(picture, 0, 0);
 }
 
-export function showBoundary({ boundary, pattern, drawing, features, units, classes: names }) {
+export function showBoundary({ boundary, pattern, drawing, features, units }) {
   if (!boundary) return;
   const { pen, width, height } = surface(canvas), { low, high } = boundary;
   const up = Math.min(height - BOTTOM, width - LEFT), across = Math.min(width - LEFT, WIDEST * up);
@@ -49,7 +49,7 @@ export function showBoundary({ boundary, pattern, drawing, features, units, clas
   const styles = PALETTE.map((colour) => css(colour));
   classes.forEach((index, row) =>
     disc(pen, ...place(dots[2 * row], dots[2 * row + 1]), radius, styles[index % styles.length], "#fff", 0.8));
-  byId("classes").replaceChildren(...names.slice(0, styles.length).map((name, index) =>
+  byId("classes").replaceChildren(...boundary.legend.slice(0, styles.length).map((name, index) =>
     element("span", { style: `color: ${styles[index]}` }, `● ${name}`)));
   disc(pen, ...place(...pattern.x), radius + 3, "transparent", INK, 1.5);
   if (drawing) disc(pen, ...place(...drawing.x), 5, HIGHLIGHT, INK, 1.5);

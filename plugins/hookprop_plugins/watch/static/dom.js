@@ -29,3 +29,6 @@ export function number(value, digits = 3) {
   const isExtreme = rounded && (Math.abs(rounded) < 1e-3 || Math.abs(rounded) >= 1e6);
   return (isExtreme ? rounded.toExponential(1) : String(rounded)).replace(/^-/, "−");
 }
+
+/** Across and down, for each arrow key. */
+export const MOVES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };

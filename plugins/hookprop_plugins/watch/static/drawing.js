@@ -1,13 +1,12 @@
 // The user's own input: a grid to draw on, or a box for each number.
 
-import { byId, element, setText } from "./dom.js";
+import { MOVES, byId, element, setText } from "./dom.js";
 import { HIGHLIGHT, clamp } from "./paint.js";
-import { latestOrder } from "./server.js";
+import { latestOrder, notify } from "./server.js";
 import { cellOf, gridOf, paintPicture, showValues } from "./tiles.js";
 import { bareName, rounded, scale, unscale } from "./units.js";
 
 const FEWEST_PIXELS = 9, FINE_GRID = 16;
-const MOVES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const send = latestOrder("draw");
 let stage, session, values = [], cursor = 0, ink;
 let unconfirmed; // What was sent last, until a frame brings it back. Earlier frames are stale.
@@ -26,6 +25,7 @@ export function setDrawing(drawn) {
   values = drawn;
   unconfirmed = String(drawn);
   byId("source").value = "drawing";
+  notify(""); // Of a token that was refused.
   send(drawn);
   showPad();
 }

@@ -1,7 +1,7 @@
 // The address holds the scenario, seed and settings. Python decides what it may hold.
 
 import { byId, setText } from "./dom.js";
-import { notify, order } from "./server.js";
+import { copy, notify, order } from "./server.js";
 
 const ABOUT = "It holds the scenario, seed and settings, and no token. Paste one here to open it.";
 
@@ -24,5 +24,4 @@ byId("handout-form").onsubmit = (event) => {
   notify("");
   order("handout", byId("handout-text").value);
 };
-byId("copy-handout").onclick = () => navigator.clipboard.writeText(byId("handout-text").defaultValue)
-  .catch(() => notify("The browser did not allow copying. Select the handout's text, and copy it."));
+byId("copy-handout").onclick = () => copy(byId("handout-text").defaultValue);

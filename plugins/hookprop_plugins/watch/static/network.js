@@ -1,13 +1,12 @@
 // The network with a signal in it. One neuron is chosen, and its links stand out.
 // A layer that is not dense has a block in place of links.
 
-import { byId, number, shapeText } from "./dom.js";
+import { MOVES, byId, number, shapeText } from "./dom.js";
 import { paintMarks } from "./marks.js";
 import { HIGHLIGHT, INK, LINE, clamp, css, disc, label, paler, pointerAt, signColour, surface, unpack } from "./paint.js";
 import { showNeuron } from "./sum.js";
 
 const SHADES = 6, CAPTION = 30, SIDE = 44;
-const MOVES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const canvas = byId("network");
 let stage, places, chosen = { layer: 1, unit: 0 };
 

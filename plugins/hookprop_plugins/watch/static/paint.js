@@ -5,7 +5,7 @@ export const BLUE = [0, 114, 178], ORANGE = [213, 94, 0];
 export const PALETTE = [
   BLUE, ORANGE, [0, 158, 115], [230, 159, 0], [204, 121, 167], [86, 180, 233], [0, 0, 0], [153, 153, 153],
 ];
-const SMALLEST_REM = 13; // Pixels, as in layout.css.
+const SMALLEST_REM = 13; // Pixels, as in layout.css with the browser's usual font.
 
 export const clamp = (value, low = 0, high = 1) => Math.min(high, Math.max(low, value || 0));
 export const paler = (colour, strength) => colour.map((part) => 255 + (part - 255) * clamp(strength));

@@ -8,8 +8,9 @@ import { showNetwork } from "./network.js";
 import { showRace } from "./race.js";
 
 // A visualizer's tab is "figure/NAME". The choice is kept in the address, for a reload.
+// There it may have been mistyped, on which decodeURIComponent would throw.
 const NETWORK = "network", UNITS = "units", LESSON = "lesson", RACE = "race", FIGURE = "figure/";
-let frame, offered = [], wish = decodeURIComponent(location.hash.slice(1));
+let frame, offered = [], wish = new URLSearchParams(`tab=${location.hash.slice(1)}`).get("tab");
 
 function choose(tab) {
   wish = tab;

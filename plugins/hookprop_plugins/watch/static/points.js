@@ -1,10 +1,9 @@
 // A pad for points of two classes. They become the text of the data set `drawn`.
 
-import { byId, element, setText } from "./dom.js";
+import { MOVES, byId, element, setText } from "./dom.js";
 import { INK, PALETTE, clamp, css, disc, surface } from "./paint.js";
 
 const CLASSES = ["first", "second"], SPACING = 4, KEY_STEP = 5;
-const MOVES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 const dialog = byId("points"), canvas = byId("points-pad");
 let points = [], cursor = [50, 50], limits, apply;
 
@@ -58,7 +57,7 @@ canvas.onkeydown = (event) => {
   if (!move && event.key !== " ") return;
   event.preventDefault();
   if (!move) return add(cursor);
-  cursor = onPad(cursor.map((value, axis) => value + KEY_STEP * move[axis]));
+  cursor = onPad([cursor[0] + KEY_STEP * move[0], cursor[1] - KEY_STEP * move[1]]);
   paint();
 };
 canvas.onfocus = canvas.onblur = paint;

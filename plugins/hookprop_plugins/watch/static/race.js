@@ -3,7 +3,7 @@
 import { axes, line } from "./curves.js";
 import { byId, element, number, setText, whole } from "./dom.js";
 import { PALETTE, css, surface } from "./paint.js";
-import { notify, order, request } from "./server.js";
+import { notify, order, request, sleep } from "./server.js";
 
 const POLL_MILLISECONDS = 60, USUAL_SEEDS = 20, USUAL_CYCLES = 200;
 const INVITATION = "Choose a setting and two values. Both train on the same seeds, and your own run is left as it is.";
@@ -75,7 +75,7 @@ async function follow() {
       standing = await (await request("race")).json();
       draw();
       if (!standing?.is_running) break;
-      await new Promise((resume) => setTimeout(resume, POLL_MILLISECONDS));
+      await sleep(POLL_MILLISECONDS);
     }
   } catch (error) {
     notify(error.message);

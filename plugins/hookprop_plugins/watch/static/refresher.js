@@ -1,9 +1,8 @@
 // Keeps something that Python draws up to date, with one request at a time.
 
-import { request } from "./server.js";
+import { request, sleep } from "./server.js";
 
 const RETRY_MILLISECONDS = 100;
-const sleep = (milliseconds) => new Promise((resume) => setTimeout(resume, milliseconds));
 
 /** Gives a function of the path to show, or none, and of the moment that it should show. */
 export function refresher({ display, say, pause = 0 }) {

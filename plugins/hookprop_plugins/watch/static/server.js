@@ -6,10 +6,15 @@ const GONE = "The server does not answer. Start it again with: hookprop watch";
 const RETRY_MILLISECONDS = 2000;
 let lastOrder = Promise.resolve(), isLost = false;
 
+export const sleep = (milliseconds) => new Promise((resume) => setTimeout(resume, milliseconds));
+
 export function notify(text) {
   byId("notice").hidden = !text;
   setText("message", text);
 }
+
+export const copy = (text) => navigator.clipboard.writeText(text)
+  .catch(() => notify("The browser did not allow copying. Select the text, and copy it."));
 
 export async function request(path, options) {
   const response = await fetch(path, options).catch(() => {
@@ -51,7 +56,7 @@ export async function follow(show) {
     } catch (error) {
       notify(error.message);
       [isLost, frame] = [true, undefined]; // The next request then waits for no news.
-      await new Promise((resume) => setTimeout(resume, RETRY_MILLISECONDS));
+      await sleep(RETRY_MILLISECONDS);
       continue;
     }
     if (isLost) notify(frame.message);

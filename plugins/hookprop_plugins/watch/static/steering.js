@@ -6,7 +6,7 @@ import { notify, order } from "./server.js";
 import { bareName } from "./units.js";
 
 const send = (path, wish) => (notify(""), order(path, wish));
-let target, sourcesShown;
+let target, typedFor, sourcesShown;
 
 /** A box that follows a number of the run, except while the user is in it. */
 function liveBox(id, ariaLabel, onchange) {
@@ -29,7 +29,9 @@ const steering = element("div", { id: "steering", className: "needs-network" },
 byId("weights").before(steering);
 
 const sources = element("select", { id: "weight-source", ariaLabel: "Which weight of this neuron" });
-const weight = liveBox("weight", "The weight's value", (text) => send("weight", { ...target.weight, weight: text }));
+const weight = liveBox("weight", "The weight's value", (text) => send("weight", { ...typedFor, weight: text }));
+// A click on another neuron chooses it before this box reports its change.
+weight.oninput = () => (typedFor = target.weight);
 const silence = element("button", { id: "silence", className: "small", onclick: () => send("silence", target.unit) }, "Silence");
 byId("sum").append(element("div", { id: "surgery" }, sources, weight, silence));
 

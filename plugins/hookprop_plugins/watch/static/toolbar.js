@@ -2,7 +2,7 @@
 
 import { byId, element, setText, whole } from "./dom.js";
 import { stepsInPhases } from "./phases.js";
-import { notify, order, request } from "./server.js";
+import { copy, notify, order, request } from "./server.js";
 
 const SHORTCUTS = { r: "run", s: "step", c: "step-cycle" };
 let isRunning = false, shownSpeed, scenario;
@@ -65,7 +65,7 @@ byId("upload").onchange = async ({ target }) => {
   if (target.files.length && (await order("weights", target.files[0]))) notify("");
   target.value = ""; // The same file may be chosen again.
 };
-byId("copy-command").onclick = () => navigator.clipboard.writeText(byId("command").textContent);
+byId("copy-command").onclick = () => copy(byId("command").textContent);
 
 addEventListener("keydown", (event) => {
   if (event.key === "Escape") notify("");
