@@ -67,6 +67,12 @@ def test_a_full_cache_loses_its_oldest_entries_and_nothing_else(monkeypatch, tmp
     assert [path.exists() for path in (notes, oldest, newer)] == [True, False, True]
 
 
+def test_a_failing_write_leaves_nothing_that_the_cache_would_never_delete(tmp_path):
+    (entry := tmp_path / ("k" + "0" * 40)).mkdir()
+    cache._write(entry, b"code")
+    assert list(tmp_path.iterdir()) == [entry]
+
+
 def test_it_runs_where_the_cache_cannot_be_written(monkeypatch, write):
     monkeypatch.setenv("HOOKPROP_CACHE_DIR", write("a-file", "") + "/cache")
     networks = hookprop.Networks.from_weights([[[1]]], [[0]], [lambda x: x * 1.2345])

@@ -11,7 +11,6 @@ import functools
 import hashlib
 import itertools
 import os
-import tempfile
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -22,6 +21,7 @@ import platformdirs
 
 from hookprop.engine.codegen import machine
 from hookprop.engine.runtime.pool import undisturbed
+from hookprop.paths import user_path
 
 MOST_BYTES = 256 * 2**20
 WRITES_BETWEEN_CHECKS = 500
@@ -56,7 +56,9 @@ if hasattr(os, "register_at_fork"):
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("HOOKPROP_CACHE_DIR") or platformdirs.user_cache_path("hookprop"))
+    return user_path(
+        os.environ.get("HOOKPROP_CACHE_DIR") or platformdirs.user_cache_dir("hookprop")
+    )
 
 
 @functools.cache
@@ -81,9 +83,8 @@ def _read(path: Path) -> bytes | None:
 def _write(path: Path, machine_code: bytes) -> None:
     with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
-            file.write(_checksum(path.name, machine_code) + machine_code)
-        Path(file.name).replace(path)
+        # A reader that finds it half written sees the wrong checksum, and compiles.
+        path.write_bytes(_checksum(path.name, machine_code) + machine_code)
         if next(_writes) % WRITES_BETWEEN_CHECKS == 0:
             _keep_within_limit(path.parent)
 
