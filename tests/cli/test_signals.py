@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from hookprop.commands import working
+
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 
 # Without the variable the run would be over before a signal could arrive.
@@ -22,6 +24,33 @@ DAWDLE = """
         time.sleep(float(os.environ.get("DAWDLE", 0)))
 """
 RUN = "run noisy-autoencoder --seeds 8 --set cycles=200 --set stop_at_match=false --plugin slow.py"
+
+
+def test_ctrl_c_during_the_first_imports_gives_no_traceback(python):
+    code = """
+import sys
+from hookprop.cli import main
+
+def interrupt(event, arguments):
+    if event == "import" and arguments[0] == "typer":
+        raise KeyboardInterrupt
+
+sys.addaudithook(interrupt)
+main()
+"""
+    done = python("-c", code)
+    assert (done.returncode, done.stderr) == (130, "")
+
+
+def test_a_signal_that_arrives_in_a_finalizer_is_not_lost():
+    class Garbage:
+        def __del__(self):
+            signal.raise_signal(signal.SIGTERM)
+
+    with pytest.raises(SystemExit, match="143"), working(as_json=False):
+        Garbage()
+        for _ in range(500):
+            time.sleep(0.01)
 
 
 def test_real_signals_at_random_moments_change_nothing(cli, write, monkeypatch):

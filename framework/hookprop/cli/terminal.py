@@ -38,19 +38,33 @@ def _terminate(number: int, frame: object) -> NoReturn:
     raise Terminated
 
 
+def _signal_of(interrupt: KeyboardInterrupt) -> int:
+    return signal.SIGTERM if isinstance(interrupt, Terminated) else signal.SIGINT
+
+
+def _repeat_lost_interrupt(lost: Any) -> None:
+    """Python drops what is raised in a finalizer, such as the one that follows each import."""
+    if isinstance(lost.exc_value, KeyboardInterrupt):
+        threading.Timer(0.01, signal.raise_signal, [_signal_of(lost.exc_value)]).start()
+    else:
+        sys.__unraisablehook__(lost)
+
+
 @contextlib.contextmanager
 def working(as_json: bool, advice: str = "") -> Iterator[None]:
     """`quiet(as_json)`, and an exit on Ctrl-C or SIGTERM with its notes, or else the `advice`."""
     is_main = threading.current_thread() is threading.main_thread()
     previous = signal.signal(signal.SIGTERM, _terminate) if is_main else None
+    earlier_hook, sys.unraisablehook = sys.unraisablehook, _repeat_lost_interrupt
     try:
         with streams.quiet(as_json):
             yield
     except KeyboardInterrupt as interrupt:
         advice = " ".join(getattr(interrupt, "__notes__", [advice]))
         print(f"\nInterrupted. {advice}".rstrip(), file=sys.stderr)
-        sys.exit(128 + (signal.SIGTERM if isinstance(interrupt, Terminated) else signal.SIGINT))
+        sys.exit(128 + _signal_of(interrupt))
     finally:
+        sys.unraisablehook = earlier_hook
         if previous is not None:
             signal.signal(signal.SIGTERM, previous)
 
