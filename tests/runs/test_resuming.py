@@ -294,9 +294,22 @@ def test_another_version_of_a_library_is_refused():
     with pytest.raises(hookprop.HookpropError, match=r"numpy \(1.0 then\) has changed"):
         hookprop.run(TWICE, out="run", resume=True)
 
-    del facts["inputs"]  # As the first release wrote it.
+    del facts["inputs"], facts["built_in"]  # As the first release wrote it.
     files.write_arrays(path, arrays, facts)
     assert_same(hookprop.run(TWICE, out="run", resume=True).result, hookprop.run(TWICE).result)
+
+
+def test_a_checkpoint_outlives_an_upgrade_of_hookprop_and_its_libraries(caplog):
+    interrupt(5)
+    arrays, facts = files.read_arrays(path := Path("run/checkpoints/training-1.safetensors"))
+    facts["inputs"]["version"]["numpy"] = "1.0"
+    facts["built_in"] = facts["sources"]["the plugin input_noise"] = "as it was"
+    files.write_arrays(path, arrays, facts)
+    interrupt(2)  # Its checkpoint is of today's versions alone.
+    assert "Continuing from epoch 5" in caplog.text and "may round differently" in caplog.text
+    resumed = hookprop.run(TWICE, plugins=[watch := Watch()], out="run", resume=True)
+    assert_same(resumed.result, hookprop.run(TWICE).result)
+    assert watch.epochs == 2 * EPOCHS - 7
 
 
 def test_a_run_resumes_after_an_upgrade_adds_a_setting_and_changes_a_built_in_callback():

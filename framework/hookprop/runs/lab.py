@@ -22,6 +22,7 @@ from hookprop.runs.display.tables import table_of_layers
 from hookprop.runs.lessons import Lesson
 from hookprop.runs.origins import start_with_origin
 from hookprop.runs.report import Report
+from hookprop.runs.store.plugin_values import Surroundings
 from hookprop.runs.store.runs import plain_settings
 
 # In Python, settings are keywords of `hookprop.run`, beside these.
@@ -46,7 +47,7 @@ def _registry(plugins: Any) -> Registry:
 
 
 @attrs.frozen(eq=False)
-class Lab:
+class Lab(Surroundings):
     """What the user chose beside a scenario's own settings. `plugins` may be a `Registry`.
 
     `on_train(start, options, title)` is called for each training of the scenario, and returns its

@@ -15,9 +15,9 @@ from hookprop.errors import HookpropError
 from hookprop.kernel import format_1
 from hookprop.kernel.run import Run
 from hookprop.runs.store import files
-from hookprop.runs.store.fingerprints import fingerprint
+from hookprop.runs.store.fingerprints import built_in_code, fingerprint
 from hookprop.runs.store.inputs import CONTENT, VERSION, FileWatcher, Inputs
-from hookprop.runs.store.memories import Generators, Memories
+from hookprop.runs.store.plugin_values import Generators, PluginValues
 from hookprop.runs.store.provenance import is_built_in, only_watches, source_hash
 
 FOLDER = "checkpoints"
@@ -46,27 +46,28 @@ class Checkpoints:
     """
 
     def __init__(self, path: Path, plugins: Sequence[Plugin], code: Mapping[str, Any]) -> None:
-        self._path, self._code = path, code
-        self._sources = {name: source_hash(each) for name, each in code.items()}
+        self._path, self._code = path, dict(code)
         self._plugins = [plugin for plugin in plugins if not only_watches(plugin)]
         self._interval, self._complaints = _chosen_interval(), set[str]()
         self._identity: dict[str, Any] = {}
         self._watcher, self._at_the_end = FileWatcher(), ExitStack()
         self._earlier_inputs: dict[str, Any] = {}
+        self._sources: dict[str, str | None] = {}
         self._stream_fingerprint: str | None = None
 
     @hookimpl(wrapper=True, tryfirst=True)
     def run_start(self, run: Run) -> Wrapper:
         path = self._path.with_name(f"plugins-of-{self._path.stem}.json")
-        self._memories = Memories(path, self._plugins)
+        self._values = PluginValues(path, self._plugins)
         if stream := run.stream:
-            self._sources[f"the stream {stream.name!r}"] = source_hash(stream.draw)
+            self._code[f"the stream {stream.name!r}"] = stream.draw
             # Its first rows do not show a change to a helper or a value that acts only later.
             self._stream_fingerprint = fingerprint(stream)
+        self._sources = {name: source_hash(each) for name, each in self._code.items()}
         self._at_the_end.enter_context(self._watcher)
         answers = yield
-        self._memories.begin()
-        self._at_the_end.callback(self._save_memories)
+        self._values.begin()
+        self._at_the_end.callback(self._save_values)
         if self._path.exists():
             self._restore(run)
         self._started, self._saved_step = time.monotonic(), run.step
@@ -96,9 +97,9 @@ class Checkpoints:
                 self._save(run)
         return (yield)
 
-    def _save_memories(self) -> None:
+    def _save_values(self) -> None:
         with suppress(HookpropError):  # A full disk is no reason to lose a finished training.
-            self._memories.save(self._memories.remembering())
+            self._values.save(self._values.remembering())
 
     def _is_worth_saving(self, run: Run) -> bool:
         size = sum(a.nbytes for a in (*run.arrays.values(), *run.history.values()))
@@ -121,7 +122,7 @@ class Checkpoints:
 
     def _save(self, run: Run) -> str | None:
         """Write a checkpoint, or say why not. The previous one then stays."""
-        for name, _ in self._memories.remembering():
+        for name, _ in self._values.remembering():
             return f"The plugin {name} remembers something outside run.state, {_SO_IT_REPEATS}"
         for name in self._watcher.rewritten():
             return f"A plugin both reads and writes {name}, {_SO_IT_REPEATS}"
@@ -129,10 +130,10 @@ class Checkpoints:
             snapshot = run.snapshot()
             # Safetensors sorts its arrays, and the history's columns should keep their order.
             facts = {**self._identify(run), "sources": self._sources, "order": list(snapshot)}
-            facts["plugins"], facts["inputs"] = self._memories.fingerprints, self._inputs()
+            facts["plugins"], facts["inputs"] = self._values.fingerprints, self._inputs()
             facts["generators"] = Generators(self._plugins).states()
-            facts["stream"] = self._stream_fingerprint
-            self._memories.save()
+            facts["stream"], facts["built_in"] = self._stream_fingerprint, built_in_code()
+            self._values.save()
             files.write_arrays(self._path, snapshot, facts)
         except HookpropError as error:
             return str(error)
@@ -145,8 +146,16 @@ class Checkpoints:
             with files.reading(self._path):
                 if is_format_1 := "inputs" not in facts:
                     arrays, facts = format_1.checkpoint(arrays, facts, run.sizes[0])
-                doubt = self._reason_to_repeat_format_1 if is_format_1 else self._reason_to_repeat
-                if reason := doubt(run, facts):
+                if is_upgraded := facts.get("built_in") != built_in_code():
+                    facts["inputs"][VERSION] = {}  # Libraries are upgraded along with it.
+                change = self._change(run, facts, is_upgraded)
+                if change and not is_upgraded:
+                    raise HookpropError(
+                        f"Since {self._path} was saved, {change}. Put things back as they were, or "
+                        "start a new run."
+                    )
+                doubt = self._doubt_of_format_1() if is_format_1 else self._doubt(facts)
+                if reason := f"Since the checkpoint, {change}" if change else doubt:
                     log.warning("%s, so this training is repeated from its start.", reason)
                     return
                 run.restore({name: arrays[name] for name in facts["order"]})
@@ -157,41 +166,36 @@ class Checkpoints:
             raise
         self._earlier_inputs = facts["inputs"]
         log.warning("Continuing from epoch %s of %s.", f"{run.epoch:,}", f"{run.epochs:,}")
+        if is_upgraded:
+            log.warning("Hookprop has changed since then, and may round differently.")
 
-    def _reason_to_repeat_format_1(self, run: Run, facts: Mapping[str, Any]) -> str | None:
+    def _change(self, run: Run, facts: Mapping[str, Any], is_upgraded: bool) -> str | None:
+        """What shows that the checkpoint is of other work, if anything does."""
+        for name, digest in facts["sources"].items():
+            is_excused = is_upgraded and is_built_in(self._code.get(name))
+            if self._sources.get(name) != digest and not is_excused:
+                return f"the code of {name} has changed"
+        for name in Inputs(facts["inputs"]).changed(self._watcher.home):
+            return f"{name} has changed"
+        if any(facts[name] != value for name, value in self._identify(run).items()):
+            return "the training has been given other data or options"
+        return None
+
+    def _doubt(self, facts: Mapping[str, Any]) -> str | None:
+        """A value that differs may be a setting, or only the time of day."""
+        if facts.get("stream") != self._stream_fingerprint:
+            return "The stream uses other code or values than before"
+        if len(facts["plugins"]) != len(self._plugins):
+            return "The scenario has other plugins than before"
+        compared = zip(self._plugins, self._values.fingerprints, facts["plugins"], strict=True)
+        for plugin, now, then in compared:
+            if now != then:
+                return f"The plugin {plugin.name} starts with other values than before"
+        return None
+
+    def _doubt_of_format_1(self) -> str | None:
         """It does not say which files and random numbers the hooks used, so there must be none."""
         for plugin in self._plugins:
             if any(not hook.name.startswith(("register_", "run_start")) for hook in plugin.hooks):
                 return f"A checkpoint of version 0.1.0 may lack what the plugin {plugin.name} needs"
-        for name, digest in facts["sources"].items():
-            if self._sources.get(name) != digest and not is_built_in(self._code.get(name)):
-                return f"The code of {name} has changed"
-        if any(facts[name] != value for name, value in self._identify(run).items()):
-            return "The checkpoint is from a training with other data or options"
-        return None
-
-    def _reason_to_repeat(self, run: Run, facts: Mapping[str, Any]) -> str | None:
-        """Why the checkpoint may be of other work, if so. One that surely is, is refused."""
-        code = [
-            f"the code of {name}"
-            for name, digest in facts["sources"].items()
-            if self._sources.get(name) != digest
-        ]
-        for name in (*code, *Inputs(facts["inputs"]).changed(self._watcher.home)):
-            raise HookpropError(
-                f"Since {self._path} was saved, {name} has changed. Put it back as it was, or "
-                "start a new run."
-            )
-        if any(facts[name] != value for name, value in self._identify(run).items()):
-            raise HookpropError(
-                f"{self._path} is from a training with other data or options. Put them back "
-                "as they were, or start a new run."
-            )
-        # Such a value may be a setting, or only the time of day.
-        if facts.get("stream") != self._stream_fingerprint:
-            return "The stream uses other code or values than before"
-        compared = zip(self._plugins, self._memories.fingerprints, facts["plugins"], strict=True)
-        for plugin, now, then in compared:
-            if now != then:
-                return f"The plugin {plugin.name} starts with other values than before"
         return None

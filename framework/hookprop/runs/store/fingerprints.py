@@ -25,6 +25,7 @@ from hookprop.components.registry import Registry, installed
 from hookprop.kernel.networks import Networks
 from hookprop.kernel.result import Result
 
+BUILT_IN = ("hookprop", "hookprop_plugins", "hookprop_scenarios")
 _FILE_NAME = re.compile(r"[^\n\0]{1,500}\.[A-Za-z]\w{0,11}")
 _PLAIN = (str, bytes, int, float, complex, type(None), Path, range, np.generic, np.ufunc)
 _SCALARS = {str, int, float, bool, type(None)}
@@ -52,6 +53,12 @@ def installed_code() -> str:
     modules = [getattr(plugin.source, "__name__", "") for _, plugin in installed().plugins]
     packages = sorted({"hookprop", *(name.partition(".")[0] for name in modules if name)})
     return fingerprint(np.__version__, [_source_of(package) for package in packages])
+
+
+@functools.cache
+def built_in_code() -> str:
+    """A fingerprint of Hookprop's own source, which may change while its version stays."""
+    return fingerprint([_source_of(package) for package in BUILT_IN])
 
 
 def walk(

@@ -32,7 +32,7 @@ _HOUSEKEEPING = (
     "linecache",
     "hookprop.engine",
     "hookprop.runs.store.fingerprints",
-    "hookprop.runs.store.memories",
+    "hookprop.runs.store.plugin_values",
     __name__,
 )
 

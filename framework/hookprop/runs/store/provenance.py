@@ -13,6 +13,7 @@ from hookprop.components.hookspecs import PROJECT
 from hookprop.components.plugins import Plugin
 from hookprop.components.registry import Registry, installed
 from hookprop.errors import HookpropError
+from hookprop.runs.store.fingerprints import BUILT_IN
 
 LIBRARIES = ("hookprop", "numpy", "llvmlite")
 
@@ -39,7 +40,7 @@ def source_hash(code: Any) -> str | None:
 def is_built_in(code: Any) -> bool:
     """Whether a function, object or module came with Hookprop, and so changes with its version."""
     module = code.__name__ if inspect.ismodule(code) else getattr(code, "__module__", "")
-    return str(module).partition(".")[0] in ("hookprop", "hookprop_plugins", "hookprop_scenarios")
+    return str(module).partition(".")[0] in BUILT_IN
 
 
 def only_watches(plugin: Plugin) -> bool:

@@ -28,6 +28,12 @@ from hookprop.runs.store.weights import SavedWeights
 _THIS_PROCESS = uuid.uuid4().hex
 
 
+class Surroundings:
+    """The base of a class, such as the lab, that a hook may refer to without owning its values."""
+
+    __slots__ = ()
+
+
 def _is_generator(value: Any) -> bool:
     kinds = np.random.Generator, np.random.RandomState, random.Random
     return isinstance(value, kinds) and not isinstance(value, random.SystemRandom)
@@ -35,9 +41,7 @@ def _is_generator(value: Any) -> bool:
 
 def _is_checked_elsewhere(value: Any) -> bool:
     """A checkpoint holds the generators' states, and the run is no part of a plugin."""
-    kind = type(value)  # The lab's module imports this one.
-    is_lab = kind.__name__ == "Lab" and kind.__module__.startswith("hookprop.")
-    return is_lab or _is_generator(value) or isinstance(value, Run | Registry | SavedWeights)
+    return _is_generator(value) or isinstance(value, Surroundings | Run | Registry | SavedWeights)
 
 
 def _hides_its_position(value: Any) -> bool:
@@ -61,7 +65,7 @@ def _within_reach(plugin: Plugin) -> list[Any]:
     return list(walk(hooks, stops_at, own))
 
 
-def memory_of(plugin: Plugin) -> object:
+def values_of(plugin: Plugin) -> object:
     """A digest of what the plugin holds. While it stays equal, a resume can use a new instance."""
     leaves = _within_reach(plugin)
     if any(map(_hides_its_position, leaves)):
@@ -101,7 +105,7 @@ class Generators:
                 generator.setstate((version, tuple(words), spare))
 
 
-class Memories:
+class PluginValues:
     """Tells which plugins have changed since `begin`, and rewinds their random generators.
 
     Make it before the `run_start` hooks. The file at `path` says how the first attempt began.
@@ -118,7 +122,7 @@ class Memories:
 
     def begin(self) -> None:
         """After the `run_start` hooks. Refuses a plugin that still remembers an earlier attempt."""
-        self._before = list(map(memory_of, self._plugins))
+        self._before = list(map(values_of, self._plugins))
         self.fingerprints = [digest(walk(p.source, _is_checked_elsewhere)) for p in self._plugins]
         with files.reading(self._path):
             if not self._first or self._first["process"] != _THIS_PROCESS:
@@ -133,7 +137,7 @@ class Memories:
     def remembering(self) -> list[tuple[str, str]]:
         """The name and first fingerprint of each plugin that has changed since."""
         began = zip(self._plugins, self.fingerprints, self._before, strict=True)
-        return [(plugin.name, first) for plugin, first, then in began if memory_of(plugin) != then]
+        return [(plugin.name, first) for plugin, first, then in began if values_of(plugin) != then]
 
     def save(self, remembering: Sequence[tuple[str, str]] = ()) -> None:
         """Write how the plugins began, if they have moved on from there."""

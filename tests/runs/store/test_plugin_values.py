@@ -9,7 +9,7 @@ import pytest
 
 import hookprop
 from hookprop.components.plugins import Plugin, load_file
-from hookprop.runs.store.memories import Generators, memory_of
+from hookprop.runs.store.plugin_values import Generators, values_of
 
 
 @attrs.define
@@ -40,17 +40,17 @@ class Slotted:
 )
 def test_a_changed_attribute_shows(memory, change):
     plugin = Plugin.of(Slotted(memory, change))
-    before = memory_of(plugin)
-    assert memory_of(plugin) == before
+    before = values_of(plugin)
+    assert values_of(plugin) == before
     plugin.source.epoch_end()
-    assert memory_of(plugin) != before
+    assert values_of(plugin) != before
 
 
 def test_an_iterator_counts_as_a_memory():
     plugin = Plugin.of(Slotted(itertools.cycle([0.1, 0.2]), next))
-    before = memory_of(plugin)
+    before = values_of(plugin)
     plugin.source.epoch_end()
-    assert memory_of(plugin) != before
+    assert values_of(plugin) != before
 
 
 @pytest.mark.parametrize(
@@ -61,9 +61,9 @@ def test_a_modules_variables_count(write, tmp_path, line, remembers):
         f"import hookprop, numpy as np\ncalls = 0\n@hookprop.hookimpl\ndef epoch_end():\n {line}"
     )
     plugin = load_file(tmp_path / write("counter.py", source))
-    before = memory_of(plugin)
+    before = values_of(plugin)
     plugin.source.epoch_end()
-    assert (memory_of(plugin) != before) == remembers
+    assert (values_of(plugin) != before) == remembers
 
 
 def test_an_installed_plugins_variables_count(write, tmp_path, monkeypatch):
@@ -71,17 +71,17 @@ def test_an_installed_plugins_variables_count(write, tmp_path, monkeypatch):
     source = f"import hookprop\ncalls = 0\n@hookprop.hookimpl\n{hook}"
     plugin = load_file(tmp_path / write("counter.py", source))
     monkeypatch.setattr("hookprop.runs.store.fingerprints.is_library", lambda module: True)
-    before = memory_of(plugin)
+    before = values_of(plugin)
     plugin.source.epoch_end()
-    assert memory_of(plugin) != before
+    assert values_of(plugin) != before
 
 
 def test_a_filled_cache_and_a_log_are_no_memory():
     cached, log = functools.cache(lambda: 1), io.StringIO()
     plugin = Plugin.of(Slotted(log, lambda memory: print(cached(), file=memory)))
-    before = memory_of(plugin)
+    before = values_of(plugin)
     plugin.source.epoch_end()
-    assert log.getvalue() and memory_of(plugin) == before
+    assert log.getvalue() and values_of(plugin) == before
 
 
 def test_a_generator_inside_a_librarys_object_is_found():
@@ -90,9 +90,9 @@ def test_a_generator_inside_a_librarys_object_is_found():
     normal = stats.norm()
     normal.random_state = np.random.default_rng(0)
     plugin = Plugin.of(Slotted(normal, lambda memory: memory.rvs()))
-    before = memory_of(plugin)
+    before = values_of(plugin)
     plugin.source.epoch_end()
-    assert memory_of(plugin) == before
+    assert values_of(plugin) == before
     assert normal.random_state in Generators([plugin]).all
 
 
@@ -100,6 +100,6 @@ def test_the_lab_is_no_memory():
     trainings = []
     lab = hookprop.Lab(on_train=lambda *arguments: trainings.append(1))
     plugin = Plugin.of(Slotted(lab, lambda memory: memory.train([0], [0])))
-    before = memory_of(plugin)
+    before = values_of(plugin)
     plugin.source.epoch_end()
-    assert trainings and memory_of(plugin) == before
+    assert trainings and values_of(plugin) == before
