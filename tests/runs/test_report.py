@@ -123,3 +123,10 @@ def test_a_commands_json_takes_numpys_numbers(tmp_path):
     assert json.dumps(hookprop.files.plain([np.float32("nan"), np.int64(2)])) == "[null, 2]"
     with pytest.raises(hookprop.HookpropError, match="another key"):
         hookprop.files.write_json(tmp_path / "a.json", {"format": "png"})
+
+
+def test_one_finding_needs_no_list_and_plots_need_names():
+    assert hookprop.Report(findings="It works").findings == ["It works"]
+    for plots in ([hookprop.Plot("learning_curves")], {"curves": object()}):
+        with pytest.raises(hookprop.HookpropError, match="a Plot or a Film for each name"):
+            hookprop.Report(plots=plots)

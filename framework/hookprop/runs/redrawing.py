@@ -2,13 +2,16 @@
 
 import base64
 import logging
+from collections.abc import Mapping
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+from hookprop.arrays import Array
 from hookprop.components.records import Scenario
 from hookprop.data.parts import Parts
 from hookprop.errors import HookpropError
+from hookprop.kernel.result import Result
 from hookprop.runs.display.figures import Plot, file_name
 from hookprop.runs.display.tables import Table
 from hookprop.runs.drawing import Drawing
@@ -54,6 +57,13 @@ def _lesson(report: Report, facts: dict[str, Any]) -> Lesson:
     return Lesson.of(scenario, report.settings, report.seeds, report.registry)
 
 
+def _require_whole_moments(moments: Mapping[str, Array], result: Result) -> None:
+    for epoch in {int(name.split("/")[1]) for name in moments}:
+        for name, array in result.arrays.items():
+            if moments[f"moments/{epoch}/{name}"].shape != array[:1].shape:
+                raise ValueError(f"its {name} of epoch {epoch} has another shape")
+
+
 def read_report(saved: SavedRun, **rows: Any) -> Report:
     """A saved run's report. `rows` may bring the `data` and `validation` that it lacks."""
     with files.reading(saved.folder / SUMMARY):
@@ -61,14 +71,17 @@ def read_report(saved: SavedRun, **rows: Any) -> Report:
         report = Report(summary["results"], registry=saved.registry, folder=saved.folder)
         report.scenario, report.seeds = str(summary["scenario"]), list(summary["seeds"])
         report.settings, report.data = dict(summary["settings"]), summary.get("data")
+        report.to_json()  # A damaged value fails here, while its file is being read.
     arrays, facts = files.read_arrays(path := saved.folder / FIGURES)
     with files.reading(path):
         report.findings = [f if isinstance(f, str) else Table(**f) for f in facts["findings"]]
         report.lesson = _lesson(report, facts)
+        repr(report)  # Likewise.
         report.moments = {name: a for name, a in arrays.items() if name.startswith("moments/")}
         unpacker = Unpacker(arrays, saved.registry, path)
         if facts["result"]:
             report.result = unpacker.main = saved.unpack_result(unpacker, facts["result"], **rows)
+            _require_whole_moments(report.moments, report.result)
         for name, packed in facts["plots"].items():
             try:
                 if not isinstance(packed, list):  # A film, or the reason why it was not saved.

@@ -29,7 +29,7 @@ from hookprop.runs.folders import new_folder
 from hookprop.runs.lessons import Lesson
 from hookprop.runs.store import checkpoints, files, runs
 from hookprop.runs.store.history import write_history
-from hookprop.runs.store.packing import AbsentRows, Packer
+from hookprop.runs.store.packing import MAIN_FIELDS, AbsentRows, Packer
 from hookprop.runs.store.prediction import Predictor
 from hookprop.runs.store.weights import FILE_NAME, SavedWeights
 
@@ -41,6 +41,19 @@ PAGE = "report.html"
 
 def _as_arrays(results: Mapping[str, Any]) -> dict[str, Array]:
     return {name: np.asarray(values, float) for name, values in results.items()}
+
+
+def _listed(findings: Any) -> list[str | Table]:
+    return [findings] if isinstance(findings, str | Table) else list(findings)
+
+
+def _require_plots(report: Any, field: Any, plots: Any) -> None:
+    is_named = isinstance(plots, dict)
+    if not is_named or not all(isinstance(each, Plot | Film | bytes) for each in plots.values()):
+        raise HookpropError(
+            'A report\'s plots are a Plot or a Film for each name, as in {"curves": '
+            "hookprop.Plot(draw, data)}, where draw(figure, data) fills a matplotlib figure."
+        )
 
 
 def _json_number(number: float) -> float | int | None:
@@ -59,8 +72,9 @@ class Report:
     """
 
     results: dict[str, Array] = attrs.field(factory=dict, converter=_as_arrays)
-    findings: list[str | Table] = attrs.Factory(list)
-    plots: dict[str, Plot | Film | bytes] = attrs.Factory(dict)  # Bytes are a finished PNG or GIF.
+    findings: list[str | Table] = attrs.field(factory=list, converter=_listed)
+    # Bytes are a finished PNG or GIF.
+    plots: dict[str, Plot | Film | bytes] = attrs.field(factory=dict, validator=_require_plots)
     result: Result | None = None
     scenario: str = "run"
     seeds: list[int] = attrs.Factory(list)
@@ -202,9 +216,7 @@ class Report:
         if self.result:
             is_of_table = self.preprocessing and self.preprocessing.is_of_table
             rows = {"data": _NOT_COPIED, "validation": _NOT_COPIED} if is_of_table else {}
-            result = packer.fields_of(
-                self.result, history=None, divergence=self.result.divergence, **rows
-            )
+            result = packer.fields_of(self.result, MAIN_FIELDS, **rows)
         findings = [attrs.asdict(f) if isinstance(f, Table) else str(f) for f in self.findings]
         facts = {"findings": findings, "plots": plots, "result": result}
         facts |= {"lesson": self.lesson.explanation, "question": self.lesson.question}

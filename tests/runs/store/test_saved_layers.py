@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import hookprop
+from hookprop.runs.store.weights import SavedWeights
 from support import problem
 
 X, Y = problem(12, 2, rows=20)
@@ -104,6 +105,23 @@ def test_an_edited_layer_is_noticed_if_it_means_something_else(write, old, new, 
     else:
         with pytest.raises(hookprop.HookpropError, match=f"layer 'gate' has changed.*{message}"):
             hookprop.load_weights("w", plugins=plugins)
+
+
+def test_a_built_in_layer_that_has_changed_gives_way_to_the_saved_graph(caplog):
+    result = hookprop.train(X, Y, hidden=["layer_norm(eps=1)"], epochs=0)
+    saved = SavedWeights.of(result)
+    saved.facts["layers"][0]["label"] = "layer_norm"  # As if that had been its default.
+    saved.write(Path("w"))
+    np.testing.assert_array_equal(hookprop.load_weights("w").predict(X), result.predict(X))
+    assert "layer_norm differs from that in w" in caplog.text
+
+
+def test_noise_in_predicting_is_each_seed_s_own_after_opening():
+    def noisy(x, net):
+        return x + net.random.uniform(x.shape)
+
+    result = hookprop.train(X, Y, hidden=[noisy], seeds=[7, 3], epochs=0)
+    assert_same_networks(reopened(reopened(result), "again"), result, X)
 
 
 def test_a_function_is_not_taken_for_the_registered_layer_of_its_name():

@@ -5,6 +5,7 @@ what it predicted. Every later version must open both. Never write them again: f
 format, add a folder.
 """
 
+import collections
 import json
 import shutil
 from pathlib import Path
@@ -15,6 +16,7 @@ import pytest
 
 import hookprop
 from hookprop.runs.store import files, history
+from hookprop.runs.store.packing import Packer, Unpacker
 
 FIXTURES = Path(__file__).parent / "fixtures"
 LAYERS = """
@@ -88,6 +90,33 @@ def test_a_truncated_or_absent_file_is_named(run, cli, name):
     assert done.returncode == 2 and (name in done.stderr or "not finished" in done.stderr)
 
 
+@pytest.mark.parametrize(
+    "edit, message",
+    [
+        (lambda lines: [lines[0], *lines[13:], *lines[1:13]], "order of their seeds"),
+        (lambda lines: [lines[0], *lines[12:0:-1], *lines[13:]], "order of their epochs"),
+        (lambda lines: [*lines[:-1], lines[-1][:-1]], "last line has no end"),
+    ],
+)
+def test_a_history_that_was_sorted_or_lost_its_last_digits_is_refused(run, edit, message):
+    lines = (run / "history.csv").read_text().splitlines(keepends=True)
+    (run / "history.csv").write_text("".join(edit(lines)))
+    with pytest.raises(hookprop.HookpropError, match=message):
+        _ = hookprop.open_run(run).history
+
+
+def test_a_figure_s_arguments_come_back_as_they_were_or_are_not_saved():
+    packer, own = Packer(None), collections.namedtuple("Data", "low high")
+    packed = packer.pack([own(1, 2), np.arange(3, dtype=">i4")])
+    files.write_arrays(Path("f"), packer.arrays, {})
+    unpacker = Unpacker(files.read_arrays(Path("f"))[0], hookprop.Registry(), Path("f"))
+    record, array = unpacker.unpack(packed)
+    assert (record.low, record.high, array.tolist()) == (1, 2, [0, 1, 2])
+    for odd in (np.ma.masked_less([1, 2], 2), np.zeros(1, "datetime64[ns]")):
+        with pytest.raises(hookprop.HookpropError, match="cannot be saved"):
+            packer.pack(odd)
+
+
 @pytest.mark.parametrize("command", [["report"], ["resume"], ["predict", FIXTURES / "birds.csv"]])
 def test_a_newer_format_is_refused(run, cli, command):
     (run / "run.json").write_text('{"format": 3}')
@@ -110,4 +139,6 @@ def test_the_history_is_a_tidy_table(monkeypatch, name, read):
     assert len(table) == result.epochs_run.sum()
     row = table.query("seed == 3 and epoch == 5")
     assert row["loss"].item() == pytest.approx(result.history["loss"][1, 4], rel=1e-12)
-    np.testing.assert_equal(history.read_history(Path(), result.epochs_run), result.history)
+    np.testing.assert_equal(
+        history.read_history(Path(), result.seeds, result.epochs_run), result.history
+    )

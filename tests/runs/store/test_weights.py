@@ -1,3 +1,4 @@
+import contextlib
 import json
 from pathlib import Path
 
@@ -105,6 +106,31 @@ def test_every_truncation_is_refused():
         Path("cut").write_bytes(whole[:length])
         with pytest.raises(hookprop.HookpropError, match="cut is cut short"):
             hookprop.load_weights("cut")
+
+
+def test_a_flipped_bit_is_refused_or_changes_nothing():
+    hookprop.save_weights(untrained(), "w")
+    whole, expected = Path("w").read_bytes(), hookprop.load_weights("w").predict(X)
+    for place in range(0, len(whole), 11):
+        damaged = bytearray(whole)
+        damaged[place] ^= 1 << place % 8
+        Path("flipped").write_bytes(damaged)
+        with contextlib.suppress(hookprop.HookpropError):
+            np.testing.assert_array_equal(hookprop.load_weights("flipped").predict(X), expected)
+
+
+def test_a_file_that_is_edited_on_purpose_opens_without_its_checksum():
+    hookprop.save_weights(untrained(), "w")
+    with safetensors.safe_open("w", "numpy") as file:
+        metadata = file.metadata()
+    arrays = safetensors.numpy.load_file("w")
+    arrays["0.biases"] = arrays["0.biases"] + 1
+    safetensors.numpy.save_file(arrays, "edited", metadata)
+    with pytest.raises(hookprop.HookpropError, match="hookprop/checksum"):
+        hookprop.load_weights("edited")
+    del arrays["hookprop/checksum"]
+    safetensors.numpy.save_file(arrays, "edited", metadata)
+    np.testing.assert_array_equal(hookprop.load_weights("edited").biases[0], arrays["0.biases"])
 
 
 @pytest.mark.parametrize(

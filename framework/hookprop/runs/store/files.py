@@ -5,6 +5,7 @@ import os
 import shutil
 import time
 import uuid
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -19,7 +20,7 @@ from hookprop.errors import HookpropError
 FORMAT = 2
 UNFINISHED = ".*.partial"
 PAUSES = (0.01, 0.02, 0.05, *[0.1] * 20)  # Seconds between tries to move a file that is in use.
-_KEY = "hookprop"
+_KEY, _CHECKSUM = "hookprop", "hookprop/checksum"
 
 
 @contextmanager
@@ -130,15 +131,32 @@ def read_json(path: Path) -> dict[str, Any]:
         return _of_known_format(path, path.read_bytes())
 
 
+def _as_stored(array: Array) -> Array:
+    """Safetensors would take a view's memory as it lies, whatever its strides."""
+    return np.asarray(array, array.dtype.newbyteorder("<"), order="C")
+
+
+def _checksum(text: str, arrays: Mapping[str, Array]) -> int:
+    """Safetensors has none, and would take a damaged number for a sound one."""
+    total = zlib.crc32(text.encode())
+    for name, array in sorted(arrays.items()):
+        heading = " ".join([name, array.dtype.name, *map(str, array.shape)])
+        total = zlib.crc32(array.data, zlib.crc32(heading.encode(), total))
+    return total
+
+
 def write_arrays(path: Path, arrays: Mapping[str, Array], facts: Mapping[str, Any]) -> None:
     """A safetensors file, with `facts` as JSON in its metadata."""
-    # Safetensors would take a view's memory as it lies, whatever its strides.
-    packed = {name: np.asarray(array, order="C") for name, array in arrays.items()}
-    metadata = {_KEY: json.dumps({"format": FORMAT, **facts})}
-    write_bytes(path, safetensors.numpy.save(packed, metadata))
+    packed = {name: _as_stored(np.asarray(array)) for name, array in arrays.items()}
+    text = json.dumps({"format": FORMAT, **facts})
+    packed[_CHECKSUM] = np.array([_checksum(text, packed)], np.int64)
+    write_bytes(path, safetensors.numpy.save(packed, {_KEY: text}))
 
 
 def read_arrays(path: Path) -> tuple[dict[str, Array], dict[str, Any]]:
     with reading(path), safetensors.safe_open(path, "numpy") as file:
-        facts = _of_known_format(path, (file.metadata() or {})[_KEY])
-        return {name: file.get_tensor(name) for name in file.keys()}, facts  # noqa: SIM118
+        facts = _of_known_format(path, text := (file.metadata() or {})[_KEY])
+        arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if _CHECKSUM in arrays and arrays.pop(_CHECKSUM).item() != _checksum(text, arrays):
+            raise ValueError(f"its content does not match its array {_CHECKSUM}")
+        return arrays, facts

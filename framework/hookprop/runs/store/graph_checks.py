@@ -9,28 +9,28 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from hookprop.components.inventory import MOST_NUMBERS, require_small
 from hookprop.engine.graph.arrays import REDUCTIONS, SOURCES, shape_of
 from hookprop.engine.graph.expression import ROW_COUNT, Expr
 from hookprop.engine.graph.loops import Loop, cycles
 from hookprop.engine.graph.views import Part, RowCount, Shape, View, row_axis
-from hookprop.engine.trace.vocabulary import OPERATIONS
 from hookprop.errors import HookpropError
 
 MOST_AXES = 32
 MOST_IN_A_VIEW = 100 * MOST_NUMBERS  # For each row. A product's view has one for each multiply.
 
-# The number of operands of each operation but `add_up`. Those of SciPy that NumPy lacks have one.
-_OPERANDS = {
-    **{op: getattr(np, op).nin if hasattr(np, op) else 1 for op in OPERATIONS},
-    **dict.fromkeys(["constant", *SOURCES], 0),
-    **dict.fromkeys(["copy", "stop_gradient", "sinc", "tanh_softplus"], 1),
-    **dict.fromkeys(["read", "largest", "carry", "call"], 1),
-    **dict.fromkeys(["product", "gate", "chain"], 2),
-    **dict.fromkeys(["where", "fma", "with_slope"], 3),
+# The format's operations but `add_up`, by their number of operands. The list is the format's own,
+# and not the engine's: saved files need each of these for ever.
+_OPERATIONS = {
+    0: "constant variable array random",
+    1: """read largest carry call copy stop_gradient negative absolute floor rint sqrt cbrt exp
+        expm1 log log1p log2 log10 sin cos tan sinc arcsin arccos arctan sinh cosh tanh arcsinh
+        arccosh arctanh expit erf erfc ndtr tanh_softplus""",
+    2: """product add subtract multiply divide power copysign maximum minimum less less_equal equal
+        not_equal logaddexp arctan2 hypot gate""",
+    3: "where fma with_slope",
 }
+OPERANDS = {op: count for count, names in _OPERATIONS.items() for op in names.split()}
 
 
 def require(is_kept: Any, fault: str) -> None:
@@ -47,7 +47,7 @@ def whole(number: Any, low: int, high: int) -> int:
 def check_node(node: Expr, variables: Mapping[str, Shape | None]) -> None:
     """Its operands have been checked."""
     op, args = node.op, node.args
-    count = len(node.value or ()) or 1 if op == "add_up" else _OPERANDS.get(op)
+    count = len(node.value or ()) or 1 if op == "add_up" else OPERANDS.get(op)
     require(count is not None, f"has the unknown operation {op!r:.30}")
     require(len(args) == count, f"gives {op} {len(args)} operands")
     require(op == "add_up" or all(arg.op != "product" for arg in args), "misplaces a product")

@@ -17,7 +17,7 @@ from hookprop.engine.graph.loops import Carry, Loop, all_nodes
 from hookprop.engine.graph.views import Part, RowCount, Shape, View
 from hookprop.runs.store.graph_checks import MOST_AXES, check_loops, check_node, require, whole
 
-ROWS = repr(RowCount())
+ROWS = "rows"
 LARGEST_SIZE = 2**31 - 1
 
 

@@ -41,7 +41,8 @@ def _writer(file: Any, schema: Any, name: str) -> Any:
         return CSVWriter(file, schema)
     from pyarrow.parquet import ParquetWriter
 
-    return ParquetWriter(file, schema, use_dictionary=["seed", "epoch"], write_statistics=False)
+    options = {"use_dictionary": ["seed", "epoch"], "write_statistics": False}
+    return ParquetWriter(file, schema, write_page_checksum=True, **options)
 
 
 def write_history(folder: Path, result: Result) -> None:
@@ -60,13 +61,20 @@ def _table(path: Path) -> Any:
         if path.name == CSV:
             from pyarrow.csv import ConvertOptions, read_csv
 
+            if file.read_at(1, file.size() - 1) != b"\n":  # Its last number may lack digits.
+                raise ValueError("its last line has no end")
+            file.seek(0)
             return read_csv(file, convert_options=ConvertOptions(null_values=[]))
         from pyarrow.parquet import ParquetFile
 
-        return ParquetFile(file).read()
+        return ParquetFile(file, page_checksum_verification=True).read()
 
 
-def read_history(folder: Path, epochs_run: Array) -> dict[str, Array]:
+def _numbers(column: Any, kind: str) -> Array:
+    return np.from_dlpack(column.cast(kind).combine_chunks()) if len(column) else np.zeros(0)
+
+
+def read_history(folder: Path, seeds: Array, epochs_run: Array) -> dict[str, Array]:
     """Each metric as (seeds, epochs), with NaN after a seed stopped."""
     path = folder / (PARQUET if (folder / PARQUET).exists() else CSV)
     with files.reading(path):
@@ -74,8 +82,12 @@ def read_history(folder: Path, epochs_run: Array) -> dict[str, Array]:
         if len(table) != epochs_run.sum():
             raise ValueError(f"it has {len(table):,} rows of {epochs_run.sum():,}")
         ran = np.arange(epochs_run.max()) < epochs_run[:, None]
+        for place, (name, wanted) in enumerate(
+            history_columns(seeds, epochs_run, {}, ran.shape[1])
+        ):
+            if not np.array_equal(_numbers(table.column(place), "int64"), wanted):
+                raise ValueError(f"its rows are not in the order of their {name}s")
         for name, column in zip(table.column_names[2:], table.columns[2:], strict=True):
             history[name] = np.full(ran.shape, np.nan)
-            if len(column):
-                history[name][ran] = np.from_dlpack(column.cast("float64").combine_chunks())
+            history[name][ran] = _numbers(column, "float64")
     return history

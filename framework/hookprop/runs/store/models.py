@@ -19,7 +19,7 @@ from hookprop.components.inventory import DenseInfo, ParameterInfo
 from hookprop.components.layers import MOST_LAYERS, MOST_UNITS
 from hookprop.components.model import Model
 from hookprop.components.probing import agree
-from hookprop.components.records import Activation, Layer
+from hookprop.components.records import Activation, Component, Layer
 from hookprop.components.registry import Registry
 from hookprop.components.row_counts import ForEachRowCount
 from hookprop.components.tracing import in_python
@@ -81,6 +81,12 @@ def _serves_any_rows(graphs: ForEachRowCount[Network]) -> bool:
     return False
 
 
+class ComponentChanged(HookpropError):
+    """A label no longer means what it did when the file was saved."""
+
+    component: Component
+
+
 @attrs.frozen
 class ModelReader:
     """Call it inside `files.reading`, since the facts may be damaged."""
@@ -107,8 +113,13 @@ class ModelReader:
                 raise ValueError(f"its {name} is {array.dtype} of the shape {array.shape}")
         return found
 
-    def components(self, registry: Registry) -> tuple[list[Any], list[Activation], bool]:
-        """The layers and the activations, and whether plugins offer them all."""
+    def components(
+        self, registry: Registry, by_label: bool
+    ) -> tuple[list[Any], list[Activation], bool]:
+        """The layers and the activations, and whether plugins offer them all.
+
+        Unless `by_label`, only an activation that has no saved formula is looked for.
+        """
         whole(len(self.facts["layers"]), 0, MOST_LAYERS)
         require(len(self.facts["activations"]) == len(self.shapes) - 1, "lacks an activation")
         are_offered, layers, activations = True, list[Any](), []
@@ -116,11 +127,12 @@ class ModelReader:
             if "units" in saved:
                 layers.append(whole(saved["units"], 1, MOST_UNITS))
                 continue
-            layer = components.find_registered(Layer, saved, registry)
+            layer = components.find_registered(Layer, saved, registry) if by_label else None
             are_offered &= layer is not None
             layers.append(layer or components.substitute_layer(saved, self.origin))
         for saved in self.facts["activations"]:
-            found = components.find_registered(Activation, saved, registry)
+            is_sought = by_label or saved["formula"] is None
+            found = components.find_registered(Activation, saved, registry) if is_sought else None
             are_offered &= found is not None
             activations.append(
                 found or components.substitute_activation(saved, self.arrays, registry, self.origin)
@@ -139,16 +151,18 @@ class ModelReader:
             self._require_same_graph(model)
         return model
 
-    def changed(self, what: str, how: str) -> HookpropError:
-        return HookpropError(
-            f"The {what} has changed since {self.origin} was saved: it {how}. Pass its plugin as "
-            "it was, or train again."
+    def changed(self, component: Component, how: str) -> ComponentChanged:
+        error = ComponentChanged(
+            f"The {component.kind} {component.name!r} has changed since {self.origin} was saved: "
+            f"it {how}. Pass its plugin as it was, or train again."
         )
+        error.component = component
+        return error
 
     def _changed_layer(self, model: Model, place: int, how: str) -> HookpropError:
         if place < len(model.layers) and isinstance(layer := model.layers[place], Layer):
-            return self.changed(f"layer {layer.name!r}", how)
-        return self.changed(f"activation {model.activations[place].name!r}", how)
+            return self.changed(layer, how)
+        return self.changed(model.activations[place], how)
 
     def _require_same_arrays(self, model: Model) -> None:
         saved = {name: array.shape[1:] for name, array in self.numbers().items()}

@@ -7,7 +7,7 @@ by name, and found only among the drawing functions of modules that are loaded a
 import inspect
 import sys
 import types
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -39,7 +39,11 @@ class AbsentRows:
 
 
 LARGEST_ARRAY = 2**26  # Bytes.
+# The format's names for the records that come back as themselves. Others keep only their fields.
 _RECORDS = {"Data": Data, "Spread": Spread, "AbsentRows": AbsentRows}
+# Of a result. The main one has the rest in its weights and its history.
+MAIN_FIELDS = ("data", "validation", "options", "divergence")
+_ALL_FIELDS = ("seeds", "epochs_run", "diverged", "history", *MAIN_FIELDS)
 _TOO_LARGE = AbsentRows("The run's rows were too large to save. Run it again with this figure.")
 
 
@@ -61,7 +65,7 @@ class Packer:
             return {"tuple": list(map(self.pack, value))}
         if isinstance(value, Mapping):
             return {"dict": [list(map(self.pack, pair)) for pair in value.items()]}
-        if isinstance(value, np.ndarray):
+        if isinstance(value, np.ndarray) and not hasattr(value, "mask"):
             return self._array(value)
         if isinstance(value, Networks):
             return {"main": None} if value is self._main else self._networks(value)
@@ -76,20 +80,24 @@ class Packer:
         if attrs.has(type(value)) or isinstance(value, tuple):
             is_attrs = attrs.has(type(value))
             fields = attrs.asdict(value, recurse=False) if is_attrs else value._asdict()
-            return {"record": [type(value).__name__, self.pack(fields)]}
+            name = next((name for name, kind in _RECORDS.items() if type(value) is kind), None)
+            return {"record": [name, self.pack(fields)]}
         raise HookpropError(f"It is drawn from a {type(value).__name__}, which cannot be saved.")
 
-    def fields_of(self, result: Result, **replaced: Any) -> Any:
-        needed = (field.name for field in attrs.fields(Result) if field.default is attrs.NOTHING)
-        fields = {name: getattr(result, name) for name in needed} | replaced
+    def fields_of(self, result: Result, names: Iterable[str], **replaced: Any) -> Any:
+        fields = {name: getattr(result, name) for name in names} | replaced
         for name, rows in fields.items():
             if isinstance(rows, Data) and max(rows.x.nbytes, rows.y.nbytes) > LARGEST_ARRAY:
                 fields[name] = _TOO_LARGE
         return self.pack(fields)
 
     def _array(self, array: Array) -> Any:
-        if array.dtype.kind not in "biuf":
+        if array.dtype.kind in "UO":
             return {"texts": self.pack(array.tolist())}
+        if array.dtype.kind not in "biuf" or array.itemsize > 8:
+            raise HookpropError(
+                f"It is drawn from an array of {array.dtype}, which cannot be saved."
+            )
         if array.nbytes > LARGEST_ARRAY:
             raise HookpropError("What it is drawn from was too large to save.")
         name = self._names.setdefault(id(array), str(len(self._names)))
@@ -98,7 +106,7 @@ class Packer:
 
     def _networks(self, networks: Networks) -> Any:
         saved = SavedWeights.of(networks)
-        fields = self.fields_of(networks) if isinstance(networks, Result) else None
+        fields = self.fields_of(networks, _ALL_FIELDS) if isinstance(networks, Result) else None
         return {"networks": [self.pack(saved.arrays), self.pack(saved.facts), fields]}
 
 

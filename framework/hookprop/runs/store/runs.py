@@ -70,6 +70,10 @@ def read_description(folder: Path) -> dict[str, Any]:
         for name, kind in _DESCRIBED.items():
             if not isinstance(description.get(name), kind):
                 raise ValueError(f"it lacks its {name}")
+        if (table := description.get("table")) and not isinstance(
+            table["target"], str | int | list
+        ):
+            raise ValueError("it lacks its table's target")
     return description
 
 
@@ -116,9 +120,10 @@ class SavedRun:
             raise HookpropError(f"{self.folder} holds no networks: its scenario returns none.")
         return SavedWeights.read(self.folder / FILE_NAME)
 
-    def _array(self, name: str) -> Array:
+    @functools.cached_property
+    def _progress(self) -> dict[str, Array]:
         with files.reading(self._weights.origin):
-            return self._weights.arrays[name]
+            return self._weights.progress()
 
     @functools.cached_property
     def networks(self) -> Networks:
@@ -133,7 +138,7 @@ class SavedRun:
     @functools.cached_property
     def history(self) -> dict[str, Array]:
         """Each metric of the main training, (seeds, epochs)."""
-        return read_history(self.folder, self._array("epochs_run"))
+        return read_history(self.folder, self._progress["seeds"], self._progress["epochs_run"])
 
     @functools.cached_property
     def result(self) -> Result:
@@ -145,13 +150,12 @@ class SavedRun:
 
     def unpack_result(self, unpacker: Unpacker, packed: Any, **rows: Any) -> Result:
         """`rows` may bring the `data` and `validation` that were not saved."""
-        fields = unpacker.unpack(packed) | {"history": self.history, **rows}
+        fields = unpacker.unpack(packed) | self._progress | {"history": self.history, **rows}
         return unpacker.result(self.networks, **fields)
 
     @functools.cached_property
     def predictor(self) -> Predictor:
-        seeds, diverged = self._array("seeds"), self._array("diverged")
-        return Predictor(self.networks, seeds, diverged)
+        return Predictor(self.networks, self._progress["seeds"], self._progress["diverged"])
 
     def predict(self, rows: Any, seed: int | None = None, **reading: Any) -> Array:
         """An answer for each raw row of a file, frame or array, in the data's labels or units."""

@@ -1,6 +1,7 @@
 """Networks in a safetensors file: their numbers, their description and preprocessing."""
 
 import contextlib
+import logging
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NoReturn, Self, cast
@@ -9,7 +10,7 @@ import attrs
 import numpy as np
 
 from hookprop.arrays import Array
-from hookprop.components.model import outline
+from hookprop.components.model import Model, outline
 from hookprop.components.probing import agree, call
 from hookprop.components.records import Activation, Scenario
 from hookprop.components.registry import Registry
@@ -22,12 +23,16 @@ from hookprop.kernel.networks import Networks
 from hookprop.paths import user_path
 from hookprop.runs.store import files
 from hookprop.runs.store.formulas import SavedFormula
-from hookprop.runs.store.models import ModelReader, describe_model
+from hookprop.runs.store.models import ComponentChanged, ModelReader, describe_model
+from hookprop.runs.store.provenance import is_built_in
 from hookprop.runs.store.rescaling import rescaled
 
 FILE_NAME = "weights.safetensors"
+_PROGRESS = {"seeds": "i", "epochs_run": "i", "diverged": "b"}  # With the kinds of their dtypes.
 # A file names its activations. Their values here tell whether a name still means the same.
 _PROBE = np.sinh(np.linspace(-4.1, 4.3, 24))[None]
+
+log = logging.getLogger("hookprop")
 
 
 def _probe(activation: Activation, layer: int, arrays: Mapping[str, Array]) -> Array:
@@ -69,8 +74,8 @@ class SavedWeights:
         arrays, design = dict(networks.arrays), networks.design
         for layer, activation in enumerate(networks.activations):
             arrays[f"{layer}.probe-values"] = _probe(activation, layer, arrays)
-        for name in ("seeds", "epochs_run", "diverged") if hasattr(networks, "seeds") else ():
-            arrays[name] = getattr(networks, name)
+        arrays |= {name: getattr(networks, name) for name in _PROGRESS if hasattr(networks, name)}
+        arrays["seeds"] = networks._noise_seeds  # A layer may draw from them while predicting.
         facts |= describe_model(design.model, arrays)
         facts |= {"takes_labels": bool(design.takes_labels), "is_weighted": design.is_weighted}
         if design.input_names or design.target_names:
@@ -110,17 +115,28 @@ class SavedWeights:
         saved = self.facts.get("preprocessing")
         return None if saved is None else Preprocessing.from_json(saved)
 
+    def progress(self) -> dict[str, Array]:
+        """The seeds, and how far each came, which only networks from a run have."""
+        return {name: self._for_each_network(name) for name in _PROGRESS}
+
+    def _for_each_network(self, name: str) -> Array:
+        array, count = self.arrays[name], len(next(iter(self._reader.numbers().values())))
+        if array.shape != (count,) or array.dtype.kind != _PROGRESS[name] or array.min() < 0:
+            raise ValueError(f"its {name} do not fit its {count:,} networks")
+        return array
+
     def networks(self, registry: Registry) -> Networks:
-        reader = ModelReader(self.facts, self.arrays, self.origin)
         with files.reading(self.origin):
-            numbers = reader.numbers()
-            layers, activations, are_offered = reader.components(registry)
-            for layer, activation in enumerate(activations):
-                saved = self.arrays[f"{layer}.probe-values"]
-                is_found = not isinstance(activation.function, SavedFormula)
-                if is_found and saved.size and not agree(_probe(activation, layer, numbers), saved):
-                    raise reader.changed(f"activation {activation.name!r}", "gives other values")
-            model = reader.model(layers, activations, is_traced=are_offered)
+            numbers = self._reader.numbers()
+            try:
+                model = self._model(registry, by_label=True)
+            except ComponentChanged as error:
+                # Nobody can pass a built-in as it was, and the file must outlive this version.
+                if self.facts["graph"] is None or not is_built_in(error.component.function):
+                    raise
+                model = self._model(registry, by_label=False)
+                differs = "Today's %s differs from that in %s, so the saved graph is used."
+                log.warning(differs, error.component.name, self.origin)
             design = Design(
                 model,
                 preprocessing=self.preprocessing,
@@ -131,22 +147,37 @@ class SavedWeights:
                 design.class_weights = np.array(weights, float)
             if columns := self.facts.get("columns"):
                 design.input_names, design.target_names = tuple(columns["x"]), tuple(columns["y"])
-            return Networks({name: padded_copy(a) for name, a in numbers.items()}, design)
+            seeds = self._for_each_network("seeds") if "seeds" in self.arrays else None
+            return Networks({name: padded_copy(a) for name, a in numbers.items()}, design, seeds)
+
+    @property
+    def _reader(self) -> ModelReader:
+        return ModelReader(self.facts, self.arrays, self.origin)
+
+    def _model(self, registry: Registry, by_label: bool) -> Model:
+        layers, activations, are_offered = self._reader.components(registry, by_label)
+        for layer, activation in enumerate(activations):
+            saved = self.arrays[f"{layer}.probe-values"]
+            is_found = not isinstance(activation.function, SavedFormula)
+            if is_found and saved.size and not agree(_probe(activation, layer, self.arrays), saved):
+                raise self._reader.changed(activation, "gives other values")
+        return self._reader.model(layers, activations, is_traced=are_offered)
 
     def copy_into(self, networks: Networks, same_activations: bool = False) -> None:
         """All arrays are checked before any is written."""
-        reader = ModelReader(self.facts, self.arrays, self.origin)
         with files.reading(self.origin):
-            saved = reader.numbers()
-            self._require_fit(reader.shapes, saved, networks)
+            saved = self._reader.numbers()
+            self._require_fit(self._reader.shapes, saved, networks)
             if same_activations:
                 self._require_same_activations(saved, networks)
             which = self._positions(networks, len(next(iter(saved.values()))))
             picked = {name: array[which] for name, array in saved.items()}
             self._require_finite([picked[name] for name in networks.parameters])
             new = networks.preprocessing
-            if isinstance(new, Preprocessing) and isinstance(self.preprocessing, Preprocessing):
-                picked = rescaled(picked, self.preprocessing, new, networks)
+            if isinstance(new, Preprocessing) and isinstance(
+                old := self.preprocessing, Preprocessing
+            ):
+                picked = rescaled(picked, old, new, networks)
         for name, array in networks.arrays.items():
             array[...] = picked[name]
 
