@@ -408,6 +408,7 @@ def test_the_command_prints_or_writes_a_new_file(cli):
     assert "File exists" in cli(*command, "--out", "mish.py").stderr
     assert Path("mish.py").read_text() == export_source("mish", "jax")
     assert "add --to torch" in cli("export", "mish").stderr
+    assert "no Python file" in cli("export", ".", "--out", "model.py").stderr
     assert "Cannot read the input shape" in cli(*command[:-1], "9;9").stderr
 
 
@@ -465,7 +466,9 @@ def test_a_study_brings_its_gain_scale_and_learned_values(cli, write):
     assert layers[2](torch.tensor(1.0)).item() == pytest.approx(3 * (1 + 2 * np.sin(4)))
     assert "2: functools.partial(my_wave, a=4.0)" in export("jax", task="t")
     gain = hookprop.formulas.gain(hookprop.activation("softmax(4 * x)"), 5) / math.sqrt(2)
-    assert f"gain={gain}" in export(candidate="Softmax", input_shape=5)
+    softmax = loaded(export(candidate="Softmax", input_shape=5))[0]()
+    assert softmax.gain == pytest.approx(gain, 1e-9)
+    assert "add --to torch" in cli("export", "study").stderr
 
 
 def test_a_real_study_gives_the_function_that_it_trained():

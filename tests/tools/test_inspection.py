@@ -124,6 +124,13 @@ def test_a_function_that_runs_in_python_is_measured_alike():
     np.testing.assert_allclose(found.curve.second_derivative(x), expected, atol=1e-8)
 
 
+def test_code_for_one_number_with_several_branches_is_measured():
+    def steps(x):
+        return -1 if x < -1 else x if x < 1 else 1
+
+    assert hookprop.inspect(steps).profiles[0].shape.kinks == pytest.approx([-1, 1], abs=1e-3)
+
+
 def test_the_command(cli, write, tmp_path):
     write(
         "mine.py",

@@ -9,7 +9,7 @@ import pytest
 from sklearn.base import clone
 
 import hookprop
-from hookprop.tools.compare.gains import with_matched_gain
+from hookprop.tools.studies.gains import with_matched_gain
 
 GATE = """
 import hookprop

@@ -5,8 +5,8 @@ import pytest
 
 import hookprop
 from hookprop.tools.compare.candidates import read_candidates
-from hookprop.tools.compare.gains import gain_factor, with_input_scale
 from hookprop.tools.compare.planning import Plan
+from hookprop.tools.studies.gains import gain_factor, with_input_scale, with_matched_gain
 from support import plugin
 
 SMALL = {"on": "circles(rows=100)", "hidden": 8, "epochs": 10, "seeds": 3, "progress": False}
@@ -68,6 +68,16 @@ def test_an_input_scale_reaches_a_given_derivative():
     np.testing.assert_allclose(scaled.given_slope(x), 3 * np.cos(3 * x))
 
 
+def test_code_for_one_number_is_rescaled_too():
+    def ramp(x):
+        return x if x > 0 else x / 4
+
+    x = np.array([[-2.0, 3.0]])
+    scaled = with_matched_gain(with_input_scale(hookprop.Activation(ramp), 2))
+    assert scaled(x) == pytest.approx(np.array([[-0.5, 3]]) / np.sqrt(1 + 1 / 16), 1e-4)
+    assert not hookprop.formulas.trace(scaled).mixes_units
+
+
 def test_layers_get_as_many_parameters_as_the_baseline(no_figures):
     options = SMALL | {"hidden": "candidate", "epochs": 1, "against": "dense(units=8)"}
     options["activation"] = "tanh"
@@ -77,7 +87,8 @@ def test_layers_get_as_many_parameters_as_the_baseline(no_figures):
     assert "With glu(units=2), the network has over 5% more or fewer" in repr(done)
     assert done.component("glu").label == "glu(units=5)" and "glu(units=5)" in repr(done)
     assert "torch.tanh" in hookprop.export_source(done)
-    assert "torch.tanh" in hookprop.export_source(done.save("study"))
+    source = hookprop.export_source(done.save("study"))
+    assert "torch.tanh" in source and "nn.Linear(2, 5)" in source
 
 
 def test_a_study_keeps_what_was_learned(no_figures):

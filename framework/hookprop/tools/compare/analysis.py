@@ -2,13 +2,16 @@
 
 import functools
 import itertools
+from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import attrs
 import numpy as np
 
-from hookprop import Array, Spread
+from hookprop import Array, Component, Spread
 from hookprop.tools.compare import statistics
+from hookprop.tools.compare.candidates import Values
 from hookprop.tools.compare.planning import Plan
 from hookprop.tools.compare.rates import FIRST, RATES, best_step
 from hookprop.tools.compare.statistics import Difference, Sample
@@ -66,6 +69,15 @@ class Contrast:
     @property
     def verdict(self) -> str:
         return self.difference.verdict if self.difference else "undecided"
+
+
+class Favourite(NamedTuple):
+    """The variant of a candidate that most seeds chose. `component` has its constants."""
+
+    variant: int
+    seeds: int
+    values: Values
+    component: Component
 
 
 def _with_conclusions(task: Task, runs: Arrays) -> Arrays:
@@ -133,10 +145,24 @@ class Analysis:
         """The mean on the validation rows, at each of the rates that every search tries."""
         return np.asarray(self.runs[task.name, candidate]["skill_by_rate"].mean(axis=0))
 
+    def favourite(self, tasks: Sequence[Task], name: str) -> Favourite:
+        chosen = self.stacked("variant", tasks, name).ravel()
+        [(variant, seeds)] = Counter(chosen.tolist()).most_common(1)
+        candidate = self.entries[tasks[0].name, name].candidate
+        values = candidate.variants[variant]
+        return Favourite(variant, seeds, values, candidate.component(self.plan.registry, values))
+
+    @functools.cached_property
+    def _best_at_any_rate(self) -> dict[str, float]:
+        return {
+            task.name: max(self.skill_by_rate(task, each).max() for each in names)
+            for task in self.tasks
+            if (names := self.complete([task]))
+        }
+
     def _lr_sensitivity(self, task: Task, candidate: str) -> float:
         """Against the best of all candidates: its own best would reward failing at every rate."""
-        best = max(self.skill_by_rate(task, each).max() for each in self.complete([task]))
-        return float(best - self.skill_by_rate(task, candidate).mean())
+        return float(self._best_at_any_rate[task.name] - self.skill_by_rate(task, candidate).mean())
 
     def _score(self, scope: str, tasks: Sequence[Task], candidate: str) -> Score:
         def stacked(name: str) -> Array:

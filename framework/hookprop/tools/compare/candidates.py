@@ -67,6 +67,10 @@ class Candidate:
         return hookprop.files.fingerprint(self.kind, self.choice, self.options, traced)
 
 
+def assignments(values: Values) -> list[str]:
+    return [f"{name}={value:g}" for name, value in values.items()]
+
+
 def _split(given: Any) -> tuple[Any, dict[str, Any]]:
     """A candidate's choice and its own settings, from "sine; initializer=siren" or a mapping."""
     if isinstance(given, Mapping):

@@ -12,6 +12,7 @@ import hookprop
 from hookprop import Activation, Component, HookpropError, Plot, Table
 from hookprop.tools.compare import figures, tables, trained, wording
 from hookprop.tools.compare.analysis import Analysis, Contrast
+from hookprop.tools.compare.candidates import assignments
 from hookprop.tools.compare.planning import Plan
 from hookprop.tools.compare.rates import RATES
 from hookprop.tools.compare.statistics import Difference
@@ -98,12 +99,7 @@ class Comparison(Study):
 
     def component(self, name: str, task: str | None = None) -> Component:
         """A candidate's record, with the constants that most seeds chose, on one task or all."""
-        analysis = self._analysis
-        tasks = analysis.scopes[task or OVERALL]
-        candidate = analysis.entries[tasks[0].name, name].candidate
-        values = candidate.variants[trained.favourite(analysis, tasks, name)[0]]
-        found: Component = candidate.component(self.plan.registry, values)
-        return found
+        return self._analysis.favourite(self._analysis.scopes[task or OVERALL], name).component
 
     def activation(self, name: str) -> Any:
         """The one that a layer was trained with, if any was chosen."""
@@ -146,7 +142,7 @@ class Comparison(Study):
 
     def _values(self, task: str, candidate: str, variant: int) -> dict[str, str]:
         values = self._analysis.entries[task, candidate].candidate.variants[variant]
-        return {"variant": "; ".join(f"{name}={value:g}" for name, value in values.items())}
+        return {"variant": "; ".join(assignments(values))}
 
     def _searches(self) -> Records:
         seeds = {name: self.plan.seeds_of(name) for name in self.candidates}

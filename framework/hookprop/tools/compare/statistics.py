@@ -78,7 +78,9 @@ class Sample:
         """With the exact interval of Clopper and Pearson."""
         from scipy import stats
 
-        low, high = stats.binomtest(int(self.failed.sum()), self.failed.size).proportion_ci()
+        failed, sound = self.failed.sum(), (~self.failed).sum()
+        low = stats.beta.ppf(ALPHA / 2, failed, sound + 1) if failed else 0
+        high = stats.beta.isf(ALPHA / 2, failed + 1, sound) if sound else 1
         return Interval(float(self.failed.mean()), float(low), float(high))
 
 

@@ -9,9 +9,9 @@ import numpy as np
 
 import hookprop
 from hookprop import Array, Layer, Table
-from hookprop.tools.compare import trained, wording
+from hookprop.tools.compare import wording
 from hookprop.tools.compare.analysis import Analysis, Score
-from hookprop.tools.compare.candidates import SCALES
+from hookprop.tools.compare.candidates import SCALES, assignments
 from hookprop.tools.compare.tasks import OVERALL, Task
 
 SCORE_TERMS = (
@@ -95,16 +95,14 @@ def contrasts(analysis: Analysis, by_task: bool) -> Table:
 
 def variants(analysis: Analysis) -> list[Table]:
     """What tuning chose and what size each layer got, if there is anything to say."""
-    registry, is_of_layers = analysis.plan.registry, analysis.plan.kind == Layer.kind
+    is_of_layers = analysis.plan.kind == Layer.kind
     if not is_of_layers and all(len(each.variants) == 1 for each in analysis.plan.candidates):
         return []
     rows = []
     for task, name in ((t, name) for t in analysis.tasks for name in analysis.complete([t])):
-        candidate = analysis.entries[task.name, name].candidate
-        variant, seeds = trained.favourite(analysis, [task], name)
-        values = candidate.variants[variant]
-        scales = (f"{key}={value:g}" for key, value in values.items() if key in SCALES)
-        text = "; ".join([candidate.component(registry, values).label, *scales])
+        _, seeds, values, component = analysis.favourite([task], name)
+        scales = {key: value for key, value in values.items() if key in SCALES}
+        text = "; ".join([component.label, *assignments(scales)])
         rows.append(
             (task.name, name, text, seeds, f"{analysis.scores[task.name, name].parameters:,}")
         )

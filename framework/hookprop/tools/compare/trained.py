@@ -1,6 +1,6 @@
 """What each candidate was as it trained: its tuned values, its gain, and what it learned."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -10,10 +10,10 @@ import hookprop
 from hookprop import Activation, Array, Component
 from hookprop.tools.compare.analysis import Analysis
 from hookprop.tools.compare.candidates import INPUT_SCALE, WEIGHT_SCALE, Values
-from hookprop.tools.compare.gains import gain_factor
 from hookprop.tools.compare.tasks import Task
 from hookprop.tools.compare.training import LEARNED, Entry
 from hookprop.tools.studies import Arrays, Records
+from hookprop.tools.studies.gains import gain_factor
 
 
 def _learned(runs: Arrays) -> Iterator[tuple[int, str, Array]]:
@@ -35,12 +35,6 @@ def learned_records(analysis: Analysis) -> Records:
     ]
 
 
-def favourite(analysis: Analysis, tasks: Sequence[Task], candidate: str) -> tuple[int, int]:
-    """The variant that most seeds chose, and how many did."""
-    chosen = analysis.stacked("variant", tasks, candidate).ravel()
-    return Counter(chosen.tolist()).most_common(1)[0]
-
-
 def gain(analysis: Analysis, entry: Entry, values: Values) -> float | None:
     if not entry.matches_gain:
         return 1.0
@@ -56,19 +50,24 @@ def _curve(component: Component) -> list[list[float]]:
     return list(points[np.isfinite(points[:, 1])].tolist())
 
 
+def _row_shape(runs: Arrays) -> list[int] | None:
+    """What a layer was given, in the first of its places."""
+    return list(map(int, runs["row_shape"][0])) if "row_shape" in runs else None
+
+
 def _describe(analysis: Analysis, tasks: Sequence[Task], name: str) -> dict[str, Any]:
     """The favourite variant, and by layer the median of what its sound runs learned."""
-    entry, (variant, _) = analysis.entries[tasks[0].name, name], favourite(analysis, tasks, name)
-    candidate, values = entry.candidate, entry.candidate.variants[variant]
+    entry = analysis.entries[tasks[0].name, name]
+    variant, _, values, component = analysis.favourite(tasks, name)
     learned = defaultdict(list)
     for runs in (analysis.runs[task.name, name] for task in tasks):
         if (counts := (runs["variant"] == variant) & ~runs["failed"]).any():
             for _, parameter, by_seed in _learned(runs):
                 learned[parameter].append(float(np.median(by_seed[counts])))
-    component = candidate.component(analysis.plan.registry, values)
     activation = entry.components.get(Activation.kind)
     return {
-        "choice": component.label if isinstance(candidate.choice, str) else None,
+        "choice": component.label if isinstance(entry.candidate.choice, str) else None,
+        "row_shape": _row_shape(analysis.runs[tasks[0].name, name]),
         "curve": _curve(component),
         "activation": activation and hookprop.arguments.as_text(activation),
         INPUT_SCALE: values.get(INPUT_SCALE, 1.0),

@@ -10,10 +10,11 @@ import numpy as np
 import hookprop
 from hookprop import Activation, Array, Data, Lab, Layer, Registry, Result
 from hookprop.tools.compare.candidates import INPUT_SCALE, OPTIONS, WEIGHT_SCALE, Candidate, Values
-from hookprop.tools.compare.gains import matched_weights, with_input_scale, with_matched_gain
 from hookprop.tools.compare.splits import SEARCH_SEEDS, Splits, of_seeds, splits_at_once
+from hookprop.tools.compare.suites import SLOT
 from hookprop.tools.compare.tasks import Settings, Task
 from hookprop.tools.studies import Arrays
+from hookprop.tools.studies.gains import matched_weights, with_input_scale, with_matched_gain
 
 PROBE_ROWS, DEAD_RANGE = 256, 1e-3  # A unit is dead if its output varies less over these rows.
 LEARNED = "learned "  # Before a layer's number and a name, among a cell's arrays.
@@ -145,14 +146,22 @@ class Trainer:
             for layer, named in enumerate(result.learned)
             for name, values in named.items()
         }
-        return learned | {
-            "error": np.where(np.isfinite(errors), errors, np.nan),
-            "lr": rates,
-            "curve": self._curves(result, positions),
-            "dead_units": _dead_share(result, self._splits.training.x[positions]),
-            "seconds": np.where(result.diverged, np.nan, seconds),
-            "parameters": np.full(len(rates), result.parameter_count),
-        }
+        shapes = {}
+        if SLOT in self._task.hidden:
+            shape = result.shapes[self._task.hidden.index(SLOT)]
+            shapes["row_shape"] = np.tile(shape, (len(rates), 1))
+        return (
+            learned
+            | shapes
+            | {
+                "error": np.where(np.isfinite(errors), errors, np.nan),
+                "lr": rates,
+                "curve": self._curves(result, positions),
+                "dead_units": _dead_share(result, self._splits.training.x[positions]),
+                "seconds": np.where(result.diverged, np.nan, seconds),
+                "parameters": np.full(len(rates), result.parameter_count),
+            }
+        )
 
     def _curves(self, result: Result, positions: Array) -> Array:
         """Validation errors: NaN after a plugin stopped the seed, infinite after it diverged."""

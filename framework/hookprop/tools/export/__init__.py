@@ -80,7 +80,7 @@ def export(
     options: dict[str, Any] = {"candidate": candidate, "task": task, "activation": activation}
     options["input_shape"] = None if input_shape is None else _sizes(input_shape)
     if to == "onnx":
-        _require_a_run(subject, [name for name, value in options.items() if value is not None])
+        _require_a_run(subject, out, [name for name, value in options.items() if value is not None])
         networks = hookprop.open_run(subject, plugins or ()).predictor.chosen(seed)
         print("The model is in", export_onnx(networks, out or Path(subject) / "model.onnx"))
         return
@@ -97,11 +97,15 @@ def _sizes(text: str) -> list[int]:
     return list(map(int, re.findall("[0-9]+", text)))
 
 
-def _require_a_run(subject: str, source_options: list[str]) -> None:
+def _require_a_run(subject: str, out: Path | None, source_options: list[str]) -> None:
     advice = "add --to torch or --to jax."
     if source_options:
         option = source_options[0].replace("_", "-")
         raise HookpropError(f"--{option} is for source code. Leave it out, or {advice}")
+    if out and out.suffix == ".py":
+        raise HookpropError(f"An ONNX model is no Python file. For code in {out}, {advice}")
+    if os.path.isfile(Path(subject) / "study.json"):  # noqa: PTH113
+        raise HookpropError(f"The study {subject} keeps no networks. For a candidate, {advice}")
     if not os.path.isdir(subject):  # noqa: PTH112 (Path.is_dir fails on a long formula.)
         raise HookpropError(
             f"{subject} is not a saved run: there is no such folder. For an activation or a "

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from typing import Self
 
 import hookprop
 
@@ -23,3 +24,7 @@ class Track:
         stop = self.start + step * math.prod(part.size for part in self.parts)
         self.run = range(self.start, stop, step) if is_even else None
         self.is_whole = self.run == range(self.length)
+
+    @classmethod
+    def all_of(cls, view: hookprop.formulas.View) -> list[Self]:
+        return [cls(view, axis) for axis in range(len(view.source))]

@@ -29,10 +29,6 @@ class SeedsTrack(Track):
         return places.reshaped((self.count,))
 
 
-def _tracks(view: hookprop.formulas.View) -> list[SeedsTrack]:
-    return [SeedsTrack(view, axis) for axis in range(len(view.source))]
-
-
 def _sizes_by_axis(view: hookprop.formulas.View) -> list[Shape]:
     return [tuple(size_of(part.size) for part in parts) for parts in view.axes]
 
@@ -46,7 +42,7 @@ def _split(x: Tensor, groups: Sequence[Shape]) -> Tensor:
 
 def _order_by_source(view: hookprop.formulas.View) -> list[int]:
     """The seeds' axis, then the view's parts in the order of the source, then those that repeat."""
-    moving = [place for track in _tracks(view) for place in track.members]
+    moving = [place for track in SeedsTrack.all_of(view) for place in track.members]
     return [0, *moving, *_repeating(view)]
 
 
@@ -55,7 +51,7 @@ def _repeating(view: hookprop.formulas.View) -> list[int]:
 
 
 def read(tensors: Tensors, x: Tensor, view: hookprop.formulas.View) -> Tensor:
-    tracks = _tracks(view)
+    tracks = SeedsTrack.all_of(view)
     for track in sorted(tracks, key=lambda track: track.count / track.length):  # Shrink it first.
         if x.shape[track.axis] != 1 and not track.is_whole:
             x = _picked(tensors, x, track)
@@ -101,7 +97,7 @@ def largest(tensors: Tensors, x: Tensor, view: hookprop.formulas.View) -> Tensor
 
 def _placed(tensors: Tensors, x: Tensor, view: hookprop.formulas.View) -> Tensor:
     """From an axis for each of the view's parts to the axes of its source, with zeros elsewhere."""
-    tracks, x = _tracks(view), tensors.transposed(x, _order_by_source(view))
+    tracks, x = SeedsTrack.all_of(view), tensors.transposed(x, _order_by_source(view))
     x = x.reshaped(x.shape[: len(x.shape) - len(_repeating(view))])
     x = tensors.merged(x, [track.sizes for track in tracks])
     for track in tracks:

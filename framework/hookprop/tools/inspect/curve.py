@@ -22,15 +22,15 @@ def offset_grid(reach: float, count: int) -> Array:
 def _sum_of_copies(activation: Activation, copies: int) -> Activation:
     """Each copy has an input of its own, so that the compiler cannot merge them."""
 
-    def summed(function: Callable[..., Any]) -> Callable[..., Any]:
+    def summed(part: Activation) -> Callable[..., Any]:
         def total(x: Any, **values: Any) -> Any:
-            return sum(function(x + copy / 8, **values) for copy in range(copies))
+            return sum(part(x + copy / 8, **values) for copy in range(copies))
 
         total.__signature__ = activation.signature  # type: ignore[attr-defined]
         return total
 
-    derivative = activation.derivative and summed(activation.derivative)
-    return attrs.evolve(activation, function=summed(activation.function), derivative=derivative)
+    derivative = activation.given_slope and summed(activation.given_slope)
+    return attrs.evolve(activation, function=summed(activation), derivative=derivative)
 
 
 class Curve:

@@ -128,7 +128,7 @@ class Arrays:
 
     def _picked(self, x: Code, view: View) -> tuple[Code, Labels]:
         """The elements that a view reaches, with an axis for each of its parts that moves."""
-        tracks = [Track(view, axis) for axis in range(len(view.source))]
+        tracks = Track.all_of(view)
         kept = [track for track in tracks if track.parts or track.is_whole]
         sizes = tuple(_count(track) if track.run else track.length for track in kept)
         x = self._indexed(x, [_slice(track) for track in tracks], sizes)
@@ -216,7 +216,7 @@ class Arrays:
 
     def _placed(self, x: Code, labels: Labels, view: View) -> Code:
         """In the view's source, with zeros wherever the view does not reach."""
-        tracks = [Track(view, axis) for axis in range(len(view.source))]
+        tracks = Track.all_of(view)
         order = [label for track in tracks for label in track.members]
         x = self.arranged(x, labels, order, tuple(map(_count, tracks)))
         for track in (track for track in tracks if not track.is_whole):
@@ -242,7 +242,7 @@ def joining_axis(views: Sequence[View]) -> int | None:
     for axis, length in enumerate(source):
         reached = 0
         for view in views:
-            tracks = [Track(view, each) for each in range(len(source))]
+            tracks = Track.all_of(view)
             is_in_order = [[(p.axis, p.step) for p in parts] for parts in view.axes] == [
                 [(track.axis, 1)] * len(track.parts) for track in tracks
             ]

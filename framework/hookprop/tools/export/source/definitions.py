@@ -16,8 +16,9 @@ from hookprop.tools.export.source.gradients import repaired
 from hookprop.tools.export.source.graphs import Expr, is_broadcast
 from hookprop.tools.export.source.modules import Module, refusal, setting, trace_module
 from hookprop.tools.export.source.statements import function_body
-from hookprop.tools.export.source.subjects import Subject, matched_gain, plain_name
+from hookprop.tools.export.source.subjects import Subject, plain_name
 from hookprop.tools.export.source.translation import Translation
+from hookprop.tools.studies.gains import factor_at, with_input_scale
 
 Use = hookprop.formulas.Use
 
@@ -40,7 +41,7 @@ def module_of(subject: Subject, use: Use, activation: Activation) -> Module:
     """With the subject's gain and input scale as two more settings, unless they are 1."""
     module, gain = trace_module(use, activation), subject.gain
     if gain is None:
-        gain = matched_gain(activation, subject.input_scale, use.shape[-1])
+        gain = factor_at(with_input_scale(activation, subject.input_scale), use.shape[-1])
     names, settings = text.Namespace(use.component.parameters), dict(module.settings)
 
     def factor(wish: str, value: float) -> Any:

@@ -15,10 +15,9 @@ from hookprop.tools.export.source import studies
 from hookprop.tools.export.source.for_jax import jax_file
 from hookprop.tools.export.source.for_torch import torch_file
 from hookprop.tools.export.source.modules import ROWS, is_identity, refusal
-from hookprop.tools.export.source.subjects import Subject, find_component, of_networks
+from hookprop.tools.export.source.subjects import Subject, find_component, of_networks, read_shape
 
 LIBRARIES = "torch", "jax"
-MOST_UNITS = 1_000_000
 WIDTH = 8  # Of the rows that an activation is traced on, unless it needs another.
 _SERVE = {"seed": "a run", "candidate": "a study", "task": "a study", "activation": "a layer"}
 
@@ -59,7 +58,7 @@ def export_source(
     if isinstance(subjects[0].component, Activation):
         _require_unused(activation=activation)
     inner = registry.find(Activation, activation or subjects[0].activation or "relu")
-    uses = [(each, _use(each, _read_shape(input_shape), inner)) for each in subjects]
+    uses = [(each, _use(each, read_shape(input_shape), inner)) for each in subjects]
     return torch_file(uses, inner) if to == "torch" else jax_file(uses)
 
 
@@ -108,16 +107,6 @@ def _of_study(
     with hookprop.files.reading(path):
         found = studies.read_candidate(json.loads(path.read_bytes()), name, task)
     return studies.of_candidate(found, registry, None)
-
-
-def _read_shape(given: Any) -> tuple[int, ...] | None:
-    if given is None:
-        return None
-    sizes = list(given) if isinstance(given, Iterable) else [given]
-    if not sizes:
-        raise HookpropError("The input shape needs a size for each axis of a row, as in 28,28,1.")
-    read = hookprop.arguments.whole_number
-    return tuple(read("Each size of the input shape", size, 1, MOST_UNITS) for size in sizes)
 
 
 def _use(

@@ -10,7 +10,7 @@ import numpy as np
 
 import hookprop
 from hookprop import Activation, HookpropError, Layer, Registry
-from hookprop.tools.export.source.subjects import Subject, find_component
+from hookprop.tools.export.source.subjects import Subject, find_component, read_shape
 
 KINDS = {Activation.kind: Activation, Layer.kind: Layer}
 
@@ -41,6 +41,7 @@ def read_candidate(summary: Any, name: str | None, task: str | None) -> dict[str
         "learned": {key: _median(each) for key, each in learned.items()},
         "layers": {} if task is None else dict(enumerate(_by_layer(learned))),
         "task": task,
+        "row_shape": values.get("row_shape"),
         "activation": values.get("activation") and _text(values["activation"]),
         "curve": [(_number(x), _number(y)) for x, y in values.get("curve", ())],
     }
@@ -119,6 +120,7 @@ def of_candidate(candidate: Mapping[str, Any], registry: Registry, study: Any) -
     return Subject(
         component,
         title=name,
+        row_shape=read_shape(candidate["row_shape"]),
         gain=candidate["gain"] if is_activation or candidate["gain"] is not None else 1.0,
         input_scale=candidate["input_scale"],
         learned=learned,

@@ -2,9 +2,8 @@
 
 import contextlib
 import inspect
-import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import attrs
@@ -14,6 +13,7 @@ import hookprop
 from hookprop import Activation, HookpropError, Layer, Networks, Registry
 from hookprop.tools.export.source.modules import refusal
 
+MOST_UNITS = 1_000_000
 Learned = Mapping[str, float | list[float]]  # A list has a value for each unit.
 
 
@@ -35,6 +35,16 @@ class Subject:
     layers: Mapping[int, Learned] = attrs.Factory(dict)
     origin: str = ""
     activation: Any = None
+
+
+def read_shape(given: Any) -> tuple[int, ...] | None:
+    if given is None:
+        return None
+    sizes = list(given) if isinstance(given, Iterable) else [given]
+    if not sizes:
+        raise HookpropError("The input shape needs a size for each axis of a row, as in 28,28,1.")
+    read = hookprop.arguments.whole_number
+    return tuple(read("Each size of the input shape", size, 1, MOST_UNITS) for size in sizes)
 
 
 def find_component(registry: Registry, choice: Any) -> Activation | Layer:
@@ -124,9 +134,3 @@ def _activated_shape(networks: Networks, layer: int) -> tuple[int, ...]:
 def _numbers(activation: Activation, values: hookprop.Array) -> float | list[float]:
     numbers = [float(str(value)) for value in values]  # As few digits as its precision needs.
     return numbers if activation.per == "unit" else numbers[0]
-
-
-def matched_gain(activation: Activation, input_scale: float, width: int) -> float:
-    """What gives it ReLU's mean square, as in a study."""
-    scaled = Activation(lambda x: activation(input_scale * x))
-    return hookprop.formulas.gain(scaled, width) / math.sqrt(2)

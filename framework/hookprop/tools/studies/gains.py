@@ -17,10 +17,10 @@ def gain_factor(activation: Activation) -> float | None:
 
     It is None for one that mixes units, whose constant depends on how many there are.
     """
-    return None if hookprop.formulas.trace(activation).mixes_units else _factor_at(activation, 1)
+    return None if hookprop.formulas.trace(activation).mixes_units else factor_at(activation, 1)
 
 
-def _factor_at(activation: Activation, width: int) -> float:
+def factor_at(activation: Activation, width: int) -> float:
     return hookprop.formulas.gain(activation, width) / _gain_of_relu()
 
 
@@ -39,14 +39,16 @@ def matched_weights(layer: LayerInfo, random: Random) -> Array:
 def _rescaled(activation: Activation, inner: float, outer: Callable[[int], float]) -> Activation:
     """outer(width) * activation(inner * x), with a given derivative to match."""
 
-    def scaled(function: Callable[..., Any], chain: float) -> Callable[..., Any]:
+    def scaled(part: Activation, chain: float) -> Callable[..., Any]:
         def rescaled(x: Any, **values: Any) -> Any:
-            return chain * outer(x.shape[-1]) * function(inner * x, **values)
+            # Unlike its bare function, the record also takes code that is written for one number.
+            return chain * outer(x.shape[-1]) * part(inner * x, **values)
 
-        return rescaled if isinstance(function, np.ufunc) else functools.wraps(function)(rescaled)
+        rescaled.__signature__ = activation.signature  # type: ignore[attr-defined]
+        return rescaled
 
-    slope = activation.derivative and scaled(activation.derivative, inner)
-    return attrs.evolve(activation, function=scaled(activation.function, 1), derivative=slope)
+    slope = activation.given_slope and scaled(activation.given_slope, inner)
+    return attrs.evolve(activation, function=scaled(activation, 1), derivative=slope)
 
 
 def with_input_scale(activation: Activation, scale: float) -> Activation:
@@ -57,5 +59,5 @@ def with_matched_gain(activation: Activation) -> Activation:
     """The activation times its `gain_factor`. Smaller weights would leave its steps larger."""
     factor = gain_factor(activation)
     if factor is None:
-        return _rescaled(activation, 1, functools.cache(functools.partial(_factor_at, activation)))
+        return _rescaled(activation, 1, functools.cache(functools.partial(factor_at, activation)))
     return activation if factor == 1 else _rescaled(activation, 1, lambda width: factor)
