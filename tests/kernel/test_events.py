@@ -192,11 +192,15 @@ def test_a_hook_can_pick_its_epochs():
             return {2, 3, epochs - 1}
 
         @hookprop.hookimpl(at="chosen")
+        def epoch_start(self, run):
+            heard.append(-run.epoch)
+
+        @hookprop.hookimpl(at="chosen")
         def epoch_end(self, run):
             heard.append(run.epoch)
 
     assert_same(train(Picky(), epochs=9), train(epochs=9))
-    assert heard == [2, 3, 8]
+    assert heard == [-2, 2, -3, 3, -8, 8]
     with pytest.raises(HookpropError, match="a method's name"):
         train(hookprop.hookimpl(at="missing", specname="epoch_end")(lambda: None))
 
@@ -225,4 +229,4 @@ def test_a_steps_hook_can_pick_its_epochs_and_costs_nothing_in_the_others(monkey
     with hookprop.start(*problem(3, 2), epochs=99, batch_size=25, plugins=[Picky()]) as training:
         training.finish()
     assert training.run.state("Picky#0")["epochs"] == 2 * (3 + 4 + 40)
-    assert stretches == ([0, 2, 3, 4, 39, 40] if compiled else [0, 4, 40])
+    assert stretches == ([0, 2, 4, 39, 40] if compiled else [0, 4, 40])

@@ -333,3 +333,10 @@ def test_a_gradient_of_any_size_is_recorded(size):
         filling_gradients(size), "record_layers", "clip_value", dtype="float64", epochs=1
     )
     np.testing.assert_allclose(result.history["layer0_gradient"], size, rtol=1e-12)
+
+
+def test_a_lesion_that_missed_its_epoch_is_refused():
+    with hookprop.start([[0, 1], [1, 0]], [0.5, 1.5], epochs=3) as training:
+        training.epoch()
+        with pytest.raises(hookprop.HookpropError, match="missed the start of epoch 1"):
+            training.step(plugins=["lesion"])

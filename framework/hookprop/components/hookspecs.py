@@ -39,7 +39,7 @@ def hookimpl(
 
     `every=N` calls it on every Nth step or epoch only; a string names an attribute of the plugin
     that holds N. `seconds=S` calls `epoch_end` about once in S seconds. `at` names a method of
-    the plugin that picks the epochs for `epoch_end` or a step's event, given how many the run has.
+    the plugin that picks the epochs in which to call it, given how many the run has.
     `compiled=True` traces a step's hook into the step, so that Python need not be called. The other
     options are pluggy's: `tryfirst`, `trylast`, `wrapper` and `specname`.
     """

@@ -131,15 +131,15 @@ def _hook(holder: Any, plugin_name: str, attribute: str) -> Hook | None:
     every = getattr(holder, every, every) if isinstance(every, str) else every
     if not isinstance(every, numbers.Integral) or int(every) < 1:
         raise HookpropError(f"{where} needs every= to be a whole number from 1, not {every!r}.")
-    if every != 1 and name not in (*events.STEP_EVENTS, "epoch_start", "epoch_end"):
+    recurs = name in (*events.STEP_EVENTS, "epoch_start", "epoch_end")
+    if every != 1 and not recurs:
         raise HookpropError(f"{where} is called once, so it cannot take every=.")
     if seconds is not None and (name != "epoch_end" or every != 1):
         raise HookpropError(f"{where} cannot take seconds=: only epoch_end can, without every=.")
     picker = getattr(holder, str(at), None) if at else None
-    can_pick = name in (*events.STEP_EVENTS, "epoch_end")
-    if at and not (can_pick and every == 1 and not seconds and callable(picker)):
+    if at and not (recurs and every == 1 and not seconds and callable(picker)):
         raise HookpropError(
-            f"{where} takes at= only as epoch_end or a step's event, alone, with a method's name."
+            f"{where} takes at= only as an epoch's or a step's event, alone, with a method's name."
         )
     is_compiled = bool(getattr(function, "hookprop_compiled", False))
     if is_compiled and (name not in events.STEP_EVENTS or is_wrapper):

@@ -64,7 +64,7 @@ def quiet_steps(hooks: Iterable[Hook], done: int) -> int:
 
 
 def _ascending(epochs: Collection[int]) -> Sequence[int]:
-    return epochs if isinstance(epochs, range) and epochs.step > 0 else sorted(epochs)
+    return epochs if isinstance(epochs, range) and epochs.step > 0 else sorted(set(epochs))
 
 
 class Listeners:
@@ -154,15 +154,24 @@ class Listeners:
 
     def quiet_epochs(self, done: int) -> int:
         """How many epochs may end, the one under way included, before someone is due."""
-        starts = (_until_multiple(done + 1, hook.every) for hook in self.hooks["epoch_start"])
+        starting = (hook for hook in self.hooks["epoch_start"] if not hook.at)
+        starts = (_until_multiple(done + 1, hook.every) for hook in starting)
         regular = (hook for hook in self.hooks["epoch_end"] if hook.seconds is None and not hook.at)
         ends = (_until_multiple(done, hook.every) for hook in regular)
         picked = (self._quiet_before_picked(hook, done + 1) for hook in self._picked)
         return 1 + min((*starts, *ends, *picked), default=sys.maxsize)
 
     def _quiet_before_picked(self, hook: Hook, epoch: int) -> int:
-        """A hook on steps is due as its epoch starts, and not only once that has ended."""
-        return max(0, self._until_picked(hook, epoch) - (hook.name != "epoch_end"))
+        """How many epochs may follow this one before the loop has to look at the hook again."""
+        if hook.name == "epoch_end":
+            return self._until_picked(hook, epoch)
+        if hook.name == "epoch_start" or self._until_picked(hook, epoch):
+            return self._until_picked(hook, epoch + 1)
+        # A hook on steps that is at work can go on to the first gap in its epochs.
+        picked = self._picked[hook]
+        first = bisect.bisect_left(picked, epoch)
+        later = range(1, len(picked) - first)
+        return bisect.bisect_left(later, True, key=lambda n: picked[first + n] != epoch + n)
 
     def emit_run_end(self, run: Any, error: BaseException | None) -> None:
         """Call every listener even if one fails, and let no failure hide an earlier one."""

@@ -117,7 +117,7 @@ class Training:
     def _start_epoch(self, listeners: Listeners) -> bool:
         """Returns whether any seed is left to train."""
         self._state.begin_epoch()
-        if emit := listeners.due("epoch_start", self.run.epoch):
+        if emit := listeners.due("epoch_start", self.run.epoch, self.run.epoch):
             emit(run=self.run)
         self._state.set_aside_stopped()
         self._arguments.prepare_epoch(listeners.per_row_arguments)

@@ -52,20 +52,21 @@ class Freeze:
     def _parts(self, run: hookprop.Run, of: hookprop.Run | hookprop.Gradients) -> dict[str, Any]:
         return _of_layers(of.arrays, {layer % len(run.activations) for layer in self.layers})
 
+    def frozen_epochs(self, epochs: int) -> range:
+        return range(self.epoch, epochs + 1)
+
     # First, since frozen gradients must not count toward a clipped norm.
-    @hookprop.hookimpl(compiled=True, tryfirst=True)
+    @hookprop.hookimpl(at="frozen_epochs", compiled=True, tryfirst=True)
     def post_backprop(self, run: hookprop.Run, gradients: hookprop.Gradients) -> None:
-        if run.epoch >= self.epoch:
-            for array in self._parts(run, gradients).values():
-                array[...] = 0
+        for array in self._parts(run, gradients).values():
+            array[...] = 0
         # A zero gradient is not enough: momentum and weight decay would still move them.
         run.state(self).update({name: a.copy() for name, a in self._parts(run, run).items()})
 
-    @hookprop.hookimpl(compiled=True, tryfirst=True)
+    @hookprop.hookimpl(at="frozen_epochs", compiled=True, tryfirst=True)
     def post_update(self, run: hookprop.Run) -> None:
-        if run.epoch >= self.epoch:
-            for name, array in self._parts(run, run).items():
-                array[...] = run.state(self)[name]
+        for name, array in self._parts(run, run).items():
+            array[...] = run.state(self)[name]
 
 
 @attrs.define(eq=False)
@@ -89,7 +90,13 @@ class Lesion:
         require_number("lesion's share", self.share, at_least=0, at_most=1)
         require_number("lesion's epoch", self.epoch, at_least=1, whole=True)
 
-    @hookprop.hookimpl
+    def first_epoch(self, epochs: int) -> list[int]:
+        return [self.epoch]
+
+    def silent_epochs(self, epochs: int) -> range:
+        return range(self.epoch, epochs + 1)
+
+    @hookprop.hookimpl(trylast=True)  # After any `run.restore`.
     def run_start(self, run: hookprop.Run) -> None:
         if self.layer >= len(run.layers):
             raise hookprop.HookpropError(
@@ -99,19 +106,25 @@ class Lesion:
         for unit in self.units or ():
             _require_index("Each of lesion's units", unit, run.shapes[self.layer + 1][-1])
         self._masks(run, np.ones((1, run.shapes[self.layer + 1][-1]), bool))  # Or a refusal now.
+        if run.epoch >= self.epoch:
+            self.epoch_start(run)
 
-    @hookprop.hookimpl
+    @hookprop.hookimpl(at="first_epoch")
     def epoch_start(self, run: hookprop.Run) -> None:
         state = run.state(self)
-        if run.epoch >= self.epoch and state.keys() <= {"silent"}:
-            state |= self._masks(run, state.setdefault("silent", self._choose_units(run)))
+        state |= self._masks(run, state.setdefault("silent", self._choose_units(run)))
         self._cut(run, run)
 
-    @hookprop.hookimpl(compiled=True, tryfirst=True)
+    @hookprop.hookimpl(at="silent_epochs", compiled=True, tryfirst=True)
     def post_backprop(self, run: hookprop.Run, gradients: hookprop.Gradients) -> None:
+        if not run.state(self):
+            raise hookprop.HookpropError(
+                f"lesion has missed the start of epoch {self.epoch}. Attach it to the whole run, "
+                "and restore any snapshot in run_start."
+            )
         self._cut(run, gradients)
 
-    @hookprop.hookimpl(compiled=True)
+    @hookprop.hookimpl(at="silent_epochs", compiled=True)
     def post_update(self, run: hookprop.Run) -> None:
         self._cut(run, run)
 
