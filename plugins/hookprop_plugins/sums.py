@@ -5,8 +5,6 @@ from typing import Any
 
 import numpy as np
 
-SMALLEST_SAFE_LENGTH = 1e-12  # Above it, squares too small for float32 add nothing that counts.
-
 
 def by_seed(array: Any, dtype: Any = float) -> Any:
     """A copy with one contiguous row a seed.
@@ -19,8 +17,8 @@ def by_seed(array: Any, dtype: Any = float) -> Any:
 def scaled_length(arrays: Collection[Any], dtype: Any) -> tuple[Any, Any]:
     """A scale for each seed, and the length of all its numbers times that scale.
 
-    The scale keeps the squares from overflowing or vanishing. This is for a compiled hook, where
-    the engine sets the order of the sums.
+    The scale keeps the squares from overflowing or vanishing. Outside a compiled hook, where the
+    engine sets the order of the sums, give it arrays from `by_seed`.
     """
 
     def own_axes(array: Any) -> tuple[int, ...]:
@@ -38,15 +36,8 @@ def along_seeds(values: Any, array: Any) -> Any:
     return np.expand_dims(values, tuple(range(values.ndim, array.ndim)))
 
 
-def lengths(rows: Any) -> Any:
-    """Each row's Euclidean length as a float64, even where its squares overflow or underflow."""
-    with np.errstate(all="ignore"):
-        found = np.sqrt(np.add.reduce(rows * rows, axis=1), dtype=float)
-        if (is_doubtful := (found < SMALLEST_SAFE_LENGTH) | (found == np.inf)).any():
-            # hypot squares nothing, but is many times slower.
-            found[is_doubtful] = np.hypot.reduce(rows[is_doubtful], axis=1, dtype=float, initial=0)
-    return found
-
-
 def root_mean_squares(rows: Any) -> Any:
-    return lengths(rows) / np.sqrt(rows.shape[1])
+    """Of each row, as a float64."""
+    with np.errstate(all="ignore"):
+        scale, length = scaled_length([np.asarray(rows, float)], float)
+        return length / np.sqrt(rows.shape[1]) / scale

@@ -6,7 +6,8 @@ import pytest
 import hookprop
 from components import public_activations, public_losses
 from hookprop.components.model import Model
-from hookprop.components.tracing import activate, trace_score
+from hookprop.components.score_trace import trace_score
+from hookprop.components.tracing import activate
 from hookprop.engine.graph.backpropagate import gradients
 from hookprop.engine.graph.expression import variable
 from hookprop.engine.graph.interpret import interpret

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from hookprop.engine.trace.dispatch import StandIn
-from hookprop.engine.trace.namespaces import Substitution, is_users
+from hookprop.engine.trace.namespaces import Substitution, is_users, names_in
 from hookprop.engine.trace.paths import on_each_path
 from hookprop.engine.trace.substitutes import substitute
 
@@ -91,7 +91,7 @@ def _uses_vectorize(function: Any) -> bool:
             return True
         if is_users(value) and value not in seen:
             seen.add(value)
-            if "vectorize" in (names := value.__code__.co_names):
+            if "vectorize" in (names := names_in(value.__code__)):
                 return True
             values += map(value.__globals__.get, names)
             for cell in value.__closure__ or ():

@@ -12,6 +12,7 @@ _FOLDERS = {
     Path(__file__).parents[1],
     *(Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")),
 }
+_PACKAGE_FOLDERS = {"site-packages", "dist-packages"}  # A user's, or the system's under a venv.
 
 
 def location(module: str) -> Path | None:
@@ -26,7 +27,8 @@ def location(module: str) -> Path | None:
 
 
 def is_library_file(path: Path) -> bool:
-    return any(path.is_relative_to(folder) for folder in _FOLDERS)
+    is_installed = not _PACKAGE_FOLDERS.isdisjoint(path.parts)
+    return is_installed or any(path.is_relative_to(folder) for folder in _FOLDERS)
 
 
 @functools.cache

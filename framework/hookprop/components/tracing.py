@@ -1,4 +1,4 @@
-"""From a component's NumPy function to the graph that the engine compiles."""
+"""Calling a component on stand-ins, and from an activation to its graph."""
 
 import contextlib
 import functools
@@ -15,21 +15,17 @@ from hookprop.components import calling
 from hookprop.components.checking import (
     FEW_ROWS,
     check_once,
-    is_checked,
     real_results,
-    require_steady,
 )
 from hookprop.components.nonlinearity import IDENTITY, Learned, Nonlinearity
 from hookprop.components.probing import (
     SUMS,
     fitting_shape,
     is_curve,
-    is_symmetric,
     note_row_shape,
-    pairs_all_rows,
 )
-from hookprop.components.records import Activation, Component, Loss, Optimizer
-from hookprop.components.refusals import CannotCompile, cannot_compile, does_not_fit
+from hookprop.components.records import Activation, Component, Loss
+from hookprop.components.refusals import cannot_compile, does_not_fit
 from hookprop.components.slopes import attach_slope
 from hookprop.engine.graph import arrays
 from hookprop.engine.graph.arrays import PythonFunction, is_elementwise
@@ -40,13 +36,10 @@ from hookprop.engine.graph.expression import (
     Untraceable,
     apply,
     constant,
-    substitute,
     variable,
     variables,
     walk,
 )
-from hookprop.engine.graph.network import UpdateRule
-from hookprop.engine.graph.rows import is_regular
 from hookprop.engine.graph.views import RowCount, Shape, row_axis
 from hookprop.engine.trace.array import Traced, as_traced, plain
 from hookprop.engine.trace.dispatch import ShapeError
@@ -69,7 +62,7 @@ def follow(
 
 
 def _one_array(component: Component, /, *args: Any, **values: Any) -> Traced:
-    result = _result(component, *args, **values)
+    result = result_of(component, *args, **values)
     if isinstance(result, Selection) and isinstance(component, Loss):
         return as_traced(result.mean())
     if isinstance(result, tuple):
@@ -79,7 +72,7 @@ def _one_array(component: Component, /, *args: Any, **values: Any) -> Traced:
     return as_traced(result)
 
 
-def _result(component: Component, /, *args: Any, **values: Any) -> Any:
+def result_of(component: Component, /, *args: Any, **values: Any) -> Any:
     what = f"{component.kind} {component.name!r}"
     if inspect.isclass(component.function):
         raise HookpropError(f"The {what} is a class. Pass an instance that can be called.")
@@ -94,7 +87,7 @@ def _result(component: Component, /, *args: Any, **values: Any) -> Any:
             error.add_note(f"In the {what}.")
             raise
         # A library that chokes on the tracer may well work on arrays. If not, that error shows.
-        if fault := _error_on_arrays(component, *args, **values):
+        if fault := error_on_arrays(component, *args, **values):
             fault.add_note(f"In the {what}, which must work on NumPy arrays.")
             raise fault from None
         cause = Untraceable(f"something that needs real arrays ({error})")
@@ -104,7 +97,7 @@ def _result(component: Component, /, *args: Any, **values: Any) -> Any:
     return result
 
 
-def _error_on_arrays(component: Component, /, *args: Traced, **values: Traced) -> Exception | None:
+def error_on_arrays(component: Component, /, *args: Traced, **values: Traced) -> Exception | None:
     def on_arrays(*given: Array) -> Any:
         return component(*given[: len(args)], **dict(zip(values, given[len(args) :], strict=True)))
 
@@ -177,7 +170,7 @@ def _require_python_to_serve(activation: Activation, x: Traced, error: Untraceab
     if not given_slope:
         other_way = ", or give its slope with derivative= to have it run in Python"
         raise cannot_compile(activation, error, other_way) from None
-    if any(_error_on_arrays(each, x) for each in (activation, given_slope)):
+    if any(error_on_arrays(each, x) for each in (activation, given_slope)):
         raise cannot_compile(activation, error, ", or make it work on real arrays") from None
     if not is_curve(activation):
         other_way = ", or let each value follow from its own x alone to have it run in Python"
@@ -245,101 +238,3 @@ def trace_activation(activation: Activation) -> Nonlinearity:
     if (formulas := for_one_element(root)) is None:
         return Nonlinearity(root, constant(math.nan), learned, mixes_units=True)
     return Nonlinearity(formulas[0], derivative(formulas[0], variable("x")), learned)
-
-
-def trace_score(score: Loss, shape: Shape, dtype: Any) -> Expr:
-    """A loss or a metric: one number for each row if it keeps the rows apart, else one in all."""
-    note_row_shape(score, shape[1:])
-    first = "logits" if score.from_logits else "outputs"
-    try:
-        result = follow(score, Traced(variable(first, shape)), Traced(variable("targets", shape)))
-    except CannotCompile:  # A metric goes on to run in NumPy, so it has to work there.
-        _require_an_order(score, shape[1:])
-        arrays = [Traced(variable(first, (RowCount(12), *shape[1:])))] * 2
-        if fault := _error_on_arrays(score, *arrays):
-            raise HookpropError(
-                f"The loss or metric {score.name!r} fails on outputs and targets of shape {shape}: "
-                f"{fault!r}. If it needs classes, give it outputs.argmax(axis=-1)."
-            ) from None
-        raise
-
-    def on_stand_ins(*given: Traced) -> list[Traced]:
-        return [follow(score, *given).mean()]
-
-    check_once(score, result.node.key, [shape] * 2, on_stand_ins, lambda *a: [np.mean(score(*a))])
-    _require_an_order(score, shape[1:])
-    if shape[1:] == (1,) and not is_regular(list(walk(result.node))) and pairs_all_rows(score):
-        raise HookpropError(
-            f"The loss {score.name!r} broadcasts (rows,) against (rows, 1), and so compares each "
-            "output with every target. Both come as (rows, 1): flatten both, or neither."
-        )
-    others = tuple(axis for axis in range(result.ndim) if axis != row_axis(result.sizes))
-    return as_traced(result.mean(others) if others else result.astype(float)).array
-
-
-def _require_an_order(score: Loss, row_shape: Shape) -> None:
-    if score.targets_first is None and not is_symmetric(score, row_shape):
-        names = list(score.signature.parameters)[:2]
-        raise HookpropError(
-            f"The loss {score.name!r} takes ({', '.join(names)}), which "
-            "does not say which are the network's outputs, and the order changes its value. Call "
-            "them outputs and targets, or y_pred and y_true, in either order."
-        )
-
-
-def trace_optimizer(optimizer: Optimizer) -> UpdateRule:
-    inputs, memories = optimizer.inputs, optimizer.memories
-    # Without lr, it would ignore the run's rate and every schedule in silence.
-    if lacking := [name for name in ("weight", "gradient", "lr") if name not in inputs]:
-        raise HookpropError(
-            f"The optimizer {optimizer.name!r} must take arguments named weight and gradient, "
-            f"and its rate as lr. It lacks {', '.join(lacking)}."
-        )
-    weight, *updates = _update_formulas(optimizer)
-    # A memory that never reaches the weight, as without momentum, is not kept at all.
-    state, needed = dict(zip(memories, updates, strict=True)), variables(weight)
-    for _ in range(len(state.keys() - needed)):
-        needed |= variables(*(formula for name, formula in state.items() if name in needed))
-    state = {name: formula for name, formula in state.items() if name in needed}
-    late_step = {"step": constant(2**30)}  # Rprop, for one, reads lr in its first step only.
-    later = (substitute(formula, late_step) for formula in (weight, *state.values()))
-    return UpdateRule(weight, state, uses_lr=any("lr" in variables(each) for each in later))
-
-
-def _update_formulas(optimizer: Optimizer) -> list[Expr]:
-    """The next weight, and then each memory's next value."""
-    inputs, memories = optimizer.inputs, optimizer.memories
-
-    def call(function: Callable[..., Any], *given: Any) -> list[Any]:
-        result = function(**dict(zip(inputs, given, strict=True)))
-        return list(result) if isinstance(result, tuple | list) else [result]
-
-    def on_stand_ins(*given: Traced) -> list[Traced]:
-        try:
-            return [*map(as_traced, call(functools.partial(_result, optimizer), *given))]
-        except Untraceable as error:
-            other_way = ", and leave any norm of a whole layer to a post_backprop hook"
-            raise cannot_compile(optimizer, error, other_way) from None
-
-    def formulas(shape: Shape) -> list[Expr] | None:
-        results = on_stand_ins(*(Traced(variable(name, shape)) for name in inputs))
-        if len(results) != 1 + len(memories):
-            raise HookpropError(
-                f"The optimizer {optimizer.name!r} must return {', '.join(['weight', *memories])}. "
-                "The count of updates is called step. Any other argument is a memory to return if "
-                "it has no default, and a parameter if it has one."
-            )
-        return for_one_element(*(result.node for result in results))
-
-    with tracing(1, float):
-        found = formulas((4, 5))
-        key = repr(found)
-        if found is None or not (is_checked(optimizer, key) or repr(formulas((3,))) == key):
-            require_steady(optimizer, key, repr(formulas((4, 5))))
-            raise HookpropError(
-                f"The optimizer {optimizer.name!r} sums over weights or looks at their shape, but "
-                "sees one at a time. Do that in a post_backprop hook."
-            )
-        shapes = [(4, 5)] * len(inputs)
-        check_once(optimizer, key, shapes, on_stand_ins, functools.partial(call, optimizer))
-    return found

@@ -4,9 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from hookprop.components.model import Model
+from hookprop.components.optimizer_trace import trace_optimizer
 from hookprop.components.records import Activation, Component, Layer, Loss, Optimizer
 from hookprop.components.registry import installed
-from hookprop.components.tracing import shape_for, trace_activation, trace_optimizer, trace_score
+from hookprop.components.score_trace import trace_score
+from hookprop.components.tracing import shape_for, trace_activation
 from hookprop.engine.trace.session import tracing
 from hookprop.errors import HookpropError
 

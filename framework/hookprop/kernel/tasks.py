@@ -13,7 +13,7 @@ from hookprop.components.probing import call
 from hookprop.components.records import Loss
 from hookprop.components.refusals import CannotCompile
 from hookprop.components.row_counts import ForEachRowCount
-from hookprop.components.tracing import trace_score
+from hookprop.components.score_trace import trace_score
 from hookprop.engine.graph import views
 from hookprop.engine.graph.arrays import filled, graft, read, reshape, shape_of
 from hookprop.engine.graph.expression import Expr, variable, walk

@@ -10,10 +10,10 @@ import attrs
 from hookprop.arrays import Array
 from hookprop.components.layers import read_hidden
 from hookprop.components.model import Model
+from hookprop.components.optimizer_trace import trace_optimizer
 from hookprop.components.records import Initializer, Optimizer
 from hookprop.components.registry import Registry
 from hookprop.components.slopes import check_derivative
-from hookprop.components.tracing import trace_optimizer
 from hookprop.engine.runtime.engine import Engine, Setup
 from hookprop.engine.runtime.threads import thread_count
 from hookprop.errors import HookpropError, suggest

@@ -20,6 +20,11 @@ def constant(
     return np.full(layer.shape, value, float), np.full(layer.outputs, bias, float)
 
 
+def zeros(layer: hookprop.LayerInfo, random: hookprop.Random) -> Any:
+    """Every weight and bias is 0, so nothing tells a layer's units apart."""
+    return constant(layer, random)
+
+
 def uniform(layer: hookprop.LayerInfo, random: hookprop.Random, limit: float = 0.8) -> Any:
     """Weights and biases uniform between -limit and limit."""
     require_number("uniform's limit", limit, at_least=0)
@@ -79,5 +84,5 @@ def _of_layer(
 
 
 INITIALIZERS = [
-    hookprop.Initializer(f) for f in (constant, given, uniform, normal, truncated_normal)
+    hookprop.Initializer(f) for f in (constant, zeros, given, uniform, normal, truncated_normal)
 ]

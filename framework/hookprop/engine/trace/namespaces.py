@@ -10,7 +10,7 @@ import dis
 import functools
 import sys
 import types
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 _LIBRARIES = {"numpy", "scipy", "hookprop", *sys.stdlib_module_names} - {"__main__"}
@@ -25,6 +25,19 @@ def is_users(function: Any) -> bool:
     if not isinstance(function, types.FunctionType) or isinstance(function.__globals__, _Globals):
         return False
     return function.__globals__.get("__name__", "").partition(".")[0] not in _LIBRARIES
+
+
+def codes_within(code: types.CodeType) -> Iterator[types.CodeType]:
+    """A function's code, and that of its inner functions and comprehensions."""
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from codes_within(constant)
+
+
+def names_in(code: types.CodeType) -> list[str]:
+    """The globals and attributes that some code names, in its inner functions too."""
+    return [name for each in codes_within(code) for name in each.co_names]
 
 
 def is_in_copy(frame: types.FrameType) -> bool:

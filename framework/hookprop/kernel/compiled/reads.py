@@ -8,12 +8,13 @@ import inspect
 import pickle
 import types
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
 from hookprop.components.libraries import is_library
+from hookprop.engine.trace.namespaces import codes_within
 
 _PLAIN = (bool, int, float, str, type(None), np.generic)
 _COLLECTIONS = (dict, list, tuple, set, deque)
@@ -28,7 +29,6 @@ _SPECIAL = (
     "__float__",
     "__bool__",
 )
-_NUMERICAL = ("numpy", "scipy")  # Libraries, in whichever folder they are installed.
 _MISSING = object()
 
 
@@ -53,13 +53,6 @@ def _is_same(a: Any, b: Any) -> bool:
     if isinstance(a, (bytes, *_PLAIN)):
         return a is b or (type(a) is type(b) and bool(a == b))
     return a is b
-
-
-def _codes(code: types.CodeType) -> Iterator[types.CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, types.CodeType):
-            yield from _codes(constant)
 
 
 class Reads:
@@ -102,7 +95,7 @@ class Reads:
     def _is_own(self, module: object) -> bool:
         """A library's code is not followed, unless the function itself is a part of it."""
         package = str(module or "__main__").partition(".")[0]
-        return package == self._package or not (package in _NUMERICAL or is_library(package))
+        return package == self._package or not is_library(package)
 
     def _watch(self, name: str, fetch: Callable[[], Any]) -> None:
         self._fetchers.append((name, fetch, value := fetch()))
@@ -154,7 +147,7 @@ class Reads:
         return [] if isinstance(contents, bytes) else contents
 
     def _function(self, function: Any) -> None:
-        for code in _codes(function.__code__):
+        for code in codes_within(function.__code__):
             texts = [each for each in code.co_consts if isinstance(each, str)]  # As for getattr.
             names = [*code.co_names, *filter(str.isidentifier, texts)]
             self._names += [name for name in dict.fromkeys(names) if name not in self._names]

@@ -22,6 +22,7 @@ import numpy as np
 
 from hookprop.components.libraries import is_library, location
 from hookprop.components.registry import Registry, installed
+from hookprop.engine.trace.namespaces import names_in
 from hookprop.kernel.networks import Networks
 from hookprop.kernel.result import Result
 
@@ -129,7 +130,7 @@ def _parts(value: Any, own: Collection[str]) -> Any:
             cells = [c.cell_contents for c in value.__closure__ or () if c != types.CellType()]
             if _is_foreign(value.__module__ or "__main__", own):
                 return value.__module__, value.__qualname__, cells
-            used = [value.__globals__.get(name) for name in _names_in(value.__code__)]
+            used = [value.__globals__.get(name) for name in names_in(value.__code__)]
             defaults = value.__defaults__, value.__kwdefaults__
             return value.__code__, defaults, vars(value), cells, used
         case types.MethodType():
@@ -186,14 +187,6 @@ def _described(value: Any) -> str:
 
 def _attributes(value: Any) -> dict[str, Any]:
     return {name: each for name, each in vars(value).items() if not name.startswith("__")}
-
-
-def _names_in(code: types.CodeType) -> Iterator[str]:
-    """The globals and attributes that some code names, in its inner functions too."""
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, types.CodeType):
-            yield from _names_in(constant)
 
 
 def _imports_and_environment(code: types.CodeType) -> list[Any]:
