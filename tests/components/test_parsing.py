@@ -5,10 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hookprop import HookpropError, setting
+from hookprop import Activation, HookpropError, Registry, setting
 from hookprop.components.choice import parse_choice
+from hookprop.components.layers import read_hidden
 from hookprop.components.settings import as_text, read_settings
 
+REGISTRY = Registry()
 names = st.text("abcxyz_", min_size=1, max_size=6)
 finite = st.floats(allow_nan=False, allow_infinity=False)
 values = st.integers() | finite | st.booleans() | st.text(max_size=5) | st.lists(st.integers())
@@ -30,6 +32,7 @@ def test_a_written_choice_reads_back(name, chosen):
         "f(a=1, a=2)",
         "",
         "f(a=" + "[" * 900,
+        "f(a=[" + "9" * 400 + "])",
     ],
 )
 def test_anything_but_named_values_is_refused(text, tmp_path):
@@ -50,7 +53,7 @@ class Settings:
 @given(
     st.builds(
         Settings,
-        count=st.integers(1, 10**9),
+        count=st.integers(1, 10**20),
         rate=finite.filter(lambda rate: rate > 0),
         flag=st.booleans(),
         sizes=st.none() | st.lists(st.integers(1, 999)).map(tuple),
@@ -81,8 +84,24 @@ def test_any_text_gives_valid_settings_or_a_message(name, text):
         ({"rate": "nan"}, "a number"),
         ({"flag": "maybe"}, "true or false"),
         ({"sizes": "3,x"}, "each a whole number"),
+        ({"sizes": "[" * 10**6}, "may take 100,000 characters"),
     ],
 )
 def test_bad_settings_are_explained(given_values, message):
     with pytest.raises(HookpropError, match=message):
         read_settings("It", Settings, given_values)
+
+
+@pytest.mark.parametrize("text", ["relu(x, a=" + "-" * 480 + "1)", "prelu(x, learn=[[1]])"])
+def test_odd_values_in_a_formula_get_a_message(text):
+    with pytest.raises(HookpropError, match=r"nested 40 deep|learn takes"):
+        REGISTRY.find(Activation, text)
+
+
+@given(st.lists(st.sampled_from(["conv", "size=", "flatten", *"18,.-()[] "])).map("".join))
+def test_any_list_of_layers_reads_back_or_gets_a_message(text):
+    try:
+        layers = read_hidden(REGISTRY, text)
+    except HookpropError:
+        return
+    assert as_text(read_hidden(REGISTRY, as_text(layers))) == as_text(layers)

@@ -20,6 +20,7 @@ FEW_ROWS, MOST_REMEMBERED = 3, 1024
 _checked: dict[tuple[int, str], object] = {}
 
 
+@np.errstate(all="ignore")
 def require_same(component: Component, traced: Array, real: Array) -> None:
     """Where NumPy overflows, the graph's stabler form may still have an answer."""
     traced, real = np.asarray(traced, float), np.asarray(real, float)

@@ -2,11 +2,12 @@
 
 import ast
 import re
+import sys
 from typing import Any
 
 from hookprop.errors import HookpropError
 
-LONGEST_CHOICE = 2000
+LONGEST_CHOICE, LONGEST_TEXT = 2000, 100_000
 NAME = r"[\w.-]+"
 _CHOICE = re.compile(rf"\s*({NAME})\s*(\(.*\))?\s*", re.DOTALL)
 _WORDS = {"true": True, "false": False, "none": None, "inf": float("inf")}
@@ -17,7 +18,10 @@ def _literal(node: ast.expr) -> Any:
         return _WORDS.get(node.id.lower(), node.id)
     if isinstance(node, ast.List | ast.Tuple):
         return [_literal(item) for item in node.elts]
-    return ast.literal_eval(node)
+    value = ast.literal_eval(node)
+    if isinstance(value, int) and abs(value) > sys.float_info.max:
+        raise HookpropError(f"A number may be at most {sys.float_info.max:.3g} in size.")
+    return value
 
 
 def parse_choice(text: str) -> tuple[str, dict[str, Any]]:
@@ -39,13 +43,20 @@ def parse_choice(text: str) -> tuple[str, dict[str, Any]]:
     )
 
 
+def require_short(text: str) -> None:
+    if len(text) > LONGEST_TEXT:
+        raise HookpropError(
+            f"A list or a setting may take {LONGEST_TEXT:,} characters, not {len(text):,}."
+        )
+
+
 def split_list(text: str) -> list[str]:
     """Split at the commas that are outside brackets."""
-    parts, depth = [""], 0
-    for character in text:
+    require_short(text)
+    parts, start, depth = [], 0, 0
+    for place, character in enumerate(text):
         depth += (character in "([") - (character in ")]")
         if character == "," and depth == 0:
-            parts.append("")
-        else:
-            parts[-1] += character
-    return [part.strip() for part in parts] if text.strip() else []
+            parts.append(text[start:place])
+            start = place + 1
+    return [part.strip() for part in (*parts, text[start:])] if text.strip() else []

@@ -98,17 +98,17 @@ class _Reader:
                 "Write a name, such as 'leaky_relu(slope=0.2)', or a formula with each * and "
                 "bracket in place, such as '2*x*tanh(x)'."
             ) from None
-        term = self._term(tree.body, DEEPEST)
+        if _depth(tree.body) > DEEPEST:
+            raise self._refusal(f"Operations may be nested {DEEPEST} deep. Write it as a plugin.")
+        term = self._term(tree.body)
         if isinstance(term, float):
             raise self._refusal(
                 "A formula must use x. Name any values, as in 'leaky_relu(slope=0.2)'."
             )
         return term
 
-    def _term(self, node: ast.expr, depth_left: int) -> Term:
-        if not depth_left:
-            raise self._refusal(f"Operations may be nested {DEEPEST} deep. Write it as a plugin.")
-        inner = functools.partial(self._term, depth_left=depth_left - 1)
+    def _term(self, node: ast.expr) -> Term:
+        inner = self._term
         match node:
             case ast.Name("x"):
                 return lambda x: x
@@ -175,6 +175,15 @@ class _Reader:
         if not math.isfinite(number):
             raise self._refusal(f"{ast.unparse(node)} is not a finite number.")
         return number
+
+
+def _depth(root: ast.AST) -> int:
+    """Found level by level, since recursion is what a deep tree would exhaust."""
+    depth, level = 0, [root]
+    while level:
+        children = (child for node in level for child in ast.iter_child_nodes(node))
+        depth, level = depth + 1, [c for c in children if isinstance(c, ast.expr | ast.keyword)]
+    return depth
 
 
 def _compare(tests: list[Callable[..., Any]], *sides: Any) -> Any:

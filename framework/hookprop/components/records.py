@@ -15,9 +15,11 @@ from hookprop.errors import HookpropError
 
 
 def _names(names: Any) -> tuple[str, ...]:
-    if not isinstance(names, Iterable):
+    is_list = isinstance(names, Iterable) and not isinstance(names, str)
+    listed = tuple(names) if is_list else (names,)
+    if not all(isinstance(name, str) for name in listed):
         raise HookpropError(f'learn takes the names of parameters, as in ["a"], not {names!r}.')
-    return (names,) if isinstance(names, str) else tuple(names)
+    return listed
 
 
 @attrs.frozen(eq=False, kw_only=True)

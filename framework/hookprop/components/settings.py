@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import attrs
 
-from hookprop.components.choice import split_list
+from hookprop.components.choice import require_short, split_list
 from hookprop.components.layers import read_hidden
 from hookprop.components.records import Layer
 from hookprop.components.registry import Registry
@@ -70,7 +70,8 @@ def _number(value: Any, kind: type) -> Any:
         raise TypeError
     if not math.isfinite(number := float(value)) or kind(number) != number:
         raise ValueError
-    return kind(number)
+    is_whole = isinstance(value, numbers.Integral) or str(value).strip().lstrip("+-").isdecimal()
+    return kind(value if is_whole else number)  # A float would round a long whole number.
 
 
 def _text(value: Any, kind: type) -> Any:
@@ -127,6 +128,8 @@ def read_settings(owner: str, declared: type[T], values: Mapping[str, Any]) -> T
     for given, value in values.items():
         if (name := given.replace("-", "_")) not in fields:
             raise HookpropError(f"{owner} has no setting {given!r}. {suggest(name, fields)}")
+        if isinstance(value, str):
+            require_short(value)
         try:
             converted[name] = _convert(value, fields[name].type)
         except (TypeError, ValueError, KeyError, OverflowError):

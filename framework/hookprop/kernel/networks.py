@@ -206,13 +206,13 @@ class Networks(ParameterArrays):
             self._raise_any_failure(x, np.isnan(outputs).reshape(*outputs.shape[:2], -1).any(-1))
         return outputs
 
-    def _sound_among(self, seeds: Array) -> Array:
+    def _sound_among(self, seeds: Any) -> Array:
         """The positions in a mask of those seeds that have not diverged."""
         if seeds.any():
             seeds = seeds & self.are_finite() & ~getattr(self, "diverged", np.False_)
         return np.flatnonzero(seeds)
 
-    def _raise_any_failure(self, x: Any, is_nan: Array) -> None:
+    def _raise_any_failure(self, x: Any, is_nan: Any) -> None:
         """Compiled code answers a failed check with NaN. NumPy raises the error behind it."""
         for seed in self._sound_among(is_nan.any(axis=1))[:1]:
             rows = self.read_inputs(x)
