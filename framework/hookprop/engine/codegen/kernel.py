@@ -99,13 +99,12 @@ def describe(nest: Nest, places: Sequence[Place], layout: Layout) -> tuple[Kerne
     sizes = layout.shape(nest.sizes[in_loop:])
     steps = [_unit_steps(*pair, in_loop) for pair in pairs]
     in_terms = [steps[int(name)] for name in sorted(variables(*nest.terms)) if name.isdigit()]
-    lane_axis, result_axis = _vector_axes(
-        nest.combine,
-        sizes,
-        in_terms if nest.combine else steps[: len(nest.reads)],
-        steps[-1],
-        layout,
-    )
+    if nest.combine == "lookup":
+        by_term = [steps[int(term.value)] for term in nest.terms]
+        lane_axis = result_axis = _lookup_axis([*by_term, steps[-1]])
+    else:
+        read_steps = in_terms if nest.combine else steps[: len(nest.reads)]
+        lane_axis, result_axis = _vector_axes(nest.combine, sizes, read_steps, steps[-1], layout)
     accesses = [_access(*pair, nest.loop, result_axis, layout) for pair in pairs]
     offsets = [_first_offset(*pair, nest.loop) for pair in pairs]
 
@@ -116,7 +115,7 @@ def describe(nest: Nest, places: Sequence[Place], layout: Layout) -> tuple[Kerne
         for group in (nest.formulas, nest.terms)
     )
     reads, writes = tuple(accesses[: len(nest.reads)]), tuple(accesses[len(nest.reads) :])
-    overlaps = nest.writes[0].view.overlaps
+    overlaps = nest.writes[0].view.overlaps or nest.combine == "lookup"
     kernel = Kernel(
         sizes, reads, writes, formulas, nest.combine, terms, lane_axis, result_axis, overlaps,
         nest.skips_first_turn,
@@ -183,6 +182,12 @@ def _vector_axes(
     if along is not None:
         return along, None
     return (units, units) if units is not None and sizes[units] >= SHORTEST_GATHER else (None, None)
+
+
+def _lookup_axis(operands: list[list[int]]) -> int | None:
+    """The one along which the place stays the same, and both sides of the copy are neighbours."""
+    by_axis = list(zip(*operands, strict=True))
+    return by_axis.index(wanted) if (wanted := (STAYS, STAYS, NEXT, NEXT)) in by_axis else None
 
 
 def _prefers_dots(

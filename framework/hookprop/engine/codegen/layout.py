@@ -51,7 +51,7 @@ class Layout(Key):
     def for_population(cls, tasks: Sequence[Task], dtype: np.dtype[Any], seeds: int) -> "Layout":
         """What all of an engine's programs share, because it decides where parameters lie."""
         lanes = machine.vector_registers()[1] // dtype.itemsize
-        task, is_narrow = tasks[0], all(map(_is_narrow, tasks))
+        task, is_narrow = tasks[0], all(_is_narrow(t) and not t.lookups for t in tasks)
         registers = _registers_for(seeds, lanes, task.network.parameter_count)
         if is_narrow and _seeds_fill_more(task, lanes, seeds / round_up(seeds, lanes * registers)):
             return cls(dtype, lanes, registers, "seeds", is_narrow)
@@ -59,7 +59,7 @@ class Layout(Key):
 
     def for_batch(self, task: Task, usual_rows: int, fixed_rows: int | None) -> "Layout":
         """The choice of rows is never made by the count of seeds or threads: it changes sums."""
-        can_hold_rows = not (fixed_rows or self.is_narrow or task.uses("call"))
+        can_hold_rows = not (fixed_rows or self.is_narrow or task.uses("call") or task.lookups)
         holds_rows = can_hold_rows and _rows_cost_less(task, self.lanes, usual_rows)
         return attrs.evolve(
             self,

@@ -137,6 +137,15 @@ class Code:
         with self.builder.if_then(self.builder.icmp_signed(comparison, raw_of(a), raw_of(b))):
             yield
 
+    @contextmanager
+    def when_whole_below(self, value: Vector, limit: int) -> Iterator[Int]:
+        """Only if the first lane is one of 0, 1, ... `limit` - 1. Gives that as an integer."""
+        builder, number = self.builder, self.first_lane(value)
+        whole = self.call(f"llvm.fptosi.sat.i64.f{8 * self.dtype.itemsize}", INT, number)
+        is_whole = builder.fcmp_ordered("==", builder.sitofp(whole, number.type), number)
+        with builder.if_then(builder.and_(is_whole, builder.icmp_unsigned("<", whole, INT(limit)))):
+            yield Int(self, whole)
+
     def either(self, condition: Int, if_true: Index, if_zero: Index) -> Int:
         is_true = self.builder.icmp_signed("!=", condition.raw, INT(0))
         return Int(self, self.builder.select(is_true, raw_of(if_true), raw_of(if_zero)))

@@ -45,6 +45,9 @@ class Int:
     def __floordiv__(self, other: "Index") -> "Int":
         return self._with("udiv", other)
 
+    def __mod__(self, other: "Index") -> "Int":
+        return self._with("urem", other)
+
     def __and__(self, other: "Index") -> "Int":
         return self._with("and_", other)
 

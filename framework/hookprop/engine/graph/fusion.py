@@ -13,6 +13,7 @@ import numpy as np
 from hookprop.engine.graph import views
 from hookprop.engine.graph.arrays import REDUCTIONS, SOURCES, Term, shape_of, terms_of
 from hookprop.engine.graph.expression import ZERO, Expr, variable, walk
+from hookprop.engine.graph.lookups import Lookup, as_lookup
 from hookprop.engine.graph.loops import Loop, all_nodes, cycles
 from hookprop.engine.graph.nests import TOTAL, Nest, NestBuilder, Operand
 from hookprop.engine.graph.regions import as_formula, find_borders, is_cheap
@@ -22,8 +23,9 @@ from hookprop.engine.graph.views import View
 class Fusion:
     """Knows the whole graph, and hands out the nests for one part of it after another."""
 
-    def __init__(self, roots: Sequence[Expr]) -> None:
-        nodes = all_nodes(*roots)
+    def __init__(self, roots: Sequence[Expr], can_look_up: bool = False) -> None:
+        """Lookups need units in the lanes. Without that promise, they stay products."""
+        nodes, self._can_look_up = all_nodes(*roots), can_look_up
         self._borders, self._cycles = find_borders(nodes, roots), cycles(nodes)
         self._loop_of = {node.key: loop for loop, cycle in self._cycles.items() for node in cycle}
         self._saved_beside: defaultdict[str, list[Expr]] = defaultdict(list)
@@ -119,13 +121,20 @@ class Fusion:
             is_single = (
                 leaf.op in REDUCTIONS and len(leaf.args) == 1 and leaf.value[0].is_one_to_one
             )
+            if not (is_own and is_single) or self._lookup(leaf, 0):
+                continue
             # A product's finish is written out for each sum of a tile, so it has to be short.
-            if is_own and is_single and (leaf.args[0].op != "product" or is_cheap(formula)):
+            if leaf.args[0].op != "product" or is_cheap(formula):
                 return leaf
         return None
 
+    def _lookup(self, node: Expr, place: int) -> Lookup | None:
+        return as_lookup(node.args[place]) if self._can_look_up else None
+
     def _combining(self, node: Expr, place: int, builder: NestBuilder) -> dict[str, object]:
         term = node.args[place]
+        if lookup := self._lookup(node, place):
+            return {"combine": "lookup", "terms": tuple(map(builder.in_term, lookup))}
         if term.op == "product":
             return {"combine": "product", "terms": tuple(map(builder.in_term, term.args))}
         formula = as_formula(term, self._borders, builder.in_term, inside=False)
@@ -133,7 +142,8 @@ class Fusion:
 
     def _reduction(self, node: Expr, loop: Loop | None) -> Iterator[Nest]:
         terms = terms_of(node)
-        visits = _visits(terms)
+        has_lookup = any(self._lookup(node, place) for place in range(len(terms)))
+        visits = {0, 2} if has_lookup else _visits(terms)
         if visits != {1}:
             yield NestBuilder(views.identity(shape_of(node)), loop).build([node], [ZERO])
         for place, term in enumerate(terms):

@@ -60,7 +60,7 @@ def _kept_loops(nest: Nest) -> list[int]:
 
 
 def _is_elementwise(nest: Nest) -> bool:
-    return nest.combine != "product" and len(_kept_loops(nest)) == len(nest.sizes)
+    return nest.combine not in ("product", "lookup") and len(_kept_loops(nest)) == len(nest.sizes)
 
 
 def _formulas(nest: Nest) -> Sequence[Expr]:

@@ -22,7 +22,8 @@ from hookprop.engine.graph.loops import Loop
 from hookprop.engine.graph.views import Part, RowCount, View
 
 TOTAL = variable("total")
-Combine = Literal["add", "maximum", "product"]  # A product's two terms are multiplied, then added.
+# A product's two terms are multiplied, then added. A lookup's three are described in `lookups`.
+Combine = Literal["add", "maximum", "product", "lookup"]
 
 
 class Operand(NamedTuple):

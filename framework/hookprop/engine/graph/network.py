@@ -10,6 +10,7 @@ import attrs
 
 from hookprop.engine.graph.arrays import shape_of
 from hookprop.engine.graph.expression import Expr
+from hookprop.engine.graph.lookups import Lookup, as_lookup
 from hookprop.engine.graph.loops import all_nodes
 from hookprop.engine.graph.rows import counts_rows, is_regular
 
@@ -125,10 +126,16 @@ class Task(Key):
         return any(node.op == op for node in self.nodes)
 
     @functools.cached_property
+    def lookups(self) -> dict[str, Lookup]:
+        """The products that only pick from a long table, by their keys."""
+        return {node.key: found for node in self.nodes if (found := as_lookup(node))}
+
+    @functools.cached_property
     def work_per_row(self) -> int:
         """The multiply-adds of the forward pass."""
-        products = (shape_of(node) for node in self.nodes if node.op == "product")
-        return sum(map(math.prod, products)) // shape_of(self.data[0])[0]
+        work = {node.key: math.prod(shape_of(node)) for node in self.nodes if node.op == "product"}
+        work |= {key: work[key] // lookup.size for key, lookup in self.lookups.items()}
+        return sum(work.values()) // shape_of(self.data[0])[0]
 
 
 @attrs.frozen(eq=False, repr=False)

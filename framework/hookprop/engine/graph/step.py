@@ -37,7 +37,7 @@ class Step:
         forward = [*stored["before"], *stored["after"], *self.results, *following]
         self.kept = [*self.gradients.values(), *task.data, *forward, *stored["deltas"]]
 
-        fusion = Fusion(self.kept)
+        fusion = Fusion(self.kept, can_look_up=bool(task.lookups))
         forward_nests = merged(fusion.compute(forward))
         # A gradient's last nest waits until the end, because the update may become a part of it.
         self.finishing = {name: fusion.nests_of(each)[0] for name, each in self.gradients.items()}

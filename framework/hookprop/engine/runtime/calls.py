@@ -14,6 +14,7 @@ from hookprop.engine.codegen import batches, pieces
 from hookprop.engine.codegen.formulas import write_formulas
 from hookprop.engine.codegen.kernel import Kernel, describe
 from hookprop.engine.codegen.layout import Layout
+from hookprop.engine.codegen.lookup import write_lookup
 from hookprop.engine.codegen.product import write_product
 from hookprop.engine.codegen.structs import CALL_FIELDS
 from hookprop.engine.codegen.transpose import scratch_size
@@ -27,6 +28,10 @@ from hookprop.engine.runtime.callbacks import python_kernel
 from hookprop.engine.runtime.memory import Places
 
 Spot = tuple[str, int]  # An arena, and where an array begins in it.
+_WRITERS: dict[str | None, Callable[[KernelWriter], None]] = {
+    "product": write_product,
+    "lookup": write_lookup,
+}
 
 
 @attrs.frozen
@@ -113,7 +118,7 @@ def _write_nest(layout: Layout, kernel: Kernel) -> CallWriter:
         code.when(code.frame.turn, ">", 0) if kernel.skips_first_turn else contextlib.nullcontext()
     )
     with turn:
-        (write_product if kernel.combine == "product" else write_formulas)(code)
+        _WRITERS.get(kernel.combine, write_formulas)(code)
     return code
 
 
