@@ -46,7 +46,8 @@ def _panels(figure: Figure, scopes: Sequence[str], names: Sequence[str]) -> dict
     for index, scope in enumerate(scopes):
         axes = panels[scope] = figure.add_subplot(rows, columns, index + 1)
         axes.set_title(textwrap.fill(scope, 20), fontsize=10)
-        axes.set_yticks(range(len(names)), [""] * len(names) if index % columns else names)
+        labels = [] if index % columns else names  # Ticks are slow to make, even without labels.
+        axes.set_yticks(range(len(labels)), labels)
         axes.set_ylim(len(names) - 0.5, -0.5)
         axes.tick_params(labelsize=9, axis="both")
         axes.tick_params(axis="y", length=0)
@@ -57,21 +58,24 @@ def _dot_panels(figure: Figure, analysis: Analysis, names: Sequence[str]) -> dic
     panels = _panels(figure, _scopes(analysis), names)
     for scope, axes in panels.items():
         axes.set_facecolor("0.96" if scope == OVERALL else "white")
-        axes.grid(axis="y", color="0.9")
+        across = axes.get_yaxis_transform()
+        axes.hlines(range(len(names)), 0, 1, color="0.9", linewidth=0.8, transform=across, zorder=0)
         axes.locator_params(axis="x", nbins=3)
     return panels
 
 
-def _dot(axes: Axes, row: int, dot: Array, **look: Any) -> None:
-    value, low, high = dot
-    axes.plot([low, high], [row, row], color=look["color"])
-    axes.plot(value, row, markersize=4.5, **look)
+def _dots(axes: Axes, dots: Array, is_shown: Array, **look: Any) -> None:
+    """Each row of `dots` is a value and the two ends of its interval."""
+    rows = np.flatnonzero(is_shown)
+    values, lows, highs = dots[rows].T
+    axes.hlines(rows, lows, highs, color=look["color"])
+    axes.plot(values, rows, linestyle="none", markersize=4.5, **look)
 
 
 def _zoom(axes: Axes, dots: Array, focus: float) -> None:
     """Among many, leave out the far-flung few, and write their values at the edge.
 
-    Each of `dots` is a value and the two ends of its interval. The `focus` stays in view.
+    The `focus` stays in view.
     """
     values = dots[:, 0]
     if np.isfinite(values).sum() <= len(MARKERS):
@@ -108,7 +112,9 @@ def differences(figure: Figure, analysis: Analysis) -> None:
         for row, pair in enumerate(pairs):
             if each := found[scope, *pair].difference:
                 dots[row] = each.difference, each.low, each.high
-                _dot(axes, row, dots[row], **VERDICT_LOOKS[each.verdict])
+        verdicts = np.array([found[scope, *pair].verdict for pair in pairs])
+        for verdict, look in VERDICT_LOOKS.items():
+            _dots(axes, dots, verdicts == verdict, **look)
         _zoom(axes, dots, focus=0)
     who = _short(proposals[0].name) if is_one else "the first of the pair"
     figure.suptitle(f"Right of the line, {who} is better")
@@ -120,13 +126,15 @@ def differences(figure: Figure, analysis: Analysis) -> None:
 
 def skill(figure: Figure, analysis: Analysis) -> None:
     """Each task has a scale of its own, since tasks differ far more than candidates do."""
-    names, proposals = analysis.ranking, [each.name for each in analysis.plan.proposals]
+    names = analysis.ranking
+    is_proposal = np.isin(names, [each.name for each in analysis.plan.proposals])
     for scope, axes in _dot_panels(figure, analysis, list(map(_short, names))).items():
         dots = np.full((len(names), 3), np.nan)
         for row, name in enumerate(names):
             if score := analysis.scores.get((scope, name)):
                 dots[row] = score.skill, score.skill_low, score.skill_high
-                _dot(axes, row, dots[row], color="C0" if name in proposals else "0.25", marker="o")
+        _dots(axes, dots, is_proposal, color="C0", marker="o")
+        _dots(axes, dots, ~is_proposal, color="0.25", marker="o")
         _zoom(axes, dots, focus=np.fmax.reduce(dots[:, 0]))
     figure.suptitle("Typical skill on the test rows, and its 95% interval")
     figure.supxlabel("skill (100: no error; 0: the trivial answer)", fontsize=10)
@@ -145,7 +153,8 @@ def learning_rates(figure: Figure, analysis: Analysis) -> None:
         for row, column in np.argwhere(np.isfinite(skills)).tolist():
             value = skills[row, column]
             text, colour = f"{value:z.0f}", "white" if value > 0.88 * best else "black"
-            axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=7.5)
+            number = axes.text(column, row, text, ha="center", va="center", color=colour, size=7.5)
+            number.set_in_layout(False)  # It lies inside, and measuring it takes time.
     figure.suptitle("Mean validation skill at the rates that every search tried")
     figure.supxlabel("learning rate", fontsize=10)
 
