@@ -28,6 +28,8 @@ def column(save):
         ("5%|-12.5%|0|(2%)", [0.05, -0.125, 0, -0.02], "%"),
         ("12,5 %|100 %", [0.125, 1], "%"),
         ("(300)|20", [-300, 20], ""),
+        ("1.200,00-|5,00", [-1200, 5], ""),
+        ("1.200|0|2.125", [1.2, 0, 2.125], ""),
     ],
 )
 def test_money_and_percentages(column, cells, values, unit):
@@ -43,6 +45,7 @@ def test_money_and_percentages(column, cells, values, unit):
         ("5%|6%|7", "7", r"line 4, column 'a': '7' is not in the unit .* '5%'"),
         ("$5|$6|tbd", "7", r"line 4, column 'a': 'tbd' is not a number"),
         ("(5|6|7", "7", r"line 2, column 'a': '\(5' is not a number"),
+        ("1.200|950|12.000", "7", "could be a decimal mark"),
         ("1.200 €|2.500 €", "7", "could be a decimal mark"),
         ("1.200 €|950 €", "0.5", r"'1.200 €' in column 'a' could be a decimal mark"),
         ("$1,200|$950|$950", "0,5", r"'\$1,200' in column 'a' could be a decimal mark"),
@@ -93,6 +96,12 @@ def test_new_numbers_of_another_size_get_a_note(save):
     fitted = fitted_on(save("kg,y\n3,1.5\n5,2.5\n"))
     assert not fitted.read(save("kg\n2\n6\n900\n")).notes
     assert "'kg' lies around 4000, far from" in fitted.read(save("kg\n3000\n5000\n")).notes[0]
+    assert "missing in 1 row" in fitted.read(save("kg\n2\nNA\n")).notes[0]
+
+
+def test_another_format_is_named(save):
+    with pytest.raises(HookpropError, match=r"\.json files are not read"):
+        read_table(save('[{"a": 1}]', "rows.json"))
 
 
 NORTH, SOUTH = "1,north,a,10\n2,north,b,20\n", "3,south,a,30\n4,south,b,40\n"

@@ -3,6 +3,7 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 from scipy.special import expit
 from sklearn.base import clone
 from sklearn.datasets import load_diabetes, load_iris
@@ -12,6 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import (
     check_estimator,
     check_sample_weight_equivalence_on_dense_data,
+    check_sample_weight_equivalence_on_sparse_data,
 )
 
 import hookprop
@@ -20,11 +22,16 @@ import hookprop
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 @pytest.mark.parametrize("kind", ["HookpropClassifier", "HookpropRegressor"])
 def test_scikit_learns_own_checks(kind):
-    estimator, exact = getattr(hookprop, kind), check_sample_weight_equivalence_on_dense_data
-    too_fine = {exact.__name__: "Its tolerance, 1e-7, is float32's rounding error."}
+    estimator = getattr(hookprop, kind)
+    exact = (
+        check_sample_weight_equivalence_on_dense_data,
+        check_sample_weight_equivalence_on_sparse_data,
+    )
+    too_fine = {c.__name__: "Its tolerance, 1e-7, is float32's rounding error." for c in exact}
     results = check_estimator(estimator(), expected_failed_checks=too_fine)
     assert sum(result["status"] == "passed" for result in results) > 50
-    exact(kind, estimator(dtype="float64"))
+    for check in exact:
+        check(kind, estimator(dtype="float64"))
 
 
 def test_a_grid_search_over_activations_in_a_pipeline():
@@ -216,6 +223,15 @@ def test_partial_fit_refuses_another_network_or_optimizer_in_its_own_terms(chang
     with pytest.raises(hookprop.HookpropError, match="Put it back, or call fit"):
         model.set_params(**change).partial_fit(IRIS, SPECIES)
     assert model.set_params(**before).partial_fit(IRIS, SPECIES).n_iter_ == 2
+
+
+def test_sparse_rows_are_as_dense_ones_up_to_a_limit():
+    model = hookprop.HookpropClassifier([4], epochs=2, random_state=0)
+    dense = model.fit(IRIS, SPECIES).predict_proba(IRIS)
+    sparse = csr_array(IRIS)
+    np.testing.assert_array_equal(model.fit(sparse, SPECIES).predict_proba(sparse), dense)
+    with pytest.raises(hookprop.HookpropError, match="past the limit"):
+        model.predict(csr_array((10**5, 10**5)))
 
 
 def test_a_classifier_that_0_1_0_pickled_opens():

@@ -1,15 +1,18 @@
 """Finding, in new data, the columns that a network was trained on."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import attrs
 import numpy as np
 
 from hookprop.data.options import ReadOptions, checked
 from hookprop.data.reading import errors_naming, read_grid, source_name
-from hookprop.data.spelling import is_currency, listed, name_key, quoted
+from hookprop.data.scaling import Scaler
+from hookprop.data.spelling import counted, is_currency, listed, name_key, quoted
 from hookprop.data.table import Column, Table, offer
 from hookprop.errors import HookpropError
+
+_FAR = 10  # Standard deviations.
 
 
 def read_matching(
@@ -73,6 +76,19 @@ def require_unit(column: Column, unit: str, size: float) -> None:
         raise HookpropError(
             f"Column {name} is in {quoted(column.unit)}, but was trained on {trained}. Convert it."
         )
+
+
+def doubts_about(table: Table, scaler: Scaler) -> Iterator[str]:
+    """Notes on new rows that get an answer all the same. The `scaler`'s columns come first."""
+    if empty := int(np.all([column.missing for column in table.columns], axis=0).sum()):
+        yield f"Every input is missing in {counted(empty, 'row')}, whose answer says little."
+    for column, mean, spread in zip(table.columns, scaler.mean, scaler.spread, strict=False):
+        values = column.values[~column.missing]
+        if spread and 2 * np.sum(np.abs(values - mean) > _FAR * spread) > len(values):
+            yield (
+                f"Column {quoted(column.name)} lies around {np.median(values):.4g}, far from "
+                f"training's {mean:.4g} ± {spread:.2g}. Check its unit."
+            )
 
 
 def _match_names(names: Sequence[str], wanted: Sequence[str]) -> list[int]:

@@ -1,7 +1,7 @@
 """From rows to a network's inputs and from its outputs to answers, as fitted on training rows."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, Unpack
 
 import attrs
@@ -10,20 +10,18 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from hookprop.arrays import Array
 from hookprop.data import limits
-from hookprop.data.matching import match_columns, read_matching, require_unit
+from hookprop.data.matching import doubts_about, match_columns, read_matching, require_unit
 from hookprop.data.missing import marks_in_text
 from hookprop.data.one_hot import OneHot
 from hookprop.data.options import ReadOptions
 from hookprop.data.problem import Problem, as_matrix, side_by_side
 from hookprop.data.scaling import Scaler
-from hookprop.data.spelling import quoted
 from hookprop.data.splits import Rows
 from hookprop.data.table import Column, Table
 from hookprop.data.targets import Classes, Label, Outputs, Quantities
 from hookprop.errors import HookpropError
 
 FORMAT = 1
-_FAR = 10  # Standard deviations.
 
 
 @attrs.frozen
@@ -142,18 +140,7 @@ class Preprocessing:
         if options.get("missing") is None:
             options["missing"] = self.missing
         table = read_matching(source, kinds, layouts, self._known_texts, options)
-        return attrs.evolve(table, notes=(*table.notes, *self._far_from_training(table)))
-
-    def _far_from_training(self, table: Table) -> Iterator[str]:
-        """Notes on columns that may be in another unit, such as grams for kilograms."""
-        numbers = table.columns[: len(self.numbers)]
-        for column, mean, spread in zip(numbers, self.scaler.mean, self.scaler.spread, strict=True):
-            values = column.values[~column.missing]
-            if spread and 2 * np.sum(np.abs(values - mean) > _FAR * spread) > len(values):
-                yield (
-                    f"Column {quoted(column.name)} lies around {np.median(values):.4g}, far from "
-                    f"training's {mean:.4g} ± {spread:.2g}. Check its unit."
-                )
+        return attrs.evolve(table, notes=(*table.notes, *doubts_about(table, self.scaler)))
 
     def _matched(self, table: Table) -> list[Column]:
         columns, units = match_columns(table, self.kinds), dict(self.units)

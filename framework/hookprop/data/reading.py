@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _READERS = {".npz": "arrays", ".arff": "arff"} | dict.fromkeys(
     [".xlsx", ".xlsm", ".xls"], "workbook"
 )
+_OTHER_FORMATS = (".json", ".jsonl", ".parquet", ".feather", ".ods", ".xlsb", ".gz", ".zip")
 
 
 def read_table(source: object, **options: Unpack[ReadOptions]) -> Table:
@@ -60,6 +61,11 @@ def read_grid(source: object, options: ReadOptions) -> "Grid":
     if isinstance(source, str | os.PathLike):
         source = user_path(source)
         limits.check_bytes(source.stat().st_size)
+        if source.suffix.lower() in _OTHER_FORMATS:
+            raise HookpropError(
+                f"{source.suffix} files are not read. Save it as CSV or xlsx or, in Python, load "
+                "it as a data frame and pass that."
+            )
         name = _READERS.get(source.suffix.lower(), "text")
     grid: Grid = importlib.import_module(f"hookprop.data.readers.{name}").read(source, options)
     return grid

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-CURRENCY = r"[A-Z]{0,2}\$|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR"
+CURRENCY = r"[A-Z]{0,2}\$|[€£¥₹₩₽₺₪]|zł|Kč|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR"
 _QUANTITY_WORDS = {
     "age", "amount", "cost", "count", "date", "days", "duration", "height", "hours", "income",
     "length", "mass", "minutes", "population", "price", "quantity", "revenue", "rings", "salary",

@@ -8,7 +8,7 @@ from hookprop.arrays import Array
 from hookprop.data.readers.arrow import NO_TEXT, matching
 from hookprop.data.readers.numerals import NUMBER_LIKE, SPACE, SYMBOL
 
-_BRACKETED = r"^\(([0-9.,].*)\)$"
+_NEGATIVE = r"^\(([0-9.,].*)\)$|^([0-9.,].*)-$"
 
 
 def symbols(texts: Any) -> dict[str, Array]:
@@ -19,14 +19,14 @@ def symbols(texts: Any) -> dict[str, Array]:
     return {sign: matching(found, rf"^\Q{sign}\E$") for sign in signs}
 
 
-def has_brackets(texts: Any) -> bool:
-    return bool(matching(texts, r"\(.*[0-9].*\)").any())
+def has_accountants_minus(texts: Any) -> bool:
+    return bool(matching(texts, r"\(.*[0-9].*\)|[0-9]-$").any())
 
 
 def plain(texts: Any) -> Any:
-    """Without symbols, and with a minus for brackets. An accountant's `$ -` is 0."""
+    """Without symbols, and with -300 for (300) and 300-. An accountant's `$ -` is 0."""
     bare = pc.replace_substring_regex(texts, f"{SPACE}*(?:{SYMBOL}){SPACE}*", "")
-    bare = pc.replace_substring_regex(bare, _BRACKETED, r"-\1")
+    bare = pc.replace_substring_regex(bare, _NEGATIVE, r"-\1\2")
     bare = pc.replace_substring_regex(bare, "^-$", "0")
     return pc.if_else(pc.match_substring_regex(texts, NUMBER_LIKE), bare, texts)
 

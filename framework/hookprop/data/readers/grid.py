@@ -1,5 +1,6 @@
 """Cells as a reader finds them, before any column has a kind."""
 
+import math
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
@@ -97,7 +98,7 @@ def _is_empty(cells: Cells) -> bool:
 def cell_text(value: object, decimal: str = ".") -> str:
     """A cell of a sheet or a frame, as a text file would hold it."""
     if isinstance(value, float):
-        return "" if np.isnan(value) else number_text(value).replace(".", decimal)
+        return "" if math.isnan(value) else number_text(value).replace(".", decimal)
     return "" if value is None else str(value)
 
 

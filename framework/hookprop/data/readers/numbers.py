@@ -49,9 +49,8 @@ class NumberReader:
         texts, codes = distinct(cells)
         is_mark = pc.is_in(texts, self._marks)
         marks, texts = texts.filter(is_mark).to_pylist(), pc.if_else(is_mark, NO_TEXT, texts)
-        unit, digits, symbols = "", texts, amounts.symbols(texts)
-        has_brackets = amounts.has_brackets(texts)
-        if symbols or has_brackets:
+        symbols, has_minus = amounts.symbols(texts), amounts.has_accountants_minus(texts)
+        if symbols or has_minus:
             unit = max(symbols, key=lambda symbol: symbols[symbol][codes].sum(), default="")
             digits = amounts.plain(texts)
         else:
@@ -71,7 +70,7 @@ class NumberReader:
             self._require_one_form(name, texts, codes, _forms(symbols, values))
         if is_currency(unit):
             self._require_clear_mark(name, texts, digits, values)
-        notes = note_on_errors(marks) + ["read numbers in brackets as negative"] * has_brackets
+        notes = note_on_errors(marks) + ["read numbers such as (5) or 5- as negative"] * has_minus
         if unit == "%":
             values = values / 100
             notes.append("read the percentages as fractions, so that 5% is 0.05")
@@ -81,12 +80,11 @@ class NumberReader:
 
     def _require_one_form(self, name: str, texts: Any, codes: Array, forms: list[Array]) -> None:
         if len(forms) > 1:
-            rows = sorted((np.flatnonzero(form[codes]) for form in forms), key=len)
-            odd, usual = (
-                quoted(texts[int(codes[each[0]])].as_py()) for each in (rows[0], rows[-1])
-            )
+            by_count = sorted((form[codes] for form in forms), key=np.sum)
+            rows = [int(by_count[place].argmax()) for place in (0, -1)]
+            odd, usual = (quoted(texts[int(codes[row])].as_py()) for row in rows)
             raise HookpropError(
-                f"{self._grid.place(rows[0][0])}, column {quoted(name)}: {odd} is not in the unit "
+                f"{self._grid.place(rows[0])}, column {quoted(name)}: {odd} is not in the unit "
                 f"of other cells, such as {usual}. Convert it, or `ignore` the column."
             )
 
@@ -99,14 +97,13 @@ class NumberReader:
             raise numerals.doubtful_mark(name, texts[int(doubtful.argmax())].as_py())
 
     def _sample(self) -> Iterator[tuple[str, str]]:
-        """Cells with a point or a comma, from rows spread over the whole table."""
+        """Cells, each with its column's name, from rows spread over the whole table."""
         grid, indices = self._grid, self._candidates
         count = min(len(grid.lines), _DECIMAL_SAMPLE_CELLS // max(1, len(indices)) + 2)
         rows = np.linspace(0, len(grid.lines) - 1, count).astype(int).tolist()
         for index in indices:
             if not isinstance(cells := grid.columns[index], np.ndarray):
-                texts = (cells[row].as_py() for row in rows)
-                yield from ((grid.names[index], t.strip()) for t in texts if "." in t or "," in t)
+                yield from ((grid.names[index], cells[row].as_py().strip()) for row in rows)
 
     @functools.cached_property
     def _is_decimal_proven(self) -> bool:

@@ -35,14 +35,14 @@ GAP = f"{SPACE}?"
 SYMBOL = f"{CURRENCY}|%"
 # Wider than what is read, so that "(5" and "inf" are reported and do not become categories.
 NUMBER_LIKE = (
-    rf"^[-+−(]?(?:(?:{CURRENCY}){SPACE}*)?\(?(?:{_NUMBER['.']}|{_NUMBER[',']}|-?[Ii]nf)\)?"
+    rf"^[-+−(]?(?:(?:{CURRENCY}){SPACE}*)?\(?(?:{_NUMBER['.']}|{_NUMBER[',']}|-?[Ii]nf)[-)]?"
     rf"{GAP}(?:{SYMBOL})?\)?$|^(?:{CURRENCY}){SPACE}*-$|^-{SPACE}*(?:{CURRENCY})$"
 )
 _UNIT = "[A-Za-zµμΩ°][A-Za-zµμΩ°/²³]{0,7}"
 WITH_UNIT = rf"^(?:{_NUMBER['.']}|{_NUMBER[',']}){GAP}({_UNIT})$"
 _TRAILING_UNIT = re.compile(f"{GAP}{_UNIT}$")
 _NUMBER_LIKE = re.compile(NUMBER_LIKE)
-_AROUND_AN_AMOUNT = re.compile(f"{SPACE}*(?:{SYMBOL}){SPACE}*|[()]")
+_AROUND_AN_AMOUNT = re.compile(f"{SPACE}*(?:{SYMBOL}){SPACE}*|[()]|-$")
 _THOUSANDS_OF_DOLLARS = re.compile(r"[-(]?[$£¥₹] *[-(]?[1-9][0-9]{0,2},[0-9]{3}\)?")
 _CODE = re.compile(r"\s*(0\d+|\d{16,})\s*")
 
@@ -52,7 +52,7 @@ def looks_numeric(cell: str) -> bool:
 
 
 def is_amount(cell: str) -> bool:
-    """Whether a cell that looks numeric has a currency, a percent sign or brackets."""
+    """Whether a cell that looks numeric has a currency, a percent sign or an accountant's minus."""
     return _AROUND_AN_AMOUNT.search(cell) is not None
 
 
@@ -75,17 +75,24 @@ def guess_decimal(cells: Iterable[tuple[str, str]], separator: str | None) -> st
     votes = {".": 0, ",": 0}
     expected = "," if separator == ";" else "."
     unexpected, doubtful, seen_expected = OTHER_MARK[expected], None, False
+    whole: set[str] = set()
+    padded: dict[str, str] = {}
     for name, cell in cells:
-        marks = possible_marks(cell)
-        if len(marks) == 1:
+        if cell.isdecimal():
+            if cell.strip("0"):
+                whole.add(name)
+        elif len(marks := possible_marks(cell)) == 1:
             votes[marks[0]] += 1
         elif marks and (unexpected in cell or (expected in cell and re.search(CURRENCY, cell))):
             doubtful = name, cell
         elif marks and expected in cell:
             seen_expected = True
+            if cell.endswith("0"):
+                padded[name] = cell
     if any(votes.values()):
         return max(votes, key=votes.__getitem__)
-    if doubtful:
+    # Whatever writes 1.2 as 1.200 does not write 950 bare.
+    if doubtful := doubtful or next((each for each in padded.items() if each[0] in whole), None):
         raise doubtful_mark(*doubtful)
     return expected if seen_expected else "."
 

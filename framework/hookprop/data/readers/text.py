@@ -1,7 +1,6 @@
 """CSV, TSV and space-aligned text."""
 
 import functools
-import itertools
 from pathlib import Path
 
 import numpy as np
@@ -85,19 +84,23 @@ def _plan_parsing(
     ]
     if decimal := options.get("decimal"):
         return Parsing(numeric, decimal, missing)
-    measures = (column for column in columns if all(map(_has_unit, column)))
-    voting = [*itertools.compress(columns, numeric), *measures]
-    cells = [cell.strip() for column in voting for cell in column]
-    if separator == ";" and not any("." in cell or "," in cell for cell in cells):
+    cells = [
+        (str(index), cell.strip())
+        for index, column in enumerate(columns)
+        if numeric[index] or _has_units(column)
+        for cell in column
+    ]
+    if separator == ";" and not any("." in cell or "," in cell for _, cell in cells):
         return Parsing(numeric, None, missing)  # A point further down may group thousands.
     try:
-        return Parsing(numeric, guess_decimal((("", cell) for cell in cells), separator), missing)
+        return Parsing(numeric, guess_decimal(cells, separator), missing)
     except HookpropError:
         return undecided
 
 
-def _has_unit(cell: str) -> bool:
-    return is_measure(cell) or (looks_numeric(cell) and is_amount(cell))
+def _has_units(cells: set[str]) -> bool:
+    are_amounts = all(map(looks_numeric, cells)) and any(map(is_amount, cells))
+    return are_amounts or all(map(is_measure, cells))
 
 
 def _may_be_categories(names: list[str], options: ReadOptions) -> list[bool]:

@@ -33,7 +33,7 @@ def read(path: Path, options: ReadOptions) -> Grid:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         names = _candidates(book, options.get("sheet"))
-        sheets = (book.get_sheet_by_name(name) for name in names)
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=True) for name in names)
         # The largest, since a cover page or notes often come first.
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     except (CalamineError, zipfile.BadZipFile, zlib.error) as error:

@@ -169,6 +169,11 @@ class NetworkEstimator(BaseEstimator):  # type: ignore[misc]
             state = {"other_arrays_": {}, "_layers": None, "_input_shape": None} | state
         super().__setstate__(state)
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "coefs_")
 

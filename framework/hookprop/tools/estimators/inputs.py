@@ -1,14 +1,24 @@
-"""What `fit` and `predict` take beside a plain table: shaped rows, and weights for rows."""
+"""What `fit` and `predict` take beside a plain table: shaped or sparse rows, and weights."""
 
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 from hookprop import Array, HookpropError
 
+MOST_SPARSE_CELLS = 200_000_000
+
 
 def flat_rows(x: Any, input_shape: Any) -> Any:
-    """Pictures or sequences as the table that scikit-learn checks. Other input stays as it is."""
+    """Pictures, sequences or a sparse matrix as the table that scikit-learn checks."""
+    if issparse(x):  # As a OneHotEncoder gives.
+        if x.shape[0] * x.shape[-1] > MOST_SPARSE_CELLS:
+            raise HookpropError(
+                f"A sparse X is made dense, and {x.shape} is past the limit of "
+                f"{MOST_SPARSE_CELLS:,} cells. Use fewer columns, as TruncatedSVD gives."
+            )
+        return x.toarray()
     shape = () if input_shape is None else tuple(np.ravel(input_shape).tolist())
     if len(shape) < 2 or np.ndim(x) < 3:
         return x
