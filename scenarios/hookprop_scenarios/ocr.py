@@ -53,7 +53,7 @@ def ocr(lab: hookprop.Lab, settings: patterns.PatternSettings) -> hookprop.Repor
     verdict = "Multiplying moves no output across 0.5, so no answer changed."
     if errors[1].median < errors[0].median / 2:
         verdict += " A smaller error need not mean more knowledge."
-    elif errors[1].median > errors[0].median:
+    elif errors[1].median > errors[0].median and became != was:
         verdict += " The error grew, because the wrong outputs were pushed further out too."
     return hookprop.Report(
         results={

@@ -143,6 +143,12 @@ def overfitting(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
     is_overfitted = has_overfitted(plain, training[PLAIN], held_out[PLAIN])
     clean = points(400, 0)
     truth = np.c_[clean.x, clean.y][clean.x[:, 0].argsort()].T
+    about_floor = (
+        f"Noise cannot be predicted, so even the true curve would score about {floor:.3g} on "
+        "held-out points."
+        if floor
+        else "With no noise, the true curve would score 0."
+    )
     return hookprop.Report(
         results={
             f"{name}_{part}_error".replace(" ", "_"): errors[name]
@@ -154,9 +160,8 @@ def overfitting(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
             f"error rose by over {RISE:g}. With no remedy, that happened in "
             f"{outcomes.how_many(is_overfitted)}.",
             hookprop.Table(header, table, f"Median errors; {HELD_OUT} points are held out"),
-            f"Noise cannot be predicted, so even the true curve would score about {floor:.3g} on "
-            "held-out points. Luck alone makes a useless remedy better in about half of the "
-            "seeds, so believe only one that wins in most of many.",
+            f"{about_floor} Luck alone makes a useless remedy better in about half of the seeds, "
+            "so believe only one that wins in most of many.",
             f"Early stopping learns from {kept} of the {rows} points, and chooses its epoch on the "
             f"other {rows - kept}. Choosing it on the held-out points would flatter its score.",
             *outcomes.divergence(*runs.values()),

@@ -136,3 +136,11 @@ def test_a_sweep_notices_a_changed_font():
     before = errors()
     saved(FONT.replace("...", "#.#"))
     assert errors() != before
+
+
+def test_a_large_font_gets_settings_that_suit_it_before_it_trains():
+    rows = np.random.default_rng(0).choice([*"#."], (2, 12, 12))
+    path = saved("\n\n".join(f"g{i}\n" + "\n".join(map("".join, g)) for i, g in enumerate(rows)))
+    with pytest.warns(UserWarning, match=r"initializer=glorot_uniform and lr=0\.2") as caught:
+        report = hookprop.run("ocr", font=path, seeds=1, cycles=1)
+    assert str(caught[0].message) in report.findings

@@ -28,7 +28,10 @@ def classifies(result: hookprop.Result) -> bool:
 
 
 def require_classes(result: hookprop.Result) -> None:
-    if not classifies(result):
+    """Smoothed labels count too: the largest of such shares is the true class."""
+    y = by_answer(result, result.data.y)
+    are_shares = y.shape[1] > 1 and y.min() >= 0 and np.allclose(y.sum(axis=1), 1, atol=1e-3)
+    if not (are_shares or classifies(result)):
         raise hookprop.HookpropError(
             "This figure is about classes, and the run's targets are not one class for each "
             "answer. The visualizer 'predictions' shows outputs against any targets."

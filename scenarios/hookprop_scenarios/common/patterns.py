@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable
 from typing import Any
 
@@ -20,6 +21,7 @@ from hookprop_scenarios.common.pictures import ShowAsPictures
 LIVE_SETTINGS = {"stop_at_match": False, "cycles": 100_000}
 SHOWN = 12  # Patterns of each kind in the figure.
 NOTABLE_SHARE = 0.01  # Of all possible patterns.
+MOST_CLASSIC_PIXELS = 100  # At 12 × 12 the classic set-up is erratic, and at 16 × 16 it fails.
 
 
 def recognised(outputs: Any, targets: Any) -> Any:
@@ -63,6 +65,17 @@ class CountRecognised:
             run.stop(is_complete)
 
 
+def advice_on_size(settings: FontSettings, font: Font) -> list[str]:
+    """For a large font with the classic first weights, which saturate the units."""
+    if font.pixels <= MOST_CLASSIC_PIXELS or getattr(settings, "initializer", "") != "uniform":
+        return []
+    return [
+        f"The usual settings suit small glyphs. With {font.pixels:,} pixels the sums are so large "
+        "that learning may never finish. Try initializer=glorot_uniform and "
+        f"lr={30 / font.pixels:.1g}."
+    ]
+
+
 def train_on_patterns(
     lab: hookprop.Lab,
     settings: PatternSettings,
@@ -73,6 +86,8 @@ def train_on_patterns(
     classes: Iterable[str] = (),
 ) -> hookprop.Result:
     """Without `y`, x is a stream of patterns that are their own targets."""
+    for advice in advice_on_size(settings, font):  # Now, since such a run takes many minutes.
+        warnings.warn(advice, stacklevel=1)
     outputs = font.pixels if y is None else y.shape[-1]
     hidden = (font.pixels + outputs) // 2 if settings.hidden is None else settings.hidden
     network: dict[str, Any] = {"hidden": hidden, "activation": settings.activation}
@@ -160,4 +175,4 @@ def note_on_font(settings: FontSettings, font: Font, noise_drawn: float = 0) -> 
             f" So few pixels allow only {2**font.pixels:,} patterns, and the noise in training "
             f"held up to about {share:.0%} of them. Not every 'unseen' pattern was new."
         )
-    return [text]
+    return [text, *advice_on_size(settings, font)]

@@ -185,6 +185,9 @@ def test_a_figure_that_would_mislead_or_crash_is_refused():
             wrong.png()
     with plot("learning_curves", result, panels=["loss"]).drawn() as figure:
         assert [axes.get_ylabel() for axes in figure.axes] == ["loss"]
+    smoothed = hookprop.train(np.eye(2), 0.1 + 0.8 * np.eye(2), epochs=0)
+    with plot("confusion_matrix", smoothed).drawn() as figure:
+        assert figure.axes[0].get_ylabel() == "true class"
     with pytest.raises(hookprop.HookpropError, match="did not see that run"):
         hookprop.Camera().frames_of(result)
     with pytest.raises(hookprop.HookpropError, match="frames_of"):
