@@ -76,3 +76,14 @@ def test_adamw_scales_its_decay_by_the_rate():
 def test_bad_parameters_are_refused(choice):
     with pytest.raises(hookprop.HookpropError, match="must be a finite number"):
         hookprop.train([0], [0], optimizer=choice)
+
+
+def test_a_difference_that_is_zero_in_numpy_has_no_sign():
+    def yogi_like(weight, gradient, lr, step, square):
+        square = np.where(step == 1, gradient**2, square)
+        return weight - lr * np.sign(square - gradient**2), square
+
+    x = np.random.default_rng(0).normal(size=(8, 20))
+    options = {"hidden": [], "optimizer": yogi_like, "lr": 0.1, "batch_size": None}
+    before, after = (hookprop.train(x, x[:, 0], epochs=n, **options) for n in (0, 1))
+    np.testing.assert_array_equal(after.weights[0], before.weights[0])

@@ -8,9 +8,11 @@ import numpy as np
 from hookprop.engine.codegen.elementary import expand
 from hookprop.engine.codegen.llvm import PRIMITIVES, Code
 from hookprop.engine.codegen.values import Vector
-from hookprop.engine.graph.expression import Expr, apply, rewrite, walk
+from hookprop.engine.graph.expression import COMPARISONS, Expr, apply, rewrite, walk
 
 MOST_REMEMBERED = 256
+# In NumPy, v - g * g is 0 if v was g * g. Fused, it is the rounding error, which these would show.
+_TELL_ZERO = COMPARISONS | {"copysign", "floor"}
 _lowered: dict[tuple[str, Any], Expr] = {}
 
 
@@ -32,7 +34,13 @@ def lower(formula: Expr, dtype: np.dtype[Any]) -> Expr:
 def fuse_multiply_adds(formula: Expr) -> Expr:
     """Round each `a * b + c` once. Left to LLVM, that could differ from kernel to kernel."""
 
+    def unfused(node: Expr) -> Expr:
+        is_fused = node.op == "fma"
+        return apply("add", apply("multiply", *node.args[:2]), node.args[2]) if is_fused else node
+
     def fuse(node: Expr) -> Expr:
+        if node.op in _TELL_ZERO:
+            return apply(node.op, *map(unfused, node.args))
         if node.op in ("add", "subtract"):
             a, b = node.args
             is_sum = node.op == "add"
