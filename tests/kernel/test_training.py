@@ -2,6 +2,7 @@ import gc
 import pickle
 import tracemalloc
 import weakref
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from scipy import special, stats
 
 import hookprop
 from hookprop import HookpropError
+from hookprop.engine.runtime import memory
 from support import assert_same, plugin, problem
 
 X, Y = problem(4, 3)
@@ -267,3 +269,9 @@ def test_metrics_may_be_a_list_of_names():
 def test_names_from_other_libraries_lead_to_ours(options, offered):
     with pytest.raises(hookprop.HookpropError, match=offered):
         hookprop.train(*problem(3, 2), **options)
+
+
+def test_a_containers_limit_on_memory_counts(monkeypatch, write):
+    monkeypatch.setattr(memory, "CONTAINER_LIMIT", Path(write("memory.max", "1000000\n")))
+    with pytest.raises(HookpropError, match=r"0\.0 GiB are free"):
+        hookprop.start(X, Y, seeds=100_000)

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence, Set
+from pathlib import Path
 
 import psutil
 
@@ -18,11 +19,21 @@ from hookprop.engine.runtime.in_place import Strides
 from hookprop.errors import HookpropError
 
 _SOURCES = ("constants", "random")
+CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
+
+def free_memory() -> int:
+    """The machine's, unless this process is in a container with a lower limit."""
+    free = int(psutil.virtual_memory().available)
+    limit = CONTAINER_LIMIT.read_text().strip() if CONTAINER_LIMIT.exists() else "max"
+    if limit == "max":
+        return free
+    return min(free, max(0, int(limit) - int(psutil.Process().memory_info().rss)))
 
 
 def require_memory(needed: float, purpose: str, remedy: str) -> None:
     """Refuse before allocating: the system grants any amount, and then kills the process."""
-    if needed > 2**26 and needed > (free := psutil.virtual_memory().available):
+    if needed > 2**26 and needed > (free := free_memory()):
         raise HookpropError(
             f"{purpose} would need {needed / 2**30:,.1f} GiB of memory, and "
             f"{free / 2**30:,.1f} GiB are free. {remedy}"
