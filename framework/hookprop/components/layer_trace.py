@@ -31,6 +31,7 @@ class Pass:
     noises: dict[str, Expr] = attrs.Factory(dict)
     loops: dict[str, list[str]] = attrs.Factory(dict)  # The keys of the states after a turn.
     came_through: dict[str, Activation | None] = attrs.Factory(dict)  # By a node's key.
+    fallible: list[Expr] = attrs.Factory(list)  # Layers' outputs that are NaN if a check fails.
     saw_training: bool = False
     _measured: set[str] = attrs.Factory(set)
 

@@ -96,15 +96,19 @@ class Model:
         shared = Pass(RowCount(rows))
         inputs = variable("inputs", (shared.rows, math.prod(self.input_shape)))
         x, signals = reshape(inputs, (shared.rows, *self.input_shape)), []
+        trace = current()
         for place in range(len(self.activations)):
+            checks, lookups = len(trace.raised), len(trace.token_limits)
             with self._naming(place, shape_of(x)[1:]):
                 signals.append(self._trace_layer(self._context(place, training), shared, x))
             x = signals[-1].after
+            if trace.raised[checks:] or computed_tables(inputs, trace.token_limits[lookups:]):
+                shared.fallible.append(x)
         if not self.shapes:
             self.shapes = [self.input_shape, *(shape_of(each.after)[1:] for each in signals)]
             self._inventory, self._has_two_modes = shared.inventory, shared.saw_training
-            self.token_limits = column_limits(inputs, current().token_limits)
-            self.computed_tables = computed_tables(inputs, current().token_limits)
+            self.token_limits = column_limits(inputs, trace.token_limits)
+            self.computed_tables = computed_tables(inputs, trace.token_limits)
         elif difference := self._inventory.difference(shared.inventory):
             place, how = difference
             cause = "net.training" if rows == self.rows else "the number of rows in a batch"
@@ -120,7 +124,7 @@ class Model:
         place, backend, x = context.place, LayerTrace(context, shared), Traced(node)
         net = Net(backend, f"{place}.")
         if place == len(self.layers):
-            y = self._output_layer(x, net)
+            y = self._output_layer(x, net, shared.fallible)
         elif isinstance(layer := self.layers[place], Layer):
             y = backend.call(layer, x, net)
         else:
@@ -143,7 +147,7 @@ class Model:
             return Signal(after, after)
         return Signal(in_shape(Traced(before), sizes).array, after)
 
-    def _output_layer(self, x: Traced, net: Net) -> Traced:
+    def _output_layer(self, x: Traced, net: Net, fallible: Sequence[Expr]) -> Traced:
         rows, *shape = x.sizes
         if len(self.output_shape) == 1:
             x = Traced(reshape(x.array, (rows, math.prod(shape))))
@@ -154,6 +158,9 @@ class Model:
                 "Keep the tokens' axis in the hidden layers, as sequences=true does."
             )
         logits = net.dense(x, self.output_shape[-1])
+        for output in map(Traced, fallible):  # A later np.where may have dropped their NaN.
+            has_failed = (output != output).any(tuple(range(1, output.ndim)))
+            logits = np.where(has_failed[(..., *[None] * (logits.ndim - 1))], np.nan, logits)
         outputs: Traced = net.activation(logits)
         if outputs.sizes != logits.sizes:
             raise HookpropError(
