@@ -51,7 +51,10 @@ def attempt(subject: str, name: str, check: Callable[[], object]) -> Outcome:
             return Outcome(subject, name, "skipped" if declines else "failed", str(error))
         has_place = isinstance(error, SyntaxError)  # In its message.
         place = "" if has_place else hookprop.arguments.place_of(error)
-        return Outcome(subject, name, "failed", f"{type(error).__name__}{place}: {error}")
+        message = f"{type(error).__name__}{place}: {error}"
+        if notes := getattr(error, "__notes__", None):
+            message = " ".join([f"{message.rstrip('.')}.", *notes])
+        return Outcome(subject, name, "failed", message)
     return Outcome(subject, name, "passed")
 
 
