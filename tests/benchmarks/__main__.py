@@ -14,6 +14,7 @@ SECTIONS = {
     "cores": "throughput:cores",
     "plugins": "plugin_costs:main",
     "waiting": "latency:waiting",
+    "scaling": "scaling:main",
     "formulas": "formulas:main",
     "predicting": "predicting:main",
     "memory": "latency:memory",

@@ -34,7 +34,7 @@ class LayerWorkload(NamedTuple):
         """Tokens are added to their neighbours. Other rows get the label of a linear teacher."""
         rng = np.random.default_rng(0)
         if self.has_tokens:
-            x = rng.integers(self.classes, size=(self.rows, *self.shape))
+            x = rng.integers(self.layers[0][1]["tokens"], size=(self.rows, *self.shape))
             return x, (x + np.roll(x, 1, axis=1)) % self.classes
         x = rng.standard_normal((self.rows, *self.shape)).astype(self.dtype)
         seen = x.reshape(self.rows, -1)[:, -40:]
@@ -78,6 +78,7 @@ UNTUNED_LAYERS = {
     "dropout": LayerWorkload((35,), _DROPPED, "silu", 8, 40, 2000, 10),
     "depthwise": LayerWorkload((14, 14, 2), _SEPARABLE, "relu", 7, 20, 600, 6),
     "one-seed": LayerWorkload((37,), _transformer(19, 48, 2, 3, 100), "gelu", 19, 20, 400, 1),
+    "vocabulary": LayerWorkload((21,), _transformer(9000, 40, 1, 2, 72), "relu", 6, 28, 560, 4),
     "conv-float64": LayerWorkload(
         (57, 3), (_conv(18, 5, 2), _conv(30, 3)), "tanh", 4, 70, 1400, 8, "float64"
     ),

@@ -84,7 +84,7 @@ def _cause(state: State) -> str:
     for name, values in (("x", state.given_data.x), ("y", state.given_data.y)):
         if (largest := max(values.max(), -values.min())) > LARGE:
             return f"{name} holds numbers as large as {largest:.3g}. Scale it to a size of about 1."
-    if rate := state.initial_lr[state.engine.diverged].min():
+    if rate := np.maximum(state.initial_lr, state.engine.rates)[state.engine.diverged].min():
         return f"Try a smaller lr than {rate:g}, or smaller first weights."
     return "Their lr is 0, so look at the first weights, and at what any hooks write."
 
