@@ -21,6 +21,7 @@ TINY = """
 
     def dot(figure):
         figure.set_size_inches(1, 1)
+        figure.text(0, 0, ".")
 
     def tiny(lab, settings):
         x = np.linspace(-1, 1, 8)
@@ -171,7 +172,7 @@ def test_a_tilde_means_the_home_folder_in_every_path(tmp_path, monkeypatch):
     hookprop.redraw(hookprop.open_run("~/run"), hookprop.Drawing(), Path("~/again"))
     hookprop.export_onnx(hookprop.train([0, 1], [0, 1], epochs=1), "~/model.onnx")
     hookprop.inspect("relu", layers=1, out="~/relu")
-    hookprop.Plot(lambda figure: None).save("~/a.png")
+    hookprop.Plot(lambda figure: figure.text(0, 0, "a")).save("~/a.png")
     written = {each.name for each in Path("home").iterdir()}
     assert written >= {"run", "again", "model.onnx", "relu", "a.png"}
     assert not Path("~").exists()

@@ -173,7 +173,7 @@ def test_weights_go_into_networks_of_the_same_shapes(options, message):
 def scenario(x, y, **options):
     def layered(lab, settings):
         result = lab.train(x, y, epochs=1, loss="cross_entropy", **options)
-        layer = hookprop.Plot(lambda figure, layer: None, result.layers[0])
+        layer = hookprop.Plot(lambda figure, layer: figure.text(0, 0, layer.name), result.layers[0])
         return hookprop.Report(result=result, plots={"layer": layer})
 
     return hookprop.Scenario(layered, seeds=2)

@@ -24,7 +24,7 @@ FRAME_DPI, FRAME_MILLISECONDS, LAST_FRAME_MILLISECONDS = 70, 300, 2000
 
 
 def _results(frames: Any) -> list[Result]:
-    results = list(frames) if isinstance(frames, Iterable) else [None]
+    results: list[Any] = list(frames) if isinstance(frames, Iterable) else [None]
     if not all(isinstance(each, Result) for each in results):
         raise HookpropError("A film needs a list of results, such as camera.frames_of(result).")
     return results
