@@ -176,7 +176,7 @@ class _Constructor:
     """Collects `__init__`, and notes in `known` the code for each attribute."""
 
     def __init__(self, known: dict[str, Code], taken: list[str]) -> None:
-        self._known, self._names = known, text.Namespace([*text.OF_A_MODULE, *taken])
+        self._known, self._names = known, text.Namespace([*text.OF_A_MODULE.split(), *taken])
         self._arguments: list[str] = []
         self._lines: list[str] = []
         self._stored: dict[bytes, Code] = {}
