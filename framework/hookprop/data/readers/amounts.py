@@ -13,6 +13,8 @@ _NEGATIVE = r"^\(([0-9.,].*)\)$|^([0-9.,].*)-$"
 
 def symbols(texts: Any) -> dict[str, Array]:
     """Each currency or percent sign that stands with a number, and which of the texts have it."""
+    if not matching(texts, SYMBOL).any():  # Spares most columns the longer pattern's compiling.
+        return {}
     numbers = pc.if_else(pc.match_substring_regex(texts, NUMBER_LIKE), texts, NO_TEXT)
     found = pc.extract_regex(numbers, f"(?P<symbol>{SYMBOL})").flatten()[0]
     signs = found.drop_null().unique().to_pylist()

@@ -12,7 +12,14 @@ from hookprop.data.limits import MAX_MAGNITUDE
 from hookprop.data.missing import ERRORS, MISSING_NUMBER, missing_marks
 from hookprop.data.options import ReadOptions
 from hookprop.data.readers import amounts, numerals, units
-from hookprop.data.readers.arrow import NO_TEXT, distinct, from_texts, matching, to_flags
+from hookprop.data.readers.arrow import (
+    NO_TEXT,
+    distinct,
+    from_indices,
+    from_texts,
+    matching,
+    to_flags,
+)
 from hookprop.data.readers.grid import Grid, note_on_errors
 from hookprop.data.spelling import counted, is_currency, number_text, quoted
 from hookprop.data.table import Column
@@ -100,10 +107,11 @@ class NumberReader:
         """Cells, each with its column's name, from rows spread over the whole table."""
         grid, indices = self._grid, self._candidates
         count = min(len(grid.lines), _DECIMAL_SAMPLE_CELLS // max(1, len(indices)) + 2)
-        rows = np.linspace(0, len(grid.lines) - 1, count).astype(int).tolist()
+        rows = from_indices(np.linspace(0, len(grid.lines) - 1, count).astype(int))
         for index in indices:
             if not isinstance(cells := grid.columns[index], np.ndarray):
-                yield from ((grid.names[index], cells[row].as_py().strip()) for row in rows)
+                texts = pc.utf8_trim_whitespace(cells.take(rows)).to_pylist()
+                yield from ((grid.names[index], text) for text in texts)
 
     @functools.cached_property
     def _is_decimal_proven(self) -> bool:

@@ -62,7 +62,9 @@ def looks_like_code(cell: str) -> bool:
 
 
 def possible_marks(cell: str) -> list[str]:
-    """The decimal marks with which a cell is a number, with or without a unit."""
+    """The decimal marks with which a cell is a number, with or without a unit, if it has a mark."""
+    if "." not in cell and "," not in cell:
+        return []
     if _THOUSANDS_OF_DOLLARS.fullmatch(cell):
         return ["."]
     cell = _AROUND_AN_AMOUNT.sub("", cell)
