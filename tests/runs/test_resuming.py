@@ -24,6 +24,7 @@ def checkpoint_every_epoch(monkeypatch):
     monkeypatch.setattr(time, "monotonic", lambda: next(ticks) * 0.06)
     monkeypatch.setenv("HOOKPROP_CHECKPOINT_SECONDS", "0")
     monkeypatch.setattr(hookprop.Report, "draw", lambda *arguments: None)  # It is the slow part.
+    monkeypatch.setattr("os.fsync", lambda descriptor: None)
 
 
 class Watch:
@@ -326,7 +327,7 @@ def test_a_run_resumes_after_an_upgrade_adds_a_setting_and_changes_a_built_in_ca
     assert_same(resumed.result, whole.result)
 
 
-def test_a_default_list_of_whole_numbers_resumes(cli, write):
+def test_defaults_that_text_would_change_or_refuse_resume(cli, write):
     write(
         "listed.py",
         """
@@ -335,11 +336,12 @@ def test_a_default_list_of_whole_numbers_resumes(cli, write):
         @attrs.frozen
         class Settings:
             inputs: tuple[float, ...] = hookprop.setting((0, 10), "Numbers.")
+            limit: float = hookprop.setting(float("inf"), "The most.")
 
         def listed(lab, settings):
             if not pathlib.Path("allowed").exists():
                 raise KeyboardInterrupt
-            return hookprop.Report({"sum": [sum(settings.inputs)]})
+            return hookprop.Report({"sum": [min(sum(settings.inputs), settings.limit)]})
 
         @hookprop.hookimpl
         def register_scenarios():
@@ -350,3 +352,4 @@ def test_a_default_list_of_whole_numbers_resumes(cli, write):
     write("allowed", "")
     done = cli("resume", "run", "--plugin", "listed.py", "--json")
     assert json.loads(done.stdout)["results"] == {"sum": [10]}
+    assert hookprop.open_run("run").summary["settings"] == {"inputs": "0,10", "limit": "inf"}

@@ -1,6 +1,5 @@
 """A scenario's run from start to finish: its folder, its checkpoints, and its resuming."""
 
-import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
@@ -147,16 +146,11 @@ class Job:
         return common | {"table": self.table, "first_weights": first_weights}
 
 
-def _by_value(setting: Any) -> Any:
-    """A default list of 0,1 is read back as 0.0,1.0, which is the same."""
-    return re.sub(r"(?<=\d)\.0(?=,|$)", "", setting) if isinstance(setting, str) else setting
-
-
 def _essentials(description: dict[str, Any]) -> dict[str, Any]:
     """What a resumed run must share with its beginning, under the words for a message."""
     return {
         "scenario": description["scenario"],
-        **{f"values of {name}": _by_value(each) for name, each in description["settings"].items()},
+        **{f"values of {name}": each for name, each in description["settings"].items()},
         "seeds": description["seeds"],
         "weights": description["first_weights"],
         "rows in its table": bool(description["table"]),

@@ -21,6 +21,7 @@ from hookprop.runs.display.figures import Plot, check_format, encode
 from hookprop.runs.display.film import Film
 from hookprop.runs.display.notebook import for_notebook
 from hookprop.runs.display.page import page, sections_html
+from hookprop.runs.display.plain import plain
 from hookprop.runs.display.shell import command_line
 from hookprop.runs.display.tables import Table
 from hookprop.runs.display.text import Section, as_plain_text, count_seeds
@@ -110,7 +111,7 @@ class Report:
         return {
             "scenario": self.scenario,
             **({"data": self.data} if self.data else {}),
-            "settings": self.settings,
+            "settings": plain(self.settings),
             "seeds": self.seeds,
             "results": {
                 name: list(map(_json_number, v.tolist())) for name, v in self.results.items()

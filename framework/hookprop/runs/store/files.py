@@ -8,6 +8,7 @@ import uuid
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -29,7 +30,8 @@ def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise HookpropError(f"Cannot write {path}: {error.strerror or error}.") from error
+        known_as = Path(*(part for part in Path(path).parts if not fnmatch(part, UNFINISHED)))
+        raise HookpropError(f"Cannot write {known_as}: {error.strerror or error}.") from error
 
 
 def is_failed_write(error: Exception) -> bool:

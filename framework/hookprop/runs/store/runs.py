@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import math
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -30,10 +31,14 @@ _DESCRIBED = {"scenario": str, "settings": dict, "seeds": list, "plugins": list,
 log = logging.getLogger("hookprop")
 
 
+def _is_plain(value: Any) -> bool:
+    return isinstance(value, int | None) or (isinstance(value, float) and math.isfinite(value))
+
+
 def plain_settings(settings: Any) -> dict[str, Any]:
     """Numbers and text, from which `Lab.prepare` makes the same settings again."""
     return {
-        name: value if isinstance(value, int | float | None) else as_text(value)
+        name: value if _is_plain(value) else as_text(value)
         for name, value in attrs.asdict(settings, recurse=False).items()
     }
 
