@@ -105,3 +105,7 @@ def test_any_list_of_layers_reads_back_or_gets_a_message(text):
     except HookpropError:
         return
     assert as_text(read_hidden(REGISTRY, as_text(layers))) == as_text(layers)
+
+
+def test_a_formula_may_be_pasted_from_a_paper():
+    assert REGISTRY.find(Activation, "2·x \N{MINUS SIGN} x÷4")(4.0) == 7

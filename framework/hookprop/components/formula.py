@@ -47,6 +47,7 @@ FUNCTIONS: dict[str, tuple[Callable[..., Any], int]] = {
     "where": (np.where, 3),
 }
 CONSTANTS = {"pi": math.pi, "e": math.e}
+_TYPESET = str.maketrans("\N{MINUS SIGN}\N{EN DASH}×·\N{DOT OPERATOR}÷", "--***/")  # From papers.
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide,
     ast.Pow: np.power, ast.Mod: np.remainder, ast.USub: np.negative, ast.UAdd: np.positive,
@@ -89,7 +90,9 @@ class _Reader:
 
     def read(self) -> Callable[[Any], Any]:
         # Python's ^ binds too loosely to be a power, so it is replaced before parsing.
-        source = re.sub(r"\b(np|numpy|math)\.", "", self.text).replace("^", "**")
+        source = (
+            re.sub(r"\b(np|numpy|math)\.", "", self.text).translate(_TYPESET).replace("^", "**")
+        )
         try:
             with warnings.catch_warnings(action="ignore"):
                 tree = ast.parse(source.replace("#", "?"), mode="eval")  # No comments.
