@@ -2,6 +2,7 @@
 
 import math
 
+from hookprop.engine.codegen.values import Index
 from hookprop.engine.codegen.writer import KernelWriter
 
 
@@ -17,6 +18,8 @@ def write_lookup(code: KernelWriter) -> None:
     inner = sorted(set(loops) - set(outer), key=lambda axis: (axis == kernel.lane_axis, axis))
     for at in code.nest(code.origin, outer):
         with code.when_whole_below(code.load(at._replace(axis=None), index), size) as place:
-            steps = {axis: place // unit % kernel.sizes[axis] for axis, unit in digits.items()}
-            for cell in code.nest(at.moved({**steps}), inner, unroll=4):
+            steps: dict[int | None, Index] = {
+                axis: place // unit % kernel.sizes[axis] for axis, unit in digits.items()
+            }
+            for cell in code.nest(at.moved(steps), inner, unroll=4):
                 code.store_results(cell, code.load(cell, other))
