@@ -25,8 +25,8 @@ from hookprop.components.registry import Registry, installed
 from hookprop.engine.trace.namespaces import names_in
 from hookprop.kernel.networks import Networks
 from hookprop.kernel.result import Result
+from hookprop.runs.store.provenance import BUILT_IN
 
-BUILT_IN = ("hookprop", "hookprop_plugins", "hookprop_scenarios")
 _FILE_NAME = re.compile(r"[^\n\0]{1,500}\.[A-Za-z]\w{0,11}")
 _PLAIN = (str, bytes, int, float, complex, type(None), Path, range, np.generic, np.ufunc)
 _SCALARS = {str, int, float, bool, type(None)}

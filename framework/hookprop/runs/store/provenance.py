@@ -13,8 +13,8 @@ from hookprop.components.hookspecs import PROJECT
 from hookprop.components.plugins import Plugin
 from hookprop.components.registry import Registry, installed
 from hookprop.errors import HookpropError
-from hookprop.runs.store.fingerprints import BUILT_IN
 
+BUILT_IN = ("hookprop", "hookprop_plugins", "hookprop_scenarios")
 LIBRARIES = ("hookprop", "numpy", "llvmlite")
 
 
