@@ -45,6 +45,18 @@ def test_a_pipe_that_closes_as_on_windows_raises_nothing():
         assert sys.stdout.write("unread") == 6
 
 
+def test_a_full_disk_under_the_output_costs_no_run_but_is_reported(cli, monkeypatch):
+    class Full(io.TextIOWrapper):
+        def write(self, text):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("hookprop.Report.draw", lambda *arguments: None)
+    with Full(Path("log").open("wb")) as log, contextlib.redirect_stdout(log):
+        done = cli("run", "shoes", "--out", "run")
+    assert done.returncode == 2 and "standard output: No space left" in done.stderr
+    assert hookprop.open_run("run").summary["results"]["sum"] == [-1]
+
+
 def test_a_formula_is_no_pattern_of_file_names(cli, write):
     write("x-values.xlsx", "")
     done = cli("inspect", "x*x", "--layers", 2)

@@ -9,12 +9,15 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any
 
+from hookprop.errors import HookpropError
+
 
 class _ForgivingStream:
-    """A stream that discards its text once the reader has left, as `head` does."""
+    """A stream that discards its text once a write fails, as when `head` has read enough."""
 
     def __init__(self, stream: Any) -> None:
         self._stream = stream
+        self.failure: OSError | None = None
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
@@ -35,14 +38,18 @@ class _ForgivingStream:
         except OSError as error:
             # Windows reports a pipe without a reader as an invalid argument.
             if not isinstance(error, BrokenPipeError) and error.errno != errno.EINVAL:
-                raise
+                self.failure = error
             with Path(os.devnull).open("wb") as nowhere:
                 os.dup2(nowhere.fileno(), self._stream.fileno())
 
 
 @contextmanager
 def forgiving() -> Iterator[None]:
-    """Inside, printing cannot fail on odd text or a closed pipe. Files and pipes get UTF-8."""
+    """Inside, printing cannot fail on odd text, a closed pipe or a full disk.
+
+    Output that was lost is an error only at the exit, when the work is saved. Files and pipes get
+    UTF-8.
+    """
     # A stream that the shell has closed is None.
     out, errors = (_ForgivingStream(stream or io.StringIO()) for stream in (sys.stdout, sys.stderr))
     if hasattr(out, "reconfigure"):
@@ -50,6 +57,12 @@ def forgiving() -> Iterator[None]:
     with redirect_stdout(out), redirect_stderr(errors):
         try:
             yield
+        except SystemExit as end:
+            out.flush()
+            if out.failure and not end.code:
+                cause = out.failure.strerror
+                raise HookpropError(f"Cannot write the standard output: {cause}.") from None
+            raise
         finally:
             out.flush()
 
