@@ -296,7 +296,7 @@ def test_another_version_of_a_library_is_refused():
         hookprop.run(TWICE, out="run", resume=True)
 
     del facts["inputs"], facts["built_in"]  # As the first release wrote it.
-    files.write_arrays(path, arrays, facts)
+    files.write_arrays(path, arrays, facts | {"format": 1})
     assert_same(hookprop.run(TWICE, out="run", resume=True).result, hookprop.run(TWICE).result)
 
 

@@ -144,22 +144,15 @@ class Checkpoints:
         try:
             arrays, facts = files.read_arrays(self._path)
             with files.reading(self._path):
-                if is_format_1 := "inputs" not in facts:
+                if facts["format"] == 1:
                     arrays, facts = format_1.checkpoint(arrays, facts, run.sizes[0])
                 if is_upgraded := facts.get("built_in") != built_in_code():
                     facts["inputs"][VERSION] = {}  # Libraries are upgraded along with it.
-                change = self._change(run, facts, is_upgraded)
-                if change and not is_upgraded:
-                    raise HookpropError(
-                        f"Since {self._path} was saved, {change}. Put things back as they were, or "
-                        "start a new run."
-                    )
-                doubt = self._doubt_of_format_1() if is_format_1 else self._doubt(facts)
-                if reason := f"Since the checkpoint, {change}" if change else doubt:
+                if reason := self._reason_to_repeat(run, facts, is_upgraded):
                     log.warning("%s, so this training is repeated from its start.", reason)
                     return
                 run.restore({name: arrays[name] for name in facts["order"]})
-                if not is_format_1:
+                if facts["format"] > 1:
                     Generators(self._plugins).restore(facts["generators"])
         except HookpropError as error:
             error.add_note("Without this checkpoint, a resume repeats its training from the start.")
@@ -168,6 +161,20 @@ class Checkpoints:
         log.warning("Continuing from epoch %s of %s.", f"{run.epoch:,}", f"{run.epochs:,}")
         if is_upgraded:
             log.warning("Hookprop has changed since then, and may round differently.")
+
+    def _reason_to_repeat(
+        self, run: Run, facts: Mapping[str, Any], is_upgraded: bool
+    ) -> str | None:
+        """Why the checkpoint may be of other work. A change that can be undone is refused."""
+        change = self._change(run, facts, is_upgraded)
+        if change and is_upgraded:
+            return f"Since the checkpoint, {change}"
+        if change:
+            raise HookpropError(
+                f"Since {self._path} was saved, {change}. Put things back as they were, or start a "
+                "new run."
+            )
+        return self._doubt_of_format_1() if facts["format"] == 1 else self._doubt(facts)
 
     def _change(self, run: Run, facts: Mapping[str, Any], is_upgraded: bool) -> str | None:
         """What shows that the checkpoint is of other work, if anything does."""
