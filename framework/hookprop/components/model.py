@@ -98,11 +98,13 @@ class Model:
         x, signals = reshape(inputs, (shared.rows, *self.input_shape)), []
         trace = current()
         for place in range(len(self.activations)):
-            checks, lookups = len(trace.raised), len(trace.token_limits)
+            risks, lookups = len(trace.raised) + trace.data_indices, len(trace.token_limits)
             with self._naming(place, shape_of(x)[1:]):
                 signals.append(self._trace_layer(self._context(place, training), shared, x))
             x = signals[-1].after
-            if trace.raised[checks:] or computed_tables(inputs, trace.token_limits[lookups:]):
+            tables = trace.token_limits[lookups:]
+            tokens = len(tables) - len(computed_tables(inputs, tables))  # Checked beforehand.
+            if len(trace.raised) + trace.data_indices - tokens > risks:
                 shared.fallible.append(x)
         if not self.shapes:
             self.shapes = [self.input_shape, *(shape_of(each.after)[1:] for each in signals)]

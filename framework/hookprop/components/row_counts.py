@@ -33,7 +33,7 @@ class ForEachRowCount(Generic[T]):
         self.first, noticed = self._traced(rows)
         self._saw_rows = noticed.saw_rows
         self.checks = [f"{error!r}{place_of(error)}" for error in noticed.raised]
-        self.may_fail = bool(self.checks) or noticed.has_data_index
+        self.may_fail = bool(self.checks or noticed.data_indices)
         self._served = {rows}
         self._others: dict[int, T] = {}
         self.other_error: Exception | None = None

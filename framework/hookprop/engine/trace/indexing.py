@@ -119,7 +119,7 @@ def _choice(x: Traced, arrays: dict[int, Traced], place: int) -> _Choice:
         goes_to[axis], size = len(sizes) + number, int(x.sizes[axis])
         index = arrays[axis][(..., *[None] * (len(others) - place))]
         if not index.is_known:
-            current().has_data_index = True
+            current().data_indices += 1
             is_within = (index >= -size) & (index < size)
             is_valid = is_valid & is_within if number else is_within
         index = choose(index < 0, index + size, index)[(..., *[None] * len(compared))]

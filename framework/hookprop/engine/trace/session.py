@@ -20,7 +20,7 @@ class Trace:
     saw_rows: bool = False  # Whether another number of rows might give another graph.
     token_limits: list[tuple[Expr, int]] = attrs.Factory(list)  # Indices, and their tables' sizes.
     raised: list[Exception] = attrs.Factory(list)  # By the function itself, for some data.
-    has_data_index: bool = False  # Such an index may be out of range.
+    data_indices: int = 0  # How many indices depend on the data, and so may be out of range.
     on_each_array: Callable[[Expr], None] | None = None
     _arrays: int = 0
     _keys_of_data: set[str] = attrs.Factory(set)
