@@ -9,7 +9,7 @@ import numpy as np
 
 import hookprop
 from hookprop_plugins.visualizers import classes as rules
-from hookprop_plugins.visualizers.common import Seed, evenly, has_several_rows, short_names
+from hookprop_plugins.visualizers.common import Seed, evenly, finite, has_several_rows, short_names
 from hookprop_plugins.visualizers.structure import answers_tokens, takes_tokens
 
 if TYPE_CHECKING:
@@ -27,9 +27,20 @@ def _span(values: Any, points: int) -> Any:
     return np.linspace(low - margin, high + margin, points)
 
 
+def outputs_at(network: hookprop.Networks, points: Any, x: Any) -> Any:
+    """Of one seed. If a layer's check refuses the margin around the rows `x`, that is left NaN."""
+    try:
+        return finite(network.predict(points)[0])
+    except hookprop.HookpropError:
+        is_inside = ((x.min(axis=0) <= points) & (points <= x.max(axis=0))).all(axis=1)
+        outputs = np.full((len(points), network.sizes[-1]), np.nan)
+        outputs[is_inside] = network.predict(points[is_inside])[0]
+        return finite(outputs)
+
+
 def _curves(axes: Axes, shown: Seed, x: Any, y: Any, names: Sequence[str]) -> None:
     line = _span(x, 400)
-    outputs = shown.outputs(line[:, None])
+    outputs = outputs_at(shown.network, line[:, None], x)
     size, alpha = (3, 0.35) if len(x) > 200 else (5, 0.6)
     for unit, name in enumerate(short_names(names, y.shape[1])[:MOST_CURVES]):
         colour = f"C{unit}"
@@ -108,7 +119,8 @@ def decision_boundary(
         shown.footnote("Dots: training rows. Line: what the network answers.")
         return
     axes.set_ylabel(names[1])
-    outputs = shown.outputs(np.stack(np.meshgrid(*plane), axis=-1).reshape(-1, 2))
+    points = np.stack(np.meshgrid(*plane), axis=-1).reshape(-1, 2)
+    outputs = outputs_at(shown.network, points, x)
     if rules.classifies(result):
         chosen = rules.chosen_classes(result, outputs).reshape(GRID, GRID)
         _regions(axes, plane, chosen, rules.class_scores(result, outputs).reshape(GRID, GRID, -1))

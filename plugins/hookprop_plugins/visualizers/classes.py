@@ -28,10 +28,12 @@ def classifies(result: hookprop.Result) -> bool:
 
 
 def require_classes(result: hookprop.Result) -> None:
-    """Smoothed labels count too: the largest of such shares is the true class."""
+    """Shares count too, and so does one 0.9 among 0.1s. The largest target is the true class."""
     y = by_answer(result, result.data.y)
-    are_shares = y.shape[1] > 1 and y.min() >= 0 and np.allclose(y.sum(axis=1), 1, atol=1e-3)
-    if not (are_shares or classifies(result)):
+    are_shares = y.min() >= 0 and np.allclose(y.sum(axis=1), 1, atol=1e-3)
+    is_high = y > y.min()
+    has_one_high = (is_high.sum(axis=1) == 1).all() and (y[is_high] == y.max()).all()
+    if not (classifies(result) or (y.shape[1] > 1 and (are_shares or has_one_high))):
         raise hookprop.HookpropError(
             "This figure is about classes, and the run's targets are not one class for each "
             "answer. The visualizer 'predictions' shows outputs against any targets."

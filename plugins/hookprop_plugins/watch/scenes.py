@@ -11,13 +11,14 @@ import numpy as np
 
 import hookprop
 from hookprop_plugins.visualizers import structure
-from hookprop_plugins.visualizers.boundary import has_few_inputs
+from hookprop_plugins.visualizers.boundary import has_few_inputs, outputs_at
 from hookprop_plugins.visualizers.classes import classifies
 from hookprop_plugins.visualizers.common import evenly
 from hookprop_plugins.watch.stage import first_seed
 
 MOST_UNITS, MOST_LINKS, MOST_POINTS, MOST_DOTS = 36, 3200, 200, 400
 MOST_CURVES = 100
+FEWEST_PIXELS, MOST_BOXES = 9, 32  # Of the user's own row.
 MOST_PRODUCTS = 8e6  # For one pass over the plane.
 
 

@@ -169,6 +169,17 @@ def on_a_figure_of_its_own(figure, result):
     type(figure)().subplots().plot([0, 1])
 
 
+def test_a_boundary_leaves_out_the_margin_that_a_layer_refuses():
+    def root(x, net):
+        assert (x >= 0).all()
+        return np.sqrt(x)
+
+    result = hookprop.train([0, 1, 4], [0.0, 1.5, 2.5], hidden=[root], epochs=0)
+    with hookprop.Plot("decision_boundary", result).drawn() as figure:
+        x, outputs = figure.axes[0].lines[1].get_data()
+    assert (np.isfinite(outputs) == ((x >= 0) & (x <= 4))).all()
+
+
 def test_a_figure_that_would_mislead_or_crash_is_refused():
     result, plot = hookprop.train(*problem(3, 1, kind="real"), epochs=2), hookprop.Plot
     for wrong, reason in [
@@ -185,9 +196,10 @@ def test_a_figure_that_would_mislead_or_crash_is_refused():
             wrong.png()
     with plot("learning_curves", result, panels=["loss"]).drawn() as figure:
         assert [axes.get_ylabel() for axes in figure.axes] == ["loss"]
-    smoothed = hookprop.train(np.eye(2), 0.1 + 0.8 * np.eye(2), epochs=0)
-    with plot("confusion_matrix", smoothed).drawn() as figure:
-        assert figure.axes[0].get_ylabel() == "true class"
+    for y in (0.1 + 0.7 * np.eye(3), 0.1 + 0.8 * np.eye(3), 2 * np.eye(3) - 1):
+        softened = hookprop.train(np.eye(3), y, output="tanh", loss="mse", epochs=0)
+        with plot("confusion_matrix", softened).drawn() as figure:
+            assert figure.axes[0].get_ylabel() == "true class"
     with pytest.raises(hookprop.HookpropError, match="did not see that run"):
         hookprop.Camera().frames_of(result)
     with pytest.raises(hookprop.HookpropError, match="frames_of"):
