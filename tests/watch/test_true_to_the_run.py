@@ -189,6 +189,15 @@ def test_many_starts_a_dated_figure_and_a_thing_to_try(page, show, own_plugin):
     expect(page.locator("[name=hidden]")).to_have_value("4")
 
 
+def test_a_thing_to_try_drops_settings_that_do_not_suit_it(page, show):
+    show("digits", hidden="max_pool(size=2)")
+    press(page, "#tabs button:text-is('lesson')")
+    press(page, "[aria-label='Try it: dataset=wine']")
+    expect(page.locator("[name=hidden]")).to_have_value("32")
+    expect(page.locator("#pad input")).to_have_count(13)  # Named columns are no picture.
+    expect(page.locator("#pad input").first).to_have_value(re.compile(r"1[23]"))  # Percent alcohol.
+
+
 def test_the_address_restores_a_run_and_names_no_file(page, watch):
     client = watch("shoes")
     page.goto(client.address + "?scenario=xor&seed=3&set.lr=0.5")

@@ -11,7 +11,6 @@ from hookprop_plugins.visualizers.structure import answers_tokens
 from hookprop_plugins.watch import scenes
 from hookprop_plugins.watch.stage import Stage, first_seed
 
-MOST_BOXES = 8  # More numbers than these are a picture, which needs no units.
 ON = 0.5
 
 
@@ -29,7 +28,7 @@ def units(networks: hookprop.Networks) -> dict[str, Any]:
     return {
         kind: {"mean": scaler.mean, "spread": scaler.spread}
         for kind, scaler in scalers.items()
-        if len(scaler.mean) <= MOST_BOXES and not scaler.changes_nothing
+        if len(scaler.mean) <= scenes.MOST_BOXES and not scaler.changes_nothing
     }
 
 
@@ -38,9 +37,9 @@ def carried(x: Any, old: hookprop.Networks, new: hookprop.Networks) -> Any:
     before, after = units(old).get("x"), units(new).get("x")
     if x is None or before == after:
         return x
-    if not (before and after) or {len(before["mean"]), len(after["mean"]), new.sizes[0]} != {
-        len(x)
-    }:
+    if not (
+        before and after and len(x) == len(before["mean"]) == len(after["mean"]) == new.sizes[0]
+    ):
         return None
     return scaled(new, x * before["spread"] + before["mean"])
 

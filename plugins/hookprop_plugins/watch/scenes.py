@@ -76,7 +76,10 @@ def network(networks: hookprop.Networks) -> list[dict[str, Any]]:
 def forms(networks: hookprop.Networks, data: hookprop.Data) -> dict[str, Any]:
     """How to show a row of inputs, and one of targets or outputs."""
     shape = data.input_shape or networks.input_shape  # Dense layers take a picture flat.
-    x = {"shape": shape, "are_tokens": structure.takes_tokens(networks)}
+    count, are_tokens = networks.sizes[0], structure.takes_tokens(networks)
+    are_columns = len(shape) == 1 and data.features and count <= MOST_BOXES
+    is_picture = count >= FEWEST_PIXELS and not (are_tokens or are_columns)
+    x = {"shape": shape, "are_tokens": are_tokens, "is_picture": is_picture}
     y = {"shape": networks.shapes[-1], "are_token_scores": structure.answers_tokens(networks)}
     if networks.shapes[-1] == (networks.sizes[0],) and not data.classes:  # As an autoencoder's are.
         y["shape"] = shape
@@ -136,7 +139,7 @@ def boundary(result: hookprop.Result, data: hookprop.Data) -> dict[str, Any]:
     x, y = first_seed(data.x), first_seed(data.y)
     low, high = plane_of(x)
     side = affordable_side(networks, 24, 112)
-    outputs = networks.predict(grid(low, high, side))[0]
+    outputs = outputs_at(networks, grid(low, high, side), x)
     if not has_classes:
         outputs, y = outputs[:, :1], y[:, :1]
     rows = evenly(len(x), MOST_DOTS)

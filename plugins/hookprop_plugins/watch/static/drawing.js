@@ -6,12 +6,12 @@ import { latestOrder, notify } from "./server.js";
 import { cellOf, gridOf, paintPicture, showValues } from "./tiles.js";
 import { bareName, rounded, scale, unscale } from "./units.js";
 
-const FEWEST_PIXELS = 9, FINE_GRID = 16;
+const FINE_GRID = 16;
 const send = latestOrder("draw");
 let stage, session, values = [], cursor = 0, ink;
 let unconfirmed; // What was sent last, until a frame brings it back. Earlier frames are stale.
 
-const isPicture = () => stage.pattern.x.length >= FEWEST_PIXELS && !stage.forms.x.are_tokens;
+const isPicture = () => stage.forms.x.is_picture;
 const ownGrid = () => gridOf(stage.forms.x.shape);
 const blank = () => stage.pattern.x.map((_, i) => (isPicture() ? stage.ranges.x[0] : scale(inOwnUnits(0, i, 1), i, stage.units.x)));
 

@@ -2,14 +2,14 @@
 
 import { byId, element, table } from "./dom.js";
 import { request } from "./server.js";
-import { restartWith } from "./settings.js";
+import { tryOut } from "./settings.js";
 
 const NOT_YET = "Press Run. The findings appear here when the scenario has finished.";
 let shownSession;
 
 function thingToTry({ sentence, changes }) {
   const title = Object.entries(changes).map(([name, text]) => `${name}=${text}`).join(", ");
-  const properties = { className: "small", title, ariaLabel: `Try it: ${title}`, onclick: () => restartWith(changes) };
+  const properties = { className: "small", title, ariaLabel: `Try it: ${title}`, onclick: () => tryOut(changes) };
   return element("p", {}, `${sentence} `, element("button", properties, "Try it"));
 }
 

@@ -84,9 +84,14 @@ export function showSettings(setup) {
 }
 
 /** Starts the run on screen again with these changes, whatever else is half typed in the form. */
-export function restartWith(changes) {
+function restartWith(changes) {
   const settings = Object.fromEntries(running.form.map(({ name, text }) => [name, text]));
   return order("reset", { scenario, settings: { ...settings, ...changes }, seed: running.seed });
+}
+
+/** A thing to try keeps the other settings, unless it cannot start with them. */
+export async function tryOut(changes) {
+  if (!(await restartWith(changes))) order("reset", { scenario, settings: changes, seed: running.seed });
 }
 
 function submit(onlyIfChanged) {
