@@ -124,6 +124,17 @@ def test_noise_in_predicting_is_each_seed_s_own_after_opening():
     assert_same_networks(reopened(reopened(result), "again"), result, X)
 
 
+def test_a_layer_s_check_of_its_data_still_refuses_after_opening():
+    def root(x, net):
+        assert (x >= 0).all()
+        return np.sqrt(x)
+
+    result = hookprop.train(abs(X), Y, hidden=[root], epochs=0)
+    assert_same_networks(loaded := reopened(reopened(result), "again"), result, abs(X))
+    with pytest.raises(hookprop.HookpropError, match="fail a layer's check"):
+        loaded.predict(X)
+
+
 def test_a_function_is_not_taken_for_the_registered_layer_of_its_name():
     def flatten(x, net):
         return x[:, ::-1]

@@ -56,7 +56,11 @@ def describe_model(model: Model, constants: dict[str, Array]) -> dict[str, Any]:
         "parameters": list(model.parameters),
         "memories": list(model.memories),
         "dense": [[each.weights, each.biases] for each in model.dense],
-        "graph": _plain_graph(model, constants) | {"any_rows": _serves_any_rows(model.predicting)},
+        "graph": {
+            **_plain_graph(model, constants),
+            "any_rows": _serves_any_rows(model.predicting),
+            "may_fail": model.predicting.may_fail,
+        },
     }
 
 
@@ -248,7 +252,16 @@ class GraphModel(Model):
         require(inventory.dense, "has no output layer")
         if (limits := reader.arrays.get("constants/token limits")) is not None:
             self.token_limits = limits.reshape(math.prod(self.input_shape))
-        return ForEachRowCount(self._read, self.rows, self.dtype)
+        graphs = ForEachRowCount(self._read, self.rows, self.dtype)
+        graphs.may_fail = bool(reader.facts["graph"].get("may_fail"))
+        return graphs
+
+    def run_in_numpy(self, arrays: Mapping[str, Array], x: Array) -> None:
+        """The layers' code is not here, so their error can only be described."""
+        raise HookpropError(
+            "Some of these rows fail a layer's check of its data, or give it an index out of "
+            "range. To see its own error, offer it through --plugin (in Python, plugins=)."
+        )
 
     def _read(self, rows: int) -> Network:
         current().saw_rows = True  # So that each other number of rows is read and checked anew.
