@@ -2,9 +2,10 @@
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 
-from hookprop.data import Preprocessing, Problem, read_table
+from hookprop.data import Preprocessing, Problem, read_table, reading_options
 from hookprop.errors import HookpropError
 
 
@@ -160,3 +161,90 @@ def test_a_cell_merged_down_is_in_each_of_its_rows(tmp_path):
     table = read_table(tmp_path / "a.xlsx")
     assert table.names == ["area", "Q1", "Q2"]
     assert table["area"].values.tolist() == [0, 0, 1, -1]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Shell,cat,5\nBP,dog,6\nEni,cat,7\nTotal,dog,4\n",
+        "Knee,61,5\nTotal Knee,61,8\nHip,70,6\nTotal Hip,55,7\n",
+        "Trix,1,5\nTotal Raisin Bran,,6\nKix,3,7\nLife,2,9\n",
+    ],
+)
+def test_a_total_by_name_alone_is_kept_with_a_note(save, rows):
+    table = read_table(save("a,b,c\n" + rows))
+    assert table.rows == 4
+    assert table.notes[0].startswith("Kept line")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "n;x;1.200,50 €\nn;x;10,00 €\nn Total;x;1.210,50 €\ns;x;3,00 €\n",
+        "n;x;1\nn;x;2\nn Total;x;1,5\ns;x;3\n",
+        "n;x;1\nn Total;x;1\ns;x;3\ns Total;x;3\nw;x;2\n",
+        "n;x;1\ns;x;3\nw;x;2\nTotal;x;900\n",
+    ],
+    ids=["sum", "mean", "groups of one", "rows that are not listed"],
+)
+def test_the_numbers_show_a_total(save, rows):
+    path = save("a;b;c\n" + rows)
+    assert read_table(path).rows == 3
+    assert read_table(path, **reading_options({"every_row": "true"})).rows == rows.count("\n")
+
+
+@pytest.mark.parametrize("cells", ["(1)|(12)|(2)", "1|1-|2", "100-|18-", "GBP1|GBP2"])
+def test_a_few_repeating_codes_are_no_amounts(column, cells):
+    path = column(f"{cells}|{cells}")
+    assert read_table(path)["a"].categories == tuple(cells.split("|"))
+    assert read_table(path, kinds={"a": "number"})["a"].kind == "number"
+
+
+def test_a_target_of_percentages_says_what_its_answers_are(save):
+    path = save("x,y\n" + "1,5%\n2,18%\n" * 2)
+    assert "task=classification" in Problem.from_table(read_table(path), "y").describe()[-1]
+    assert Problem.from_table(read_table(path), "y", "classification").labels == ("5%", "18%")
+    fitted = Preprocessing.from_json(fitted_on(path).to_json())
+    assert fitted.read(path).notes == ("The answers are fractions: 0.05 stands for 5%.",)
+
+
+def test_day_numbers_get_a_note(save):
+    table = read_table(save("OrderDate,updated,days,y\n45000,45000,45000,1\n45100,4e4,4e4,2\n"))
+    (note,) = Problem.from_table(table, "y").table.notes
+    assert "'OrderDate' seems to hold dates" in note
+
+
+@pytest.mark.parametrize(
+    ("cells", "categories"),
+    [
+        ("Yes|Yes|Y|y|N", ("N", "Yes")),
+        ("M|M|male|F", ("F", "M")),
+        ("A7|7|7|7.0|7.00|07", ("07", "7", "7.00", "A7")),
+        ("N|No|S|Y|Yes", ("N", "No", "S", "Y", "Yes")),
+        ("N|NO", ("N", "NO")),
+    ],
+)
+def test_other_ways_to_write_a_category(column, cells, categories):
+    assert read_table(column(cells), kinds={"a": "category"})["a"].categories == categories
+
+
+@pytest.mark.parametrize(
+    ("trained", "new"),
+    [(("10001", "94110"), "94110.0"), (("1.0", "2.0"), "2"), (("No", "Yes"), "Y")],
+)
+def test_new_rows_may_write_a_category_another_way(save, trained, new):
+    table = read_table(save("a,y\n{},1.5\n{},2.5\n".format(*trained)), kinds={"a": "category"})
+    fitted = Preprocessing.fit(Problem.from_table(table, "y"), np.arange(2))
+    assert fitted.inputs(save(f"a\n{new}\n")).tolist() == [[0, 1]]
+
+
+def test_parquet_is_read_as_its_frame(tmp_path):
+    path = tmp_path / "a.parquet"
+    frame = pd.DataFrame({"n": [1.5, None], "zip": pd.Categorical(["07", "9"])}, index=[8, 3])
+    frame.set_axis(["p", "q"]).to_parquet(path)
+    table = read_table(path)
+    assert (table.names, table["zip"].categories) == (["n", "zip"], ("07", "9"))
+    np.testing.assert_array_equal(table["n"].values, [1.5, np.nan])
+    path.write_bytes(path.read_bytes()[:-9])
+    with pytest.raises(HookpropError, match="not a readable Parquet file"):
+        read_table(path)

@@ -140,3 +140,16 @@ def test_categories_are_spelt_as_predict_takes_them(options):
     np.testing.assert_allclose(outputs[:, 0], expected, rtol=1e-5)
     answers = dict(zip(new, expected, strict=True))
     assert answers["MALE."] != answers["other"] == answers["mPa"] != answers["MPa"]
+
+
+@pytest.mark.parametrize("seen", [["Yes", "No", "Y"], ["7", "94110.0", "94110"]])
+@pytest.mark.parametrize("merges", [True, False])
+def test_so_are_short_answers_and_whole_numbers(seen, merges):
+    frame = pd.DataFrame({"word": seen * 4, "y": [0.5, 1.5, 2.5] * 4})
+    options = {"kinds": {"word": "category"}, "merge_spellings": merges, "hidden": []}
+    report = hookprop.train_table(frame, "y", seeds=1, epochs=1, validation=0, test=0, **options)
+    new = [*seen, "y", "n", "N", "TRUE", "0", "1.0", "7.0", "7,0", "7.00", "94110", "other"]
+    session = session_of(hookprop.export_onnx(report.result, "model.onnx"))
+    (outputs,) = session.run(None, {"categories": np.array(new, object)[:, None]})
+    expected = report.predict(pd.DataFrame({"word": new}))
+    np.testing.assert_allclose(outputs[:, 0], expected, rtol=1e-5)

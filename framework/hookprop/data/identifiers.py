@@ -19,6 +19,7 @@ _DATE = re.compile(
     r"(\d{4}[-/.]\d\d?([-/.]\d\d?)?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{2,4}"
     r"|[A-Za-z]{3,9}[- ](\d\d?, )?\d{4})([ T].*)?"
 )
+_NAMED_AS_DATE = re.compile(r"(?i)(?:date|datum|day|dob|fecha)(?![a-z])")
 _ROW_LABELS = re.compile(r"index|idx|row|rowid|rownames?|unnamed: ?0")
 _ENOUGH_ROWS = 10  # among fewer, values differ by chance
 _DATES = "dates that seldom repeat"
@@ -52,6 +53,13 @@ def choose_inputs(
             )
         raise HookpropError(f"No column is left to learn from. {reasons(left_out)}{fix}")
     return inputs, left_out
+
+
+def holds_day_numbers(column: Column) -> bool:
+    """Whether it is named as a date and holds days since 1900, as a spreadsheet stores them."""
+    if column.kind != "number" or not _NAMED_AS_DATE.search(column.name):
+        return False
+    return bool(np.nanmin(column.values) > 10_000 and np.nanmax(column.values) < 60_000)
 
 
 def _holds_dates(column: Column) -> bool:

@@ -16,7 +16,7 @@ from hookprop.errors import HookpropError, suggest
 Goal = Literal["classification", "regression"]
 Answers = tuple[Array, tuple[Label, ...]]
 
-_MOST_NUMBERED_CLASSES = 20
+MOST_NUMBERED_CLASSES = 20
 _CLASS_WORDS = {
     "class", "label", "category", "species", "type", "kind", "letter", "code", "id", "cluster",
 }  # fmt: skip
@@ -101,7 +101,7 @@ def _numbered_classes(target: Column, spelt: Column) -> Answers:
 
 
 def _holds_classes(name: str, distinct: Array, codes: Array, labels: tuple[Label, ...]) -> bool:
-    few = len(labels) <= _MOST_NUMBERED_CLASSES
+    few = len(labels) <= MOST_NUMBERED_CLASSES
     named = bool(_CLASS_WORDS.intersection(name_words(name)[-1:]))
     spelt_apart = len(labels) > len(distinct)
     if np.any(distinct % 1 != 0):

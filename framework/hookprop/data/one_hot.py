@@ -5,7 +5,7 @@ import numpy as np
 
 from hookprop.arrays import Array
 from hookprop.data.limits import MAX_CATEGORIES
-from hookprop.data.spelling import category_key, merging_key
+from hookprop.data.spelling import category_key, merging_key, two_sides
 from hookprop.data.table import Column
 
 
@@ -31,11 +31,11 @@ class OneHot:
     @property
     def alike(self) -> dict[str, int]:
         """The input for each `category_key`."""
-        return {
-            category_key(text): index
-            for index, text in enumerate(self.categories)
-            if text is not None and text not in self.symbols
-        }
+        texts = {text: index for index, text in enumerate(self.categories) if text is not None}
+        own = {category_key(text): i for text, i in texts.items() if text not in self.symbols}
+        sides = two_sides(texts)
+        of_side = {sides.get(category_key(text)): index for text, index in texts.items()}
+        return {key: of_side[side] for key, side in sides.items()} | own
 
     def positions(self, column: Column) -> Array:
         """Which input each row turns on, or -1 for none."""

@@ -28,15 +28,14 @@ class ReadOptions(TypedDict, total=False):
     kinds: Annotated[Mapping[Any, str] | None, _Texts, "Such as zip:category,age:number."]
     ignore: Annotated[_Columns | None, _Texts, "Columns to leave out."]
     keep: Annotated[_Columns | None, _Texts, "Columns that only look like identifiers."]
-    every_row: bool | None  # Whether empty rows and a row of totals are rows too. No setting.
+    every_row: Annotated[bool | None, bool, "Whether totals and empty rows are rows too."]
 
 
 def _settings() -> dict[str, Any]:
     settings: dict[str, Any] = {}
     for name, annotation in ReadOptions.__annotations__.items():
-        if hasattr(annotation, "__metadata__"):
-            kind, meaning = annotation.__metadata__
-            settings[name] = setting(None, meaning, kind=kind | None)
+        kind, meaning = annotation.__metadata__
+        settings[name] = setting(None, meaning, kind=kind | None)
     return settings
 
 

@@ -54,7 +54,7 @@ class Preprocessing:
             problem.target,
             _fitted_answers(problem, rows),
             None if missing is None else tuple(missing),
-            tuple((column.name, column.unit) for column in problem.inputs if column.unit),
+            tuple((column.name, column.unit) for column in problem.table.columns if column.unit),
         )
 
     @classmethod
@@ -72,6 +72,11 @@ class Preprocessing:
     @property
     def is_of_table(self) -> bool:
         return not isinstance(self.answers, Outputs)
+
+    @property
+    def answers_are_fractions(self) -> bool:
+        """Whether the target is a quantity that the table gave as percentages."""
+        return (self.target, "%") in self.units and not self.labels
 
     @property
     def target_scaler(self) -> Scaler:
@@ -140,7 +145,10 @@ class Preprocessing:
         if options.get("missing") is None:
             options["missing"] = self.missing
         table = read_matching(source, kinds, layouts, self._known_texts, options)
-        return attrs.evolve(table, notes=(*table.notes, *doubts_about(table, self.scaler)))
+        notes = [*table.notes, *doubts_about(table, self.scaler)]
+        if self.answers_are_fractions:
+            notes.append("The answers are fractions: 0.05 stands for 5%.")
+        return attrs.evolve(table, notes=tuple(notes))
 
     def _matched(self, table: Table) -> list[Column]:
         columns, units = match_columns(table, self.kinds), dict(self.units)

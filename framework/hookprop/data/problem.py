@@ -1,6 +1,7 @@
 """A supervised problem: the columns to learn from, and the answers."""
 
 import functools
+from collections.abc import Iterator
 from typing import Any
 
 import attrs
@@ -9,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from hookprop.arrays import Array
 from hookprop.data import description
-from hookprop.data.identifiers import choose_inputs
-from hookprop.data.labels import Answers, Goal, read_answers
+from hookprop.data.identifiers import choose_inputs, holds_day_numbers
+from hookprop.data.labels import MOST_NUMBERED_CLASSES, Answers, Goal, read_answers
 from hookprop.data.limits import MAX_MAGNITUDE
 from hookprop.data.spelling import number_text, quoted
 from hookprop.data.splits import Splitter
@@ -63,9 +64,7 @@ class Problem:
             column.take(known), task, lambda: (spelt() if spelt else _as_text(column)).take(known)
         )
         inputs, left_out = choose_inputs(table, table.columns[index], reserved)
-        notes = table.notes
-        if "NA" in labels:
-            notes += ("'NA' is a class. If it marks a missing cell, list it in `missing`.",)
+        notes = (*table.notes, *_doubts(column, labels, task, inputs))
         table = attrs.evolve(table, notes=notes, as_spelt=None)  # Which frees the file's text.
         if not known.all():
             inputs = [each.take(known) for each in inputs]
@@ -147,6 +146,23 @@ class Problem:
 
     def __repr__(self) -> str:
         return f"Problem({self.task} of {self.target!r}, {self.rows} rows)"
+
+
+def _doubts(
+    target: Column, labels: tuple[Label, ...], task: Goal | None, inputs: list[Column]
+) -> Iterator[str]:
+    """Notes on what could have been meant otherwise."""
+    if "NA" in labels:
+        yield "'NA' is a class. If it marks a missing cell, list it in `missing`."
+    if target.unit and not (labels or task):
+        count = len(np.unique(target.values[~target.missing]))
+        if count <= min(MOST_NUMBERED_CLASSES, len(target.values) // 2):
+            yield f"The target has {count} values. If they are classes, set task=classification."
+    for column in filter(holds_day_numbers, inputs):
+        yield (
+            f"Column {quoted(column.name)} seems to hold dates as a spreadsheet's day numbers. It "
+            "is learned as a trend, and the test says nothing on later days: `ignore` it if unsure."
+        )
 
 
 def _weights_in(table: Table, name: ColumnRef, target: int) -> Column:

@@ -15,14 +15,14 @@ from hookprop.paths import user_path
 if TYPE_CHECKING:
     from hookprop.data.readers.grid import Grid
 
-_READERS = {".npz": "arrays", ".arff": "arff"} | dict.fromkeys(
+_READERS = {".npz": "arrays", ".arff": "arff", ".parquet": "parquet"} | dict.fromkeys(
     [".xlsx", ".xlsm", ".xls"], "workbook"
 )
-_OTHER_FORMATS = (".json", ".jsonl", ".parquet", ".feather", ".ods", ".xlsb", ".gz", ".zip")
+_OTHER_FORMATS = (".json", ".jsonl", ".feather", ".ods", ".xlsb", ".gz", ".zip")
 
 
 def read_table(source: object, **options: Unpack[ReadOptions]) -> Table:
-    """Read a path (CSV, TSV, space-aligned text, xlsx, xls, ARFF, NPZ) or a data frame.
+    """Read a path (CSV, TSV, space-aligned text, xlsx, xls, Parquet, ARFF, NPZ) or a data frame.
 
     Whatever `options` leave open is guessed, and `Table.settings` shows the guesses.
     """

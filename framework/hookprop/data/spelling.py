@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 CURRENCY = r"[A-Z]{0,2}\$|[€£¥₹₩₽₺₪]|zł|Kč|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR"
 _QUANTITY_WORDS = {
@@ -10,6 +11,12 @@ _QUANTITY_WORDS = {
     "sales", "score", "size", "time", "timestamp", "total", "value", "volume", "weight", "year",
     "years",
 }  # fmt: skip
+_WHOLE_AS_FLOAT = re.compile(r"-?[0-9]+[.,]0")  # as pandas writes a column with a missing cell
+_OPPOSITES = [
+    {"y": 1, "yes": 1, "true": 1, "n": 0, "no": 0, "false": 0},
+    {"t": 1, "true": 1, "yes": 1, "1": 1, "f": 0, "false": 0, "no": 0, "0": 0},
+    {"m": 1, "male": 1, "f": 0, "female": 0},
+]
 
 
 def name_words(name: str) -> list[str]:
@@ -31,7 +38,9 @@ def is_currency(unit: str) -> bool:
 
 
 def category_key(text: str) -> str:
-    """The same for `Male`, `male` and `MALE.`, but not for codes such as `Aa` and `AA`."""
+    """The same for `Male` and `MALE.`, or `7` and `7.0`, but not for the codes `Aa` and `AA`."""
+    if _WHOLE_AS_FLOAT.fullmatch(text):
+        return text[:-2]
     word = unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
     return word if len(word) > 2 or word == "no" else text
 
@@ -41,7 +50,23 @@ def merging_key(text: str) -> str:
     words = re.findall(r"[^\W\d_]+", text)
     is_plain = all(word in (word.lower(), word.upper(), word.capitalize()) for word in words)
     has_word = any(len(word) > 2 or word.lower() == "no" for word in words)
-    return category_key(text) if is_plain and has_word else text
+    is_merged = (is_plain and has_word) or _WHOLE_AS_FLOAT.fullmatch(text)
+    return category_key(text) if is_merged else text
+
+
+def two_sides(texts: Iterable[str]) -> dict[str, int]:
+    """For a column that only says yes and no, or male and female, the side of each `category_key`
+    that it could use. Elsewhere `N` may be north, and the result is empty."""
+    words = set()
+    for text in texts:
+        words.add(word := category_key(text).lower())
+        if not any(word in sides for sides in _OPPOSITES):
+            return {}
+    found: dict[str, int] = {}
+    for sides in _OPPOSITES:
+        if {sides.get(word) for word in words} == {0, 1}:
+            found |= sides | {category_key(word.upper()): side for word, side in sides.items()}
+    return found
 
 
 def number_text(number: float) -> str:

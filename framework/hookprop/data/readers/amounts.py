@@ -25,6 +25,12 @@ def has_accountants_minus(texts: Any) -> bool:
     return bool(matching(texts, r"\(.*[0-9].*\)|[0-9]-$").any())
 
 
+def look_like_codes(texts: Any) -> bool:
+    """Whether all are such as the answer (2), the grade 2- or the gene GBP2, or else digits."""
+    is_code = matching(texts, r"^(?:\([0-9]+\)|[0-9]+-?|[A-Z]{3}[0-9]+)$")
+    return bool(is_code.sum() == len(texts) - texts.null_count)
+
+
 def plain(texts: Any) -> Any:
     """Without symbols, and with -300 for (300) and 300-. An accountant's `$ -` is 0."""
     bare = pc.replace_substring_regex(texts, f"{SPACE}*(?:{SYMBOL}){SPACE}*", "")

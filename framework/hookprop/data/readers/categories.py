@@ -11,7 +11,7 @@ import numpy as np
 
 from hookprop.arrays import Array
 from hookprop.data.readers.grid import Grid, note_on_errors
-from hookprop.data.spelling import listed, merging_key, quoted
+from hookprop.data.spelling import category_key, listed, merging_key, quoted, two_sides
 from hookprop.data.table import Column
 
 NA = "NA"
@@ -29,8 +29,14 @@ def as_categories(
     for text, count in zip(texts, np.bincount(codes).tolist(), strict=True):
         if text not in missing:
             counts[text] += count
-    key = merging_key if merge else str
-    commonest: dict[str, str] = {}
+    sides = two_sides(counts)
+
+    def key(text: str) -> str | int:
+        if not merge:
+            return text
+        return sides[category_key(text)] if sides else merging_key(text)
+
+    commonest: dict[str | int, str] = {}
     spelling = {text: commonest.setdefault(key(text), text) for text, _ in counts.most_common()}
     categories = tuple(sorted(commonest.values()))
     position = {category: index for index, category in enumerate(categories)}

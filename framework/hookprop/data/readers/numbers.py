@@ -57,11 +57,14 @@ class NumberReader:
         is_mark = pc.is_in(texts, self._marks)
         marks, texts = texts.filter(is_mark).to_pylist(), pc.if_else(is_mark, NO_TEXT, texts)
         symbols, has_minus = amounts.symbols(texts), amounts.has_accountants_minus(texts)
+        is_few = len(texts) <= units.MOST_NUMBERED_CATEGORIES
         if symbols or has_minus:
+            repeat = is_few and len(codes) >= 2 * len(texts)
+            if repeat and not stated and amounts.look_like_codes(texts):
+                return None
             unit = max(symbols, key=lambda symbol: symbols[symbol][codes].sum(), default="")
             digits = amounts.plain(texts)
         else:
-            is_few = len(texts) <= units.MOST_NUMBERED_CATEGORIES
             is_graded = is_few and {"none", "None"} & {*marks}  # as in "none, 5 mg, 10 mg"
             unit = "" if is_graded and not stated else units.shared_unit(texts, stated=stated)
             digits = units.without_unit(texts, unit) if unit else texts

@@ -1,5 +1,6 @@
 """Rows that sum up others, as spreadsheets have below a table and below each of its groups."""
 
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Collection
@@ -9,6 +10,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from hookprop.arrays import Array
+from hookprop.data.readers import sums
 from hookprop.data.readers.arrow import distinct, from_texts, matching, to_flags
 from hookprop.data.readers.grid import Cells, Grid, text_cells
 from hookprop.data.spelling import listed, quoted
@@ -22,19 +24,25 @@ _IN_A_LABEL = rf"(?i)^(?:{_TOTAL})(?:$|[ :])| (?:{_TOTAL}):?$|^(?:average|mean|m
 _COLUMNS_SEARCHED = 30
 _RARELY = 0.05
 
+Labels = dict[int, tuple[int, str]]  # For each row, the column and the text of its label.
+
 
 def without_totals(grid: Grid) -> Grid:
-    if not (labels := _find_labels(grid)):
-        return grid
-    kept = np.ones(len(grid.lines), bool)
-    kept[list(labels)] = False
-    note = f"Left out {_named(grid, labels)}."
-    return attrs.evolve(grid.take(np.flatnonzero(kept)), notes=(*grid.notes, note))
+    totals, others = _find_totals(grid)
+    notes = grid.notes
+    if totals:
+        notes += (f"Left out {_named(grid, totals)}.",)
+    if others:
+        notes += (f"Kept {_named(grid, others)}, as the numbers there are no totals.",)
+    if totals:
+        grid = grid.take(np.delete(np.arange(len(grid.lines)), list(totals)))
+    return attrs.evolve(grid, notes=notes)
 
 
 def with_totals_unlabelled(grid: Grid, categories: Collection[str]) -> Grid:
     """For predicting: each label becomes a missing cell, unless it is one of `categories`."""
-    labels = {row: each for row, each in _find_labels(grid).items() if each[1] not in categories}
+    totals, _ = _find_totals(grid)
+    labels = {row: each for row, each in totals.items() if each[1] not in categories}
     if not labels:
         return grid
     columns = list(grid.columns)
@@ -47,7 +55,7 @@ def with_totals_unlabelled(grid: Grid, categories: Collection[str]) -> Grid:
     return attrs.evolve(grid, columns=columns, notes=(*grid.notes, note))
 
 
-def _named(grid: Grid, labels: dict[int, tuple[int, str]]) -> str:
+def _named(grid: Grid, labels: Labels) -> str:
     rows = sorted(labels)
     places = listed([str(grid.lines[row]) for row in rows], 6)
     names = listed([quoted(name) for name in dict.fromkeys(labels[row][1] for row in rows)], 6)
@@ -55,13 +63,45 @@ def _named(grid: Grid, labels: dict[int, tuple[int, str]]) -> str:
     return f"{grid.line_word}{plural} {places}, which {verb} labelled {names}"
 
 
-def _find_labels(grid: Grid) -> dict[int, tuple[int, str]]:
-    """For each row of totals, the column and the text of its label.
+def _find_totals(grid: Grid) -> tuple[Labels, Labels]:
+    """The rows of totals, and those that only look so, as `Total Knee` does below `Knee`.
+
+    The numbers decide. Only a bare `Total` needs none, in a row that is of no category.
+    """
+    searched = grid.columns[:_COLUMNS_SEARCHED]
+    if not (labels := _find_labels(searched)):
+        return {}, {}
+    is_data = np.ones(len(grid.lines), bool)
+    is_data[list(labels)] = False
+    numbers = {index: sums.as_numbers(cells) for index, cells in enumerate(searched)}
+    matrix = np.transpose([values for values in numbers.values() if values is not None])
+    alike = defaultdict(list)
+    for row, (index, label) in sorted(labels.items()):
+        alike[index, bool(_ALONE.fullmatch(label))].append(row)
+    others: Labels = {}
+    for (index, is_bare), rows in alike.items():
+        if not (matrix.size and sums.sum_up(matrix, rows, is_data)):
+            texts = [searched[i] for i, values in numbers.items() if values is None and i != index]
+            kept = _of_a_category(texts, rows, is_data) if is_bare else rows
+            others |= {row: labels[row] for row in kept}
+    return {row: each for row, each in labels.items() if row not in others}, others
+
+
+def _of_a_category(columns: list[Cells], rows: list[int], is_data: Array) -> list[int]:
+    """Those of `rows` that have a text which rows of data have too."""
+    shares = np.zeros(len(rows), bool)
+    for texts, codes in map(distinct, columns):
+        is_word = matching(texts, r"[\pL\pN]")
+        shares |= np.isin(codes[rows], codes[is_data]) & is_word[codes[rows]]
+    return list(itertools.compress(rows, shares))
+
+
+def _find_labels(searched: list[Cells]) -> Labels:
+    """Those that may be of totals.
 
     A word is not enough, since `Total loss` may be a category. The row must also end the table,
     name the group above it, or lack a cell that the other rows have.
     """
-    searched = grid.columns[:_COLUMNS_SEARCHED]
     found = _closing_labels(searched[0])
     for index, cells in enumerate(searched):
         if isinstance(cells, np.ndarray):
@@ -76,7 +116,7 @@ def _find_labels(grid: Grid) -> dict[int, tuple[int, str]]:
         for row in rows.tolist():
             rows_by_label[names[codes[row]]].append(row)
         for label, own in rows_by_label.items():
-            ends_groups = own[0] > 0 and all(_sums_up(label, names[codes[r - 1]]) for r in own)
+            ends_groups = own[0] > 0 and all(_names_group(label, names[codes[r - 1]]) for r in own)
             is_bare = re.fullmatch(f"(?i)(?:{_TOTAL}):?", label)
             stands_apart = len(own) == 1 or (is_bare and np.diff(own).min() > 1)
             if ends_groups or (stands_apart and lacks[own].all()):
@@ -84,9 +124,9 @@ def _find_labels(grid: Grid) -> dict[int, tuple[int, str]]:
     return found
 
 
-def _closing_labels(first: Cells) -> dict[int, tuple[int, str]]:
+def _closing_labels(first: Cells) -> Labels:
     """Those of the last rows. A label that also stands further up is data."""
-    found: dict[int, tuple[int, str]] = {}
+    found: Labels = {}
     for row in () if isinstance(first, np.ndarray) else range(len(first) - 1, 1, -1):
         label = first[row].as_py()
         if not _ALONE.fullmatch(label.strip()):
@@ -97,7 +137,7 @@ def _closing_labels(first: Cells) -> dict[int, tuple[int, str]]:
     return found
 
 
-def _sums_up(label: str, group: str) -> bool:
+def _names_group(label: str, group: str) -> bool:
     """Whether a label is like `North Total` or `Total for North`, below a row of `North`."""
     rest = re.sub(rf"(?i)^(?:{_TOTAL}):? (?:for )?| (?:{_TOTAL}):?$", "", label)
     return rest == group != label

@@ -55,10 +55,15 @@ def _patterns(
 ) -> list[tuple[str, int]]:
     """Patterns and the inputs that they turn on, or -1 for none. The first that matches counts."""
     texts = {text: index for index, text in enumerate(column.categories) if text is not None}
-    category_key = hookprop.data.category_key
-    # The key of a code such as `Aa` is the code itself, and has no other spellings.
-    words = {key: i for key, i in column.alike.items() if category_key(f"{key.upper()}.") == key}
-    exact = {text: i for text, i in texts.items() if words.get(category_key(text)) != i}
+    category_key, alike = hookprop.data.category_key, column.alike
+    # The key of a code such as `Aa` is the code itself, and has no other letter cases.
+    words = {key: i for key, i in alike.items() if category_key(f"{key.upper()}.") == key}
+    exact = {key: i for key, i in alike.items() if key not in words and key not in texts}
+    floats = (key + end for key in alike for end in (".0", ",0"))
+    exact |= {text: alike[text[:-2]] for text in floats if category_key(text) == text[:-2]}
+    exact |= {
+        text: i for text, i in texts.items() if text in exact or words.get(category_key(text)) != i
+    }
     of_missing = column.categories.index(None) if None in column.categories else -1
     return [
         (_any_of(sorted(fitted.missing_marks)), of_missing),

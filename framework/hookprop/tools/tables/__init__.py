@@ -17,7 +17,7 @@ __all__ = ["figures"]  # A saved run finds its figures' functions only in module
 def train(
     file: Annotated[
         Path,
-        hookprop.commands.Argument(help="CSV, TSV, space-aligned text, xlsx, xls, ARFF or NPZ."),
+        hookprop.commands.Argument(help="CSV, TSV, aligned text, Excel, Parquet, ARFF or NPZ."),
     ],
     target: Annotated[
         str,

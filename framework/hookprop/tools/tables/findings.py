@@ -60,6 +60,8 @@ def _add_test(report: Report, parts: hookprop.data.Parts, result: Result, output
     else:
         show, guess = _four_digits, "the mean"
         title = f"Test RMSE, in the units of {hookprop.data.quoted(problem.target)}"
+        if fitted.answers_are_fractions:
+            title = "Test RMSE, as a fraction (0.01 is one percentage point)"
     spread = Spread.of(scores, higher_is_better=bool(problem.labels))
     described = spread.describe(show, "diverged")
     sentences = [f"{title}: {described}. Always guessing {guess} gives {show(baseline)}."]

@@ -1,0 +1,51 @@
+"""Whether the numbers of some rows sum up those of the others."""
+
+import numpy as np
+
+from hookprop.arrays import Array
+from hookprop.data.readers import amounts, numerals
+from hookprop.data.readers.arrow import distinct, matching
+from hookprop.data.readers.grid import Cells
+
+_ROUNDING = 2e-3
+
+
+def as_numbers(cells: Cells) -> Array | None:
+    """With NaN for any other cell, or None for a column of text. The decimal mark is not known
+    yet, so it is the one that reads the most."""
+    if isinstance(cells, np.ndarray):
+        return cells
+    texts, codes = distinct(cells)
+    if matching(texts, numerals.NUMBER_LIKE)[codes].sum() <= matching(texts, r"\pL")[codes].sum():
+        return None
+    digits = amounts.plain(texts)
+    readings = (numerals.parse_numbers(digits, mark, may_group=True) for mark in ".,")
+    values, _ = min(readings, key=lambda reading: reading[1].sum())
+    return np.asarray(values[codes])
+
+
+def sum_up(numbers: Array, rows: list[int], is_data: Array) -> bool:
+    """Whether in some column at least half of `rows` sum up the data since the one before, or all
+    of the data. `numbers` is (rows, columns)."""
+    data = numbers[is_data]
+    with np.errstate(all="ignore"):  # An infinite cell is refused later, with its line.
+        largest = np.fmax.reduce(np.abs(data), initial=0)
+        # A total may also count rows that the table does not list.
+        fits = _is_summary(numbers[rows], data) | (np.abs(numbers[rows]) > 2 * largest)
+        for place, (start, row) in enumerate(zip([0, *rows], rows, strict=False)):
+            fits[place] |= _is_summary(numbers[[row]], numbers[start:row][is_data[start:row]])[0]
+    return bool(fits.mean(axis=0).max() >= 0.5)
+
+
+def _is_summary(candidates: Array, group: Array) -> Array:
+    """Which numbers of the `candidates` are the sum or the mean of their column in `group`."""
+    if len(group) <= 1:  # Two rows often agree in one cell, such as an age, so all must agree.
+        agrees = (candidates == group.sum(axis=0)) | np.isnan(candidates)
+        return np.asarray(agrees.all(axis=1, keepdims=True) & ~np.isnan(candidates))
+    total = np.nansum(group, axis=0)
+    has_terms = np.sum(np.abs(group) > 0, axis=0) > 1
+    is_sum = has_terms & (np.abs(candidates - total) < _ROUNDING * np.abs(total))
+    mean = total / np.sum(~np.isnan(group), axis=0)
+    spread = np.fmax.reduce(group) - np.fmin.reduce(group)
+    is_mean = np.abs(candidates - mean) < _ROUNDING * np.fmin(spread, np.abs(mean))
+    return np.asarray(is_sum | is_mean)
