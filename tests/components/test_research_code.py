@@ -186,7 +186,11 @@ def test_rows_that_numpy_would_fail_on_are_refused_with_its_error(layer, error):
             use(X + 9)
 
 
-@pytest.mark.parametrize("layer", [looking_up, marking, insisting])
+def rectifying(x, net):
+    return np.where((found := looking_up(x, net)) > 0, found, 0)
+
+
+@pytest.mark.parametrize("layer", [looking_up, marking, insisting, rectifying])
 def test_a_failure_is_not_hidden_by_a_later_where(layer):
     result = train(hidden=[layer, 3], activation=lambda x: np.where(x > 0, x, 0))
     with pytest.raises(HookpropError, match=r"Layer 0 .* fails"):

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import operator
+import pickle
 import re
 import types
 from pathlib import Path
@@ -169,3 +170,11 @@ def test_a_flattened_array_is_a_view_or_cannot_be_written():
     trained("post_backprop", look)
     with pytest.raises(ValueError, match=r"(?s)read-only.*change a \.copy\(\)"):
         trained("post_update", lambda given: given["run"].weights[0].mT.ravel().fill(0))
+
+
+def test_what_a_hook_pickles_is_a_plain_array():
+    with hookprop.start(*problem(3, 2)) as training:
+        weights = training.run.weights[0]
+        loaded = pickle.loads(pickle.dumps(weights))
+    assert type(loaded) is np.ndarray
+    np.testing.assert_array_equal(loaded, weights)

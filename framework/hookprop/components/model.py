@@ -5,7 +5,7 @@ import functools
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -21,10 +21,10 @@ from hookprop.components.row_counts import ForEachRowCount
 from hookprop.components.tokens import column_limits, computed_tables
 from hookprop.components.tracing import trace_activation
 from hookprop.engine.graph.arrays import reshape, shape_of
-from hookprop.engine.graph.expression import Expr, variable
+from hookprop.engine.graph.expression import Expr, variable, walk
 from hookprop.engine.graph.network import Network, Signal
 from hookprop.engine.graph.views import RowCount, Shape, row_axis
-from hookprop.engine.trace.array import Traced
+from hookprop.engine.trace.array import Traced, as_traced
 from hookprop.engine.trace.session import current
 from hookprop.errors import HookpropError
 
@@ -33,6 +33,15 @@ def outline(input_shape: Shape, labels: Sequence[str], output_shape: Shape) -> s
     """A network in one line, such as 2-16-2 or 8×8×1-conv(channels=4)-flatten-10."""
     first, last = ("×".join(map(str, shape)) for shape in (input_shape, output_shape))
     return "-".join([first, *labels, last])
+
+
+def _failed_indices(output: Expr, in_range: Sequence[Expr]) -> Iterator[Expr]:
+    """NaN in each row whose index was out of range, which the layer itself may have dropped."""
+    used = {node.key for node in walk(output)}
+    for check in (each for each in in_range if each.key in used):
+        if (rows := row_axis(shape_of(check))) is not None:
+            by_row: Any = np.moveaxis(cast(Any, Traced(check)), rows, 0)
+            yield as_traced(np.where(by_row, 0, np.nan)).array
 
 
 class Model:
@@ -105,7 +114,8 @@ class Model:
             tables = trace.token_limits[lookups:]
             tokens = len(tables) - len(computed_tables(inputs, tables))  # Checked beforehand.
             if len(trace.raised) + trace.data_indices - tokens > risks:
-                shared.fallible.append(x)
+                shared.fallible += [x, *_failed_indices(x, trace.in_range)]
+            trace.in_range.clear()
         if not self.shapes:
             self.shapes = [self.input_shape, *(shape_of(each.after)[1:] for each in signals)]
             self._inventory, self._has_two_modes = shared.inventory, shared.saw_training

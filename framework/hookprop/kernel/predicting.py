@@ -13,7 +13,9 @@ from hookprop.engine.runtime.engine import Engine, Pass, Setup
 from hookprop.engine.runtime.in_place import MOST_ROWS
 from hookprop.engine.runtime.rows import Rows
 from hookprop.kernel.design import Design
+from hookprop.kernel.views import LiveArray
 
+PLAIN = (np.ndarray, LiveArray)  # Other kinds of array, such as masked ones, need reading.
 MOST_KEPT = 8
 WORTH_SHARING = 20_000_000  # Multiply-adds of one seed that repay cutting its rows into parts.
 
@@ -43,7 +45,7 @@ class Predictor:
     def again(self, x: Any) -> Array | None:
         """The outputs, if these are plain rows of a shape that it has seen."""
         # While an engine is in use it is out of the dictionary, so no other thread can have it.
-        if type(x) is not np.ndarray or (kept := self._kept.pop((x.dtype, x.shape), None)) is None:
+        if type(x) not in PLAIN or (kept := self._kept.pop((x.dtype, x.shape), None)) is None:
             return None
         engine, inputs, outputs = kept
         inputs[...] = x
@@ -69,7 +71,7 @@ class Predictor:
             return outputs.reshape(len(seeds), count, *shape)
         engine = forward(design, arrays, seeds, how, rows)
         outputs = outputs.reshape(len(seeds), count, *shape)
-        is_plain = type(given) is np.ndarray and not given.dtype.hasobject
+        is_plain = type(given) in PLAIN and not given.dtype.hasobject
         is_plain &= design.model.token_limits is None  # Tokens have to be checked each time,
         is_plain &= not design.model.predicting.may_fail  # and so have these outputs.
         if not (is_plain and engine.can_repeat):

@@ -40,6 +40,10 @@ class LiveArray(np.ndarray[Any, Any]):
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return array[()] if return_scalar else array
 
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        """What a hook pickles opens without Hookprop."""
+        return np.asarray(self).__reduce_ex__(protocol)
+
     def __repr__(self) -> str:
         return repr(np.asarray(self))
 

@@ -14,6 +14,7 @@ from hookprop.engine.trace.array import Traced, as_traced, common_shape, node_at
 from hookprop.engine.trace.dispatch import ShapeError, holds_stand_in, implements
 from hookprop.engine.trace.elementwise import choose, copyto
 from hookprop.engine.trace.masks import Places, Selection, assign_where
+from hookprop.engine.trace.paths import is_under_an_if
 from hookprop.engine.trace.session import current
 from hookprop.engine.trace.shapes import along
 
@@ -121,6 +122,7 @@ def _choice(x: Traced, arrays: dict[int, Traced], place: int) -> _Choice:
         if not index.is_known:
             current().data_indices += 1
             is_within = (index >= -size) & (index < size)
+            current().in_range += [] if is_under_an_if() else [is_within.array]
             is_valid = is_valid & is_within if number else is_within
         index = choose(index < 0, index + size, index)[(..., *[None] * len(compared))]
         is_here = index == np.arange(size).reshape(-1, *[1] * (len(compared) - number - 1))

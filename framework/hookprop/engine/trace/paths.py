@@ -46,6 +46,11 @@ def _decide(x: Traced) -> bool:
     return path.answers[condition.node.key]
 
 
+def is_under_an_if() -> bool:
+    path = _path.get(None)
+    return path is not None and bool(path.answers or path.is_scalar_code)
+
+
 def on_each_path(run: Callable[[], Any], is_scalar_code: bool) -> Any:
     """What `run` returns, or NaN where it raises an error of its own for the data.
 

@@ -21,6 +21,7 @@ class Trace:
     token_limits: list[tuple[Expr, int]] = attrs.Factory(list)  # Indices, and their tables' sizes.
     raised: list[Exception] = attrs.Factory(list)  # By the function itself, for some data.
     data_indices: int = 0  # How many indices depend on the data, and so may be out of range.
+    in_range: list[Expr] = attrs.Factory(list)  # Whether they are, of those under no `if`.
     on_each_array: Callable[[Expr], None] | None = None
     _arrays: int = 0
     _keys_of_data: set[str] = attrs.Factory(set)

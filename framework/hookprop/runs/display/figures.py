@@ -15,7 +15,6 @@ from hookprop.components.records import Visualizer
 from hookprop.components.registry import Registry
 from hookprop.components.settings import as_text
 from hookprop.errors import HookpropError, suggest
-from hookprop.kernel.networks import Networks
 from hookprop.paths import keeping_working_folder, user_path
 
 if TYPE_CHECKING:
@@ -65,6 +64,8 @@ class Plot:
         """A bare function may be given anything to draw. A named visualizer needs a result."""
         visualizer = (registry or Registry()).find(Visualizer, self.visualizer)
         if isinstance(self.visualizer, str):
+            from hookprop.kernel.networks import Networks  # It loads the compiler.
+
             result = self.args[0] if self.args else self.options.get("result")
             if not isinstance(result, Networks):
                 raise HookpropError(
