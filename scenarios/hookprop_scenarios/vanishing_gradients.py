@@ -45,14 +45,17 @@ class FirstStep:
 
     sizes: dict[str, Any]
 
-    @hookprop.hookimpl
+    def first_epoch(self, epochs: int) -> list[int]:
+        return [1]
+
+    @hookprop.hookimpl(at="first_epoch")
     def post_forward(self, run: hookprop.Run, activations: list[Any]) -> None:
         if run.step == 1:  # How much a unit's output varies from one row to another.
             with np.errstate(all="ignore"):
                 spreads = [layer.std(axis=1, dtype=float).mean(axis=1) for layer in activations]
             run.state(self)["signal"] = np.transpose(spreads[:-1])
 
-    @hookprop.hookimpl
+    @hookprop.hookimpl(at="first_epoch")
     def post_backprop(self, run: hookprop.Run, gradients: hookprop.Gradients) -> None:
         if run.step == 1:  # A bias's gradient is the error that reaches its unit.
             errors = [abs(layer).mean(axis=1, dtype=float) for layer in gradients.biases]

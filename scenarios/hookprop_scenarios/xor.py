@@ -21,6 +21,7 @@ HANDBOOK = (
     "biases=[[-0.27659, -0.40250], [0.27930]])"
 )
 HANDBOOK_PASSES = 289
+MOST_CURVES, MOST_POINTS = 60, 1000  # In the figure.
 TO_TOTAL = 2 * len(CASES)  # The loss is halved and averaged; the handbook's error is a plain sum.
 
 
@@ -50,7 +51,10 @@ def draw_passes(figure: Figure, handbook: Any, errors: Any, passes: Any, criteri
     figure.set_size_inches(10, 4.2)
     curves, share = figure.subplots(1, 2, sharex=True)
     every_pass = np.arange(1, errors.shape[1] + 1)
-    others = curves.plot(every_pass, errors.T, color="C0", lw=0.6, alpha=0.4)
+    spaced = np.geomspace(1, len(every_pass), MOST_POINTS).round().astype(int)
+    ends = every_pass[np.isin(every_pass, passes[:MOST_CURVES])]
+    some = np.union1d(spaced, ends)
+    others = curves.plot(some, errors.T[some - 1], color="C0", lw=0.6, alpha=0.4)
     others[0].set_label(f"{len(errors)} of the random starts")
     curves.plot(np.arange(1, len(handbook) + 1), handbook, "C1", lw=2, label="the handbook's start")
     curves.axhline(criterion, color="black", ls=":", lw=1, label="solved")
@@ -100,7 +104,7 @@ def xor(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
     result = learn("random starts", settings.hidden, settings.initializer)
     losses = result.history["loss"]
     handbook_passes = outcomes.first_epoch(handbook < settings.criterion)
-    passes = outcomes.first_epoch(TO_TOTAL * losses < settings.criterion)
+    passes = outcomes.first_epoch(losses < settings.criterion / TO_TOTAL)
     is_stuck = np.isnan(passes)
     last_error = TO_TOTAL * result.evaluate(CASES, TARGETS)["loss"]
 
@@ -127,7 +131,7 @@ def xor(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
             f"The stuck seeds' median error is {typical}. For comparison, answering 0.5 to two of "
             "the cases costs 0.5, and to all four costs 1."
         )
-    shown = handbook[0], TO_TOTAL * losses[:60], passes, settings.criterion
+    shown = handbook[0], TO_TOTAL * losses[:MOST_CURVES], passes, settings.criterion
     return hookprop.Report(
         results={
             "passes": passes,
