@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import hookprop
-from hookprop_scenarios.common import patterns
+from hookprop_scenarios.common import pattern_reports, patterns
+from hookprop_scenarios.common.fonts import read_font
 
 
 def autoencoder(lab: hookprop.Lab, settings: patterns.PatternSettings) -> hookprop.Report:
@@ -17,7 +18,7 @@ def autoencoder(lab: hookprop.Lab, settings: patterns.PatternSettings) -> hookpr
     its target (the right answer) before the network learns from it. If random patterns come back
     garbled, the network can tell the familiar from the new.
     """
-    font = patterns.font(settings.font)
+    font = read_font(settings.font)
     result = patterns.train_on_patterns(lab, settings, font, font.glyphs, font.glyphs)
 
     unseen = patterns.unseen_recognised(result, font)
@@ -31,13 +32,13 @@ def autoencoder(lab: hookprop.Lab, settings: patterns.PatternSettings) -> hookpr
     return hookprop.Report(
         results={"full_match_cycle": cycle, "unseen_recognised": unseen},
         findings=[
-            patterns.describe_match(result, f"all {glyphs}"),
+            pattern_reports.describe_match(result, f"all {glyphs}"),
             f"Unseen random patterns recognised at the end: {share.describe('{:.1%}')}.{verdict}",
-            *patterns.note_on_font(settings, font),
+            *pattern_reports.note_on_font(settings, font),
         ],
         plots={
-            "learning-curves": patterns.pattern_curves(result, "glyphs", f"Reproducing {glyphs}"),
-            **patterns.autoencoder_plots(result, font),
+            "learning-curves": pattern_reports.curves(result, "glyphs", f"Reproducing {glyphs}"),
+            **pattern_reports.autoencoder_plots(result, font),
         },
         result=result,
     )

@@ -29,12 +29,8 @@ class Settings:
     epochs: int = setting(2, "Steps; the first two are written out.", at_least=1, at_most=10**6)
 
     def __attrs_post_init__(self) -> None:
-        if len(self.inputs) != len(INPUTS):
-            raise hookprop.HookpropError(
-                f"The setting inputs takes two numbers (x1, x2), not {len(self.inputs)}."
-            )
-        for name in ("h1", "h2", "output"):
-            checks.require_three(self, name, "two weights and a bias")
+        checks.require_one_each(self, "inputs", meanings=INPUTS)
+        checks.require_one_each(self, "h1", "h2", "output", meanings=("weight", "weight", "bias"))
 
 
 def write_out(first: Step, later: list[Step], gap: float) -> list[str | hookprop.Table]:

@@ -32,8 +32,7 @@ class Settings:
     epochs: int = setting(100, "The most times through the animals.", at_least=1, at_most=1000)
 
     def __attrs_post_init__(self) -> None:
-        for name in ("guess", "picked"):
-            checks.require_three(self, name, "bias, fur, height")
+        checks.require_one_each(self, "guess", "picked", meanings=("bias", "fur", "height"))
 
 
 class StopWhenRight:

@@ -119,7 +119,7 @@ def gradient_descent(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
         (
             name,
             size,
-            outcomes.median(work[name], outcomes.COUNT, "not reached"),
+            outcomes.median(work[name], outcomes.COUNT),
             outcomes.median(100 * excess[name], "{:,.2f}%", "worse than at the start"),
         )
         for name, size in sizes.items()

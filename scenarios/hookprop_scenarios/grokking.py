@@ -11,6 +11,7 @@ import hookprop
 from hookprop import Spread, setting
 from hookprop_plugins.visualizers.curves import draw_band, explain_bands
 from hookprop_scenarios.common import outcomes
+from hookprop_scenarios.common.histories import in_own_epoch
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -115,13 +116,12 @@ def grokking(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
 
     unseen = result.history["val_accuracy"]
     memorised = outcomes.first_epoch(result.history["accuracy"] > MASTERED)
-    then = unseen[np.arange(len(unseen)), np.nan_to_num(memorised).astype(int) - 1]
     weights = result.weights[0][:, : settings.modulus]
     results = {
         "test_accuracy": outcomes.accuracy(result, x[seen:], y[seen:]),
         "memorised_epoch": memorised,
         "generalised_epoch": outcomes.first_epoch(unseen > MASTERED),
-        "unseen_when_memorised": np.where(np.isnan(memorised), np.nan, then),
+        "unseen_when_memorised": in_own_epoch(unseen, memorised),
         "wave_share": wave_shares(weights).max(axis=1).mean(axis=1),
     }
     noise = np.random.default_rng(0).normal(size=(settings.modulus, 1000))

@@ -151,10 +151,7 @@ def linear_dynamics(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
     for stronger, weaker in itertools.pairwise(range(len(strengths))):
         is_staged &= nearly[stronger] < halfway[weaker]
     rows = [
-        (
-            f"{strength:g}",
-            *(outcomes.median(steps, outcomes.COUNT, "not reached") for steps in pair),
-        )
+        (f"{strength:g}", *(outcomes.median(steps, outcomes.COUNT) for steps in pair))
         for strength, *pair in zip(strengths, halfway, reaching(0.5, theory), strict=True)
     ]
     follows = "follows" if hookprop.Spread.of(gap).median < CLOSE else "departs from"

@@ -11,8 +11,8 @@ import numpy as np
 import hookprop
 from hookprop import setting
 from hookprop_plugins.callbacks.interleave import LARGEST_RATIO, Interleave
-from hookprop_scenarios.common import checks, outcomes, patterns
-from hookprop_scenarios.common.fonts import FontSettings
+from hookprop_scenarios.common import checks, outcomes, pattern_reports, patterns
+from hookprop_scenarios.common.fonts import FontSettings, read_font
 from hookprop_scenarios.common.pictures import ShowAsPictures
 
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ def mimicry_map(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
     patterns, which count as recognised if every output is within 0.5 of its pixel. Copying takes
     both a reason, which the noise gives, and room, which is about one hidden unit for each pixel.
     """
-    font = patterns.font(settings.font)
+    font = read_font(settings.font)
     glyphs = font.glyphs
     sizes, ratios = sorted(set(settings.hidden)), sorted(set(settings.ratio))
     known, unseen, runs = {}, {}, []
@@ -133,7 +133,9 @@ def mimicry_map(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
         findings=[
             hookprop.Table(header, rows, "Unseen random patterns recognised by the median seed"),
             describe_border(sizes, ratios, known_map, unseen_map, font.pixels),
-            *patterns.note_on_font(settings, font, settings.cycles * len(glyphs) * ratios[-1]),
+            *pattern_reports.note_on_font(
+                settings, font, settings.cycles * len(glyphs) * ratios[-1]
+            ),
             *outcomes.divergence(*runs),
         ],
         plots={"map": hookprop.Plot(draw_map, sizes, ratios, maps)},

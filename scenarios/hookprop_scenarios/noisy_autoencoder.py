@@ -10,7 +10,9 @@ import numpy as np
 import hookprop
 from hookprop_plugins.callbacks.interleave import LARGEST_RATIO, Interleave
 from hookprop_plugins.callbacks.progress import keep_if_best, restore_best
-from hookprop_scenarios.common import outcomes, patterns
+from hookprop_scenarios.common import outcomes, pattern_reports, patterns
+from hookprop_scenarios.common.fonts import read_font
+from hookprop_scenarios.common.histories import in_own_epoch
 
 
 @attrs.frozen
@@ -46,8 +48,7 @@ def recognised_before_match(result: hookprop.Result, cycle: Any) -> Any:
     """Glyphs and noise together, in the cycle before each seed's full match."""
     history = result.history
     total = history["defined_recognised"] + history.get("noise_recognised", 0)
-    before = np.nan_to_num(cycle).astype(int) - 2
-    return np.where(before >= 0, total[np.arange(len(total)), np.maximum(before, 0)], np.nan)
+    return in_own_epoch(total, cycle - 1)
 
 
 def noisy_autoencoder(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
@@ -62,7 +63,7 @@ def noisy_autoencoder(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
     to learn the glyphs alone. If it recognises more patterns than there are glyphs, it is starting
     to copy whatever it is shown.
     """
-    font = patterns.font(settings.font)
+    font = read_font(settings.font)
     glyphs, count = font.glyphs, len(font.glyphs)
     plugins: list[Any] = [Interleave(settings.ratio)]
     if settings.stop_at_match:
@@ -72,7 +73,9 @@ def noisy_autoencoder(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
 
     cycle, unseen = patterns.full_match_cycle(result), patterns.unseen_recognised(result, font)
     total = recognised_before_match(result, cycle)
-    findings: list[str | hookprop.Table] = [patterns.describe_match(result, f"all {count} glyphs")]
+    findings: list[str | hookprop.Table] = [
+        pattern_reports.describe_match(result, f"all {count} glyphs")
+    ]
     if (total > count).any():
         findings.append(
             f"In the cycle before that, {outcomes.how_many(total > count)} recognised more than "
@@ -90,10 +93,10 @@ def noisy_autoencoder(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
             "unseen_recognised": unseen,
             "recognised_before_match": total,
         },
-        findings=[*findings, *patterns.note_on_font(settings, font, drawn)],
+        findings=[*findings, *pattern_reports.note_on_font(settings, font, drawn)],
         plots={
-            "learning-curves": patterns.pattern_curves(result, "glyphs", title),
-            **patterns.autoencoder_plots(result, font),
+            "learning-curves": pattern_reports.curves(result, "glyphs", title),
+            **pattern_reports.autoencoder_plots(result, font),
         },
         result=result,
     )

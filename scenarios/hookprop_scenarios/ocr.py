@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 import hookprop
-from hookprop_scenarios.common import outcomes, patterns
-from hookprop_scenarios.common.fonts import Font
+from hookprop_scenarios.common import outcomes, pattern_reports, patterns
+from hookprop_scenarios.common.fonts import Font, read_font
 
 
 def sharpen(networks: hookprop.Networks) -> None:
@@ -35,7 +35,7 @@ def ocr(lab: hookprop.Lab, settings: patterns.PatternSettings) -> hookprop.Repor
     Afterwards, multiplying the last layer by ten pushes each output toward 0 or 1, whichever is
     nearer.
     """
-    font = patterns.font(settings.font)
+    font = read_font(settings.font)
     glyphs, count = font.glyphs, len(font.glyphs)
     labels = np.eye(count)
     result = patterns.train_on_patterns(
@@ -62,16 +62,16 @@ def ocr(lab: hookprop.Lab, settings: patterns.PatternSettings) -> hookprop.Repor
             "error_after": after,
         },
         findings=[
-            patterns.describe_match(result, f"all {count} glyphs"),
+            pattern_reports.describe_match(result, f"all {count} glyphs"),
             *lookalikes(font),
             f"A glyph's error is half the sum of (output - target)² over its outputs. On average "
             f"it is {was}. With the last layer's weights and biases multiplied by ten, it is "
             f"{became}.",
             verdict,
-            *patterns.note_on_font(settings, font),
+            *pattern_reports.note_on_font(settings, font),
         ],
         plots={
-            "learning-curves": patterns.pattern_curves(result, "glyphs", f"Learning {count} names"),
+            "learning-curves": pattern_reports.curves(result, "glyphs", f"Learning {count} names"),
             "patterns": hookprop.Plot(
                 "pattern_grid", result, title="Each glyph should switch on its own output"
             ),

@@ -8,7 +8,8 @@ import numpy as np
 import hookprop
 from hookprop import Array
 from hookprop_plugins.visualizers.patterns import sensitivities
-from hookprop_scenarios.common import outcomes, patterns
+from hookprop_scenarios.common import outcomes, pattern_reports, patterns
+from hookprop_scenarios.common.fonts import read_font
 
 
 @attrs.frozen
@@ -27,7 +28,7 @@ def random_autoencoder(lab: hookprop.Lab, settings: Settings) -> hookprop.Report
     nothing to remember, so the only way to succeed is for each output to follow its own pixel and
     ignore the others. How far an input moves an output is called the sensitivity.
     """
-    font = patterns.font(settings.font)  # Only its size is used in training.
+    font = read_font(settings.font)  # Only its size is used in training.
 
     def random_patterns(random: hookprop.Random, rows: int) -> tuple[Array, Array]:
         pixels = random.bernoulli((rows, font.pixels))
@@ -60,17 +61,17 @@ def random_autoencoder(lab: hookprop.Lab, settings: Settings) -> hookprop.Report
             "other_pixel_sensitivity": others,
         },
         findings=[
-            patterns.describe_match(result, f"all {settings.patterns} fresh patterns"),
+            pattern_reports.describe_match(result, f"all {settings.patterns} fresh patterns"),
             f"Share of the {possible} possible patterns seen in training: "
             f"{percentages}. Unseen ones recognised at the end: "
             f"{hookprop.Spread.of(unseen).describe('{:.1%}')}.",
             f"Switching a pixel on moves its own output by {np.median(own):.2f} and each other "
             f"output by {np.median(others):.3f}, on average. {verdict}",
-            *patterns.note_on_font(settings, font, drawn.max()),
+            *pattern_reports.note_on_font(settings, font, drawn.max()),
         ],
         plots={
-            "learning-curves": patterns.pattern_curves(result, "fresh patterns", "Noise alone"),
-            **patterns.autoencoder_plots(result, font),
+            "learning-curves": pattern_reports.curves(result, "fresh patterns", "Noise alone"),
+            **pattern_reports.autoencoder_plots(result, font),
         },
         result=result,
     )

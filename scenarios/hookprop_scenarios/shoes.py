@@ -28,8 +28,7 @@ class Settings:
     bias: float = setting(-3.0, "The inclination to buy, before any of them is counted.")
 
     def __attrs_post_init__(self) -> None:
-        for name in ("inputs", "input_weights"):
-            checks.require_three(self, name, ", ".join(FACTS))
+        checks.require_one_each(self, "inputs", "input_weights", meanings=FACTS)
 
 
 def describe_rule(buys: Any) -> str:
@@ -99,7 +98,7 @@ def shoes(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
         (*case, f"{value:g}", DECISIONS[int(buy)])
         for case, value, buy in zip(cases, case_sums, buys, strict=True)
     ]
-    verdict = "0 or more, so the output is 1: buy" if decision[0] == 1 else ""
+    side, bit = ("0 or more", 1) if decision[0] == 1 else ("below 0", 0)
     title = "Today's decision: an output of 1 means buy, and 0 means do not"
     return hookprop.Report(
         results={"sum": total, "output": decision, "cases_bought": outputs[:, :-1, 0].sum(axis=1)},
@@ -109,8 +108,8 @@ def shoes(lab: hookprop.Lab, settings: Settings) -> hookprop.Report:
                 terms,
                 "Today, term by term: each fact adds its input × its weight",
             ),
-            f"The sum is {total[0]:g}. That is "
-            f"{verdict or 'below 0, so the output is 0: do not buy'} the shoes.",
+            f"The sum is {total[0]:g}. That is {side}, so the output is {bit}: "
+            f"{DECISIONS[bit]} the shoes.",
             hookprop.Table((*FACTS, "sum", "decision"), rows, "All eight cases"),
             f"{describe_rule(buys)} In {(buys == targets).sum()} of the 8 it agrees with the "
             "shopper who buys whenever there is money.",

@@ -33,7 +33,7 @@ class Settings:
     epochs: int = setting(60, "Times to go through those days.", at_least=1, at_most=100_000)
 
     def __attrs_post_init__(self) -> None:
-        checks.require_three(self, "today", "°C, %, hPa")
+        checks.require_one_each(self, "today", meanings=("°C", "%", "hPa"))
 
 
 def leanings(readings: Any) -> Any:

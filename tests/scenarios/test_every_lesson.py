@@ -118,7 +118,7 @@ def test_names_given_to_the_lab_reach_the_figures_and_are_counted():
 @pytest.mark.parametrize(
     "name, settings, words",
     [
-        ("shoes", {"input_weights": "5,1"}, "weights takes three numbers"),
+        ("shoes", {"input_weights": "5,1"}, "weights takes 3 numbers"),
         ("cats-and-dogs", {"guess": 1}, "bias, fur, height"),
         ("weather", {"today": "1,2,3,4"}, "not 4"),
         ("mimicry-map", {"hidden": []}, "1 to 30 values"),

@@ -8,7 +8,7 @@ import pytest
 import hookprop
 from hookprop_plugins.datasets.glyphs import glyphs
 from hookprop_plugins.visualizers.images import picture_shape
-from hookprop_scenarios.common.fonts import font
+from hookprop_scenarios.common.fonts import read_font
 
 FONT = "L\n#..\n#..\n#..\n###\n\né\n###\n##.\n#..\n###\n\n#\n.#.\n###\n...\n.#.\n"
 PIXELS = ["100100100111", "111110100111", "010111000010"]
@@ -108,7 +108,7 @@ def test_lookalikes_are_pointed_out():
 
 
 def test_no_unseen_pattern_is_a_glyph():
-    small = font(saved("a\n#.\n..\n\nb\n##\n.#\n"))
+    small = read_font(saved("a\n#.\n..\n\nb\n##\n.#\n"))
     assert len({*map(tuple, small.random_patterns())} - {*map(tuple, small.glyphs)}) == 14
     assert not {*map(tuple, small.random_patterns())} & {*map(tuple, small.glyphs)}
 

@@ -14,7 +14,7 @@ from hookprop_plugins.watch.frames import frame as frame_of
 from hookprop_plugins.watch.recipe import Recipe
 from hookprop_plugins.watch.session import Session
 from hookprop_plugins.watch.speeds import USUAL_SPEED
-from hookprop_scenarios.common.patterns import font
+from hookprop_scenarios.common.fonts import read_font
 
 
 def assert_same_weights(a, b):
@@ -133,7 +133,7 @@ def test_the_full_match_cycle_is_filled_once_and_training_goes_on(watch):
 
 
 def test_a_drawing_is_answered_by_the_network_on_screen(watch):
-    client, glyph = watch("ocr"), font()[1][7]
+    client, glyph = watch("ocr"), read_font()[1][7]
     client.order("draw", glyph.tolist())
     drawing = client.until(lambda frame: frame["stage"]["drawing"])["stage"]["drawing"]
     assert drawing["outputs"] == client.networks().predict(glyph[None])[0, 0].tolist()

@@ -76,10 +76,8 @@ class Interleave:
 
         def mix(real: Any, noise: Any) -> Any:
             mixed = np.empty((len(noise), len(is_noise), noise.shape[-1]), run.dtype)
-            mixed[:, real_places], mixed[:, noise_places] = (
-                real,
-                noise.astype(run.dtype, copy=False),
-            )
+            mixed[:, real_places] = real
+            mixed[:, noise_places] = noise.astype(run.dtype, copy=False)
             return mixed
 
         noise = self._patterns(run, before[-1])

@@ -57,10 +57,8 @@ def answers(
     x, y, which = shown.judged_on(x, y)
     x, y = (rows[evenly(len(rows), MOST_ROWS)] for rows in (x, y))
     outputs, truth = shown.outputs(x), rules.true_classes(y)
-    scores, is_right = (
-        rules.class_scores(result, outputs),
-        rules.chosen_classes(result, outputs) == truth,
-    )
+    scores = rules.class_scores(result, outputs)
+    is_right = rules.chosen_classes(result, outputs) == truth
     names = shown.class_names(classes, 10)
     pictures, axes = images.as_pictures(x, images.picture_shape(result)), figure.subplots()
     height, width = np.divide(pictures.shape[1:3], max(pictures.shape[1:3]))

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import hookprop
 
 
-def require_three(settings: Any, name: str, meaning: str) -> None:
-    if (count := len(getattr(settings, name))) != 3:
-        raise hookprop.HookpropError(
-            f"The setting {name} takes three numbers ({meaning}), not {count}."
-        )
+def require_one_each(settings: Any, *names: str, meanings: Sequence[str]) -> None:
+    for name in names:
+        if (count := len(getattr(settings, name))) != len(meanings):
+            raise hookprop.HookpropError(
+                f"The setting {name} takes {len(meanings)} numbers ({', '.join(meanings)}), "
+                f"not {count}."
+            )
 
 
 def require_some(settings: Any, *names: str, most: int) -> None:

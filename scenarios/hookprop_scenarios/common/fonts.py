@@ -40,7 +40,7 @@ class Font(NamedTuple):
         return -np.expm1(-draws * 0.5**self.pixels)
 
 
-def font(path: str | None = None) -> Font:
+def read_font(path: str | None = None) -> Font:
     """The font that the setting of that name stands for."""
     data = read_glyphs(path and CHECKSUM.sub("", path))
     return Font(list(data.classes), data.x, data.input_shape or ())
@@ -57,7 +57,7 @@ class FontSettings:
         if self.font is None:
             return
         path, pinned = CHECKSUM.sub("", self.font), CHECKSUM.search(self.font)
-        checksum = hookprop.files.fingerprint(*font(path))[:8]
+        checksum = hookprop.files.fingerprint(*read_font(path))[:8]
         if pinned and pinned[1] != checksum:
             raise hookprop.HookpropError(
                 f"The font {path} has changed since it was noted as {self.font}. Put it back as "

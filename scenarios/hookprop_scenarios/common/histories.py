@@ -1,4 +1,4 @@
-"""A run's history, for lessons that compare given epochs."""
+"""Reading a run's history at given epochs."""
 
 from __future__ import annotations
 
@@ -16,3 +16,10 @@ def in_every_epoch(result: hookprop.Result, name: str) -> Any:
     values[:, : recorded.shape[1]] = recorded
     sound_epochs = result.epochs_run - result.diverged
     return np.where(np.arange(planned) < sound_epochs[:, None], values, np.nan)
+
+
+def in_own_epoch(values: Any, epochs: Any) -> Any:
+    """Each seed's value in the epoch given for it, counted from 1. NaN where there is none."""
+    is_known = epochs >= 1
+    columns = np.where(is_known, epochs - 1, 0).astype(int)
+    return np.where(is_known, values[np.arange(len(values)), columns], np.nan)

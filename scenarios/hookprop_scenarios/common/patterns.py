@@ -11,16 +11,12 @@ import numpy as np
 
 import hookprop
 from hookprop import setting
-from hookprop_plugins.visualizers.patterns import MOST_SENSITIVE_INPUTS
 from hookprop_scenarios.common import outcomes
 from hookprop_scenarios.common.fonts import Font, FontSettings
-from hookprop_scenarios.common.fonts import font as font
 from hookprop_scenarios.common.pictures import ShowAsPictures
 
 # On the live page, training goes on after the full match.
 LIVE_SETTINGS = {"stop_at_match": False, "cycles": 100_000}
-SHOWN = 12  # Patterns of each kind in the figure.
-NOTABLE_SHARE = 0.01  # Of all possible patterns.
 MOST_CLASSIC_PIXELS = 100  # At 12 × 12 the classic set-up is erratic, and at 16 × 16 it fails.
 
 
@@ -67,7 +63,8 @@ class CountRecognised:
 
 def advice_on_size(settings: FontSettings, font: Font) -> list[str]:
     """For a large font with the classic first weights, which saturate the units."""
-    if font.pixels <= MOST_CLASSIC_PIXELS or getattr(settings, "initializer", "") != "uniform":
+    is_classic = isinstance(settings, PatternSettings) and settings.initializer == "uniform"
+    if font.pixels <= MOST_CLASSIC_PIXELS or not is_classic:
         return []
     return [
         f"The usual settings suit small glyphs. With {font.pixels:,} pixels the sums are so large "
@@ -121,58 +118,3 @@ def full_match_cycle(result: hookprop.Result) -> Any:
 def unseen_recognised(result: hookprop.Result, font: Font) -> Any:
     patterns = font.random_patterns()
     return result.evaluate(patterns, patterns, {"share": recognised})["share"]
-
-
-def describe_match(result: hookprop.Result, what: str) -> str:
-    matches = full_match_cycle(result)
-    cycles, is_unfinished = hookprop.Spread.of(matches), np.isnan(matches)
-    text = f"The first cycle with {what} recognised: {cycles.describe(outcomes.COUNT)}."
-    if is_unfinished.any():
-        # Divergence or a plugin may have cut some short.
-        span = outcomes.span(result.epochs_run[is_unfinished], "{:,}")
-        unit = "cycle" if span == "1" else "cycles"
-        text += f" Unfinished after {span} {unit}: {outcomes.how_many(is_unfinished)}."
-        if is_unfinished.mean() > 0.5 and not result.diverged.any():
-            text += " More cycles, more hidden units or another lr may help."
-    elif cycles.count > 1:
-        text += " Every seed got there."
-    return " ".join([text, *outcomes.divergence(result)])
-
-
-def pattern_curves(result: hookprop.Result, defined: str, title: str) -> hookprop.Plot:
-    counts = {defined: "defined_recognised", "random patterns": "noise_recognised"}
-    counts = {label: name for label, name in counts.items() if name in result.history}
-    label = "recognised in the cycle" if len(counts) > 1 else f"{defined} recognised"
-    panels = {label: counts, "average error of a pattern": ["loss"]}
-    return hookprop.Plot(
-        "learning_curves", result, panels=panels, unit="cycle (epoch)", title=title
-    )
-
-
-def autoencoder_plots(result: hookprop.Result, font: Font) -> dict[str, hookprop.Plot]:
-    # Both kinds are repeated if need be, so that each fills a line under its caption.
-    kinds = font.glyphs, font.random_patterns(SHOWN)
-    shown = np.concatenate([np.resize(rows, (SHOWN, font.pixels)) for rows in kinds])
-    captions = ["Glyphs", "Random patterns"]
-    plots = {"patterns": hookprop.Plot("pattern_grid", result, x=shown, y=shown, captions=captions)}
-    if font.pixels <= MOST_SENSITIVE_INPUTS:
-        plots["sensitivity"] = hookprop.Plot(
-            "sensitivity",
-            result,
-            x=font.random_patterns(64),
-            title="Which input moves which output",
-        )
-    return plots
-
-
-def note_on_font(settings: FontSettings, font: Font, noise_drawn: float = 0) -> list[str]:
-    """What was read from a user's file, and whether it is too small for noise to be new."""
-    if settings.font is None:
-        return []
-    text = f"Your font has {len(font.glyphs):,} glyphs of {font.size}, counting rows first."
-    if (share := font.share_drawn(noise_drawn)) > NOTABLE_SHARE:
-        text += (
-            f" So few pixels allow only {2**font.pixels:,} patterns, and the noise in training "
-            f"held up to about {share:.0%} of them. Not every 'unseen' pattern was new."
-        )
-    return [text, *advice_on_size(settings, font)]

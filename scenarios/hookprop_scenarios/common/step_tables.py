@@ -81,11 +81,9 @@ def nudge_gaps(step: Step) -> Any:
 
 
 def check(step: Step, gap: float) -> list[str | hookprop.Table]:
-    rows = []
+    loss, rows = number(step["loss"], LOSS_DECIMALS), []
     for place, name in WEIGHTS.items():
-        rise = number(step["nudged_losses"][place], LOSS_DECIMALS) - number(
-            step["loss"], LOSS_DECIMALS
-        )
+        rise = number(step["nudged_losses"][place], LOSS_DECIMALS) - loss
         slope = rise.bracketed() / number(NUDGE)
         rows += [(name, slope.equals(slope.exact), digits(step["gradients"][place]))]
     verdict = (

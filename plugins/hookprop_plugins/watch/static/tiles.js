@@ -3,7 +3,7 @@
 import { element, number } from "./dom.js";
 import { BLUE, LINE, clamp, css, paler, signColour, surface } from "./paint.js";
 
-export const MOST_BARS = 4;
+const MOST_BARS = 4;
 const DARK = [23, 50, 74];
 
 /** Rows, columns and channels are those of the shape. Flat numbers fill a square. */
