@@ -31,20 +31,25 @@ class Options:
     )
     activation: Any = _option("relu", "The hidden layers' activation.", str, names=Activation)
     output: Any = _option(
-        None, "The last layer's activation; by default what suits.", str | None, names=Activation
+        None,
+        "The last layer's activation; by default it suits the targets.",
+        str | None,
+        names=Activation,
     )
-    loss: Any = _option(None, "The loss; by default what suits.", str | None, names=Loss)
+    loss: Any = _option(None, "The loss; by default it suits the targets.", str | None, names=Loss)
     initializer: Any = _option("auto", "The first weights.", str, names=Initializer)
     optimizer: Any = _option("adam", "The update rule.", str, names=Optimizer)
     lr: Any = _option(None, "The learning rate, or the optimizer's own.", float | None, at_least=0)
-    batch_size: int | None = _option(32, "Rows an update; none for all.", int | None, at_least=1)
+    batch_size: int | None = _option(
+        32, "Rows in each batch; none for all.", int | None, at_least=1
+    )
     epochs: int = _option(20, "The most passes over the rows.", int, at_least=0)
     shuffle: bool = _option(True, "A new order of rows in each epoch.", bool)
     dtype: Any = _option("float32", "float32 or float64.", str, choices=("float32", "float64"))
     input_shape: Sequence[int] | None = _option(
         None, "The shape of one row, channels last, such as 28,28,1.", tuple[int, ...], at_least=1
     )
-    bias: bool = _option(True, "Whether dense products have biases.", bool)
+    bias: bool = _option(True, "Whether dense layers have biases.", bool)
     sample_weight: Any = _option(None, "How much each row counts in the loss.")
     class_weight: Any = _option(
         None,
