@@ -130,7 +130,7 @@ def test_the_loss_is_said_to_fall_only_if_it_does(settings, words):
 
 @pytest.mark.parametrize("settings", [{"inputs": "1,2,3"}, {"h2": "1,2"}])
 def test_an_exercise_of_the_wrong_size_is_explained(settings):
-    with pytest.raises(hookprop.HookpropError, match=r"takes (two|three) numbers"):
+    with pytest.raises(hookprop.HookpropError, match=r"takes [23] numbers"):
         hookprop.run("backprop", **settings)
 
 
