@@ -17,3 +17,8 @@ def user_path(given: str | os.PathLike[str]) -> Path:
 def keeping_working_folder() -> AbstractContextManager[None]:
     """Around users' code, which may call `os.chdir`. Relative paths then mean what they did."""
     return chdir(os.curdir)
+
+
+def is_hidden(path: Path) -> bool:
+    """What operating systems, archivers and notebooks leave among a user's files."""
+    return any(part.startswith((".", "__MACOSX", "@eaDir")) for part in path.parts)

@@ -3,6 +3,9 @@ from .one_hot import OneHot as OneHot
 from .options import Reading as Reading
 from .options import reading_options as reading_options
 from .parts import Parts as Parts
+from .pictures import find_pictures as find_pictures
+from .pictures import names_pictures as names_pictures
+from .pictures import read_pictures as read_pictures
 from .preprocessing import Preprocessing as Preprocessing
 from .problem import Problem as Problem
 from .reading import read_table as read_table

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from hookprop.data import limits
 from hookprop.data.options import ReadOptions, checked
+from hookprop.data.pictures import names_pictures
 from hookprop.data.table import Table
 from hookprop.errors import HookpropError
 from hookprop.paths import user_path
@@ -61,6 +62,11 @@ def read_grid(source: object, options: ReadOptions) -> "Grid":
     if isinstance(source, str | os.PathLike):
         source = user_path(source)
         limits.check_bytes(source.stat().st_size)
+        if names_pictures(source):
+            raise HookpropError(
+                "It is a folder or a picture, and a table is needed. To learn from pictures, use "
+                "the data set image_folder(path='FOLDER')."
+            )
         if source.suffix.lower() in _OTHER_FORMATS:
             raise HookpropError(
                 f"{source.suffix} files are not read. Save it as CSV or xlsx or, in Python, load "

@@ -50,11 +50,6 @@ def check_pixels(count: int, source: Any) -> None:
         )
 
 
-def is_hidden(path: Path) -> bool:
-    """What operating systems, archivers and notebooks leave among a user's files."""
-    return any(part.startswith((".", "__MACOSX", "@eaDir")) for part in path.parts)
-
-
 def package_folder(module: str, distribution: str, dataset: str) -> Path:
     """Where a package is installed, found without the second that importing it can take."""
     spec = importlib.util.find_spec(module)

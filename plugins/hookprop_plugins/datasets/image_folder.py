@@ -2,23 +2,15 @@
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Iterator
+import logging
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 import hookprop
-from hookprop_plugins.datasets.common import MOST_CLASSES, check, check_pixels, is_hidden, pictures
+from hookprop_plugins.datasets.common import MOST_CLASSES, check, check_pixels, pictures
 
-MOST_IMAGES = 200_000
-# A photo in a format that Pillow lacks must stop the run, not vanish from its class.
-SUFFIXES = {
-    ".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jpe", ".jpeg", ".jpg", ".jxl", ".pbm",
-    ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp",
-}  # fmt: skip
-FORMATS = ("AVIF", "BMP", "GIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP")
+FEW_IMAGES = 5  # A test on a fifth of the images may have none of a class with fewer.
 PARTS = {
     "train": "train", "training": "train", "val": "validation", "valid": "validation",
     "validation": "validation", "test": "test", "testing": "test",
@@ -39,11 +31,9 @@ def image_folder(path: str | None = None, size: int = 24) -> hookprop.Data:
         raise hookprop.HookpropError(
             f"There is no folder {root}. Give one with a subfolder of images for each class."
         )
-    found = [file.relative_to(root) for file in itertools.islice(_images(root), MOST_IMAGES + 1)]
-    if len(found) > MOST_IMAGES:
-        raise hookprop.HookpropError(f"{root} holds over {MOST_IMAGES:,} images. Use fewer.")
+    found = [file.relative_to(root) for file in hookprop.data.find_pictures(root)]
     check_pixels(len(found) * size**2, f"At size {size}, {root}")
-    training, test = _sorted_out(root, sorted(found))
+    training, test = _sorted_out(root, found)
 
     classes = sorted(set(training.values()))
     if not 2 <= len(classes) <= MOST_CLASSES:
@@ -60,34 +50,18 @@ def image_folder(path: str | None = None, size: int = 24) -> hookprop.Data:
         raise hookprop.HookpropError(
             f"The class {min(unknown)!r} in {root} has test images but none to train on. Add some."
         )
+    counts = Counter(training.values())
+    if not test and (rare := [repr(name) for name in classes if counts[name] < FEW_IMAGES]):
+        logging.getLogger("hookprop").warning(
+            "There are under %d images of %s, so the score may leave that out. Add more.",
+            *(FEW_IMAGES, hookprop.data.listed(rare)),
+        )
 
     def load(files: dict[Path, str], **fields: Any) -> hookprop.Data:
-        from concurrent.futures import ThreadPoolExecutor
-
-        with ThreadPoolExecutor(4) as pool:  # Decoding photos frees the interpreter's lock.
-            x = np.array(list(pool.map(lambda file: _pixels(root / file, size), files)))
+        x = hookprop.data.read_pictures([root / file for file in files], size)
         return pictures(x, [positions[c.casefold()] for c in files.values()], classes, **fields)
 
     return load(training, test=load(test) if test else None)
-
-
-def _images(root: Path) -> Iterator[Path]:
-    import os
-
-    def refuse(error: OSError) -> None:
-        raise hookprop.HookpropError(f"Cannot read {error.filename}: {error.strerror}.")
-
-    seen = set()
-    for folder, subfolders, names in os.walk(root, onerror=refuse, followlinks=True):
-        seen.add(Path(folder).resolve())  # A link may lead back up.
-        subfolders[:] = [
-            name
-            for name in subfolders
-            if not is_hidden(Path(name)) and Path(folder, name).resolve() not in seen
-        ]
-        for name in map(Path, names):
-            if name.suffix.lower() in SUFFIXES and not is_hidden(name):
-                yield Path(folder, name)
 
 
 def _sorted_out(root: Path, files: list[Path]) -> tuple[dict[Path, str], dict[Path, str]]:
@@ -113,25 +87,3 @@ def _sorted_out(root: Path, files: list[Path]) -> tuple[dict[Path, str], dict[Pa
     spelling = {name.casefold(): name for name in parts["train"].values()}
     more = {file: spelling.get(name.casefold(), name) for file, name in parts["validation"].items()}
     return parts["train"] | more, parts["test"]
-
-
-def _pixels(file: Path, size: int) -> Any:
-    from PIL import Image, ImageOps
-
-    Image.init()
-    try:
-        with Image.open(file, formats=[name for name in FORMATS if name in Image.OPEN]) as opened:
-            opened.draft("L", (4 * size, 4 * size))  # A JPEG can be decoded at a small size.
-            image = ImageOps.exif_transpose(opened)
-        if image.mode.startswith("I"):  # Sixteen bits, which Pillow would clip and not scale.
-            image = Image.fromarray((np.asarray(image) / 257).round().astype(np.uint8))
-        elif image.has_transparency_data:
-            white = Image.new("RGBA", image.size, "white")
-            image = Image.alpha_composite(white, image.convert("RGBA"))
-        elif image.mode == "F":
-            raise ValueError("its pixels are floats, with no known range")
-        return np.asarray(ImageOps.fit(image.convert("L"), (size, size)), np.float32).ravel()
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        raise hookprop.HookpropError(
-            f"Cannot read the image {file} ({error}). Save it as PNG or JPEG, or remove it."
-        ) from None

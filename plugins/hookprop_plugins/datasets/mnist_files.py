@@ -20,7 +20,6 @@ from hookprop_plugins.datasets.common import (
     MOST_CLASSES,
     MOST_PIXELS,
     check_pixels,
-    is_hidden,
     pictures,
 )
 
@@ -86,7 +85,8 @@ def _read_arrays(path: Path) -> dict[Role, Any]:
         raise hookprop.HookpropError(
             f"There are over {MOST_ENTRIES:,} files at {path}. Move the images to a new folder."
         )
-    files = sorted(f for f in entries if f.is_file() and not is_hidden(f.relative_to(root)))
+    shown = (f for f in entries if not hookprop.files.is_hidden(f.relative_to(root)))
+    files = sorted(filter(Path.is_file, shown))
     if idx := [f for f in files if _is_idx(f) and (path.is_dir() or _set_of(f) == _set_of(path))]:
         return {role: _read_idx(file) for role, file in _one_of_each(idx).items()}
     archives = [file for file in files if file.suffix.lower() == ".npz"]

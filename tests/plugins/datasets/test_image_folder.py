@@ -1,4 +1,3 @@
-import importlib
 from pathlib import Path
 
 import numpy as np
@@ -19,10 +18,10 @@ def save(*names, image=None, **options):
         (image or Image.fromarray(PICTURE)).save(path, **options)
 
 
-def sideways():
+def sideways(picture=PICTURE):
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
-    return {"image": Image.fromarray(np.rot90(PICTURE)), "exif": exif, "quality": 100}
+    return {"image": Image.fromarray(np.rot90(picture)), "exif": exif}
 
 
 @pytest.mark.parametrize(
@@ -31,7 +30,8 @@ def sideways():
         ("a.PNG", {}),
         ("a.JPG", {"quality": 100}),
         ("a.jpg", {"format": "PNG"}),
-        ("phone.jpeg", sideways()),
+        ("phone.jpeg", sideways() | {"quality": 100}),
+        ("wide.tif", sideways(np.pad(PICTURE, ((0, 0), (4, 4))))),
         ("a.webp", {"lossless": True}),
         ("a.gif", {}),
         ("a.pgm", {}),
@@ -96,6 +96,15 @@ def test_limits(monkeypatch):
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
     with pytest.raises(hookprop.HookpropError, match="exceeds limit"):
         image_folder("photos")
-    monkeypatch.setattr(importlib.import_module(image_folder.__module__), "MOST_IMAGES", 1)
+    monkeypatch.setattr("hookprop.data.pictures.MOST_PICTURES", 1)
     with pytest.raises(hookprop.HookpropError, match="over 1 images"):
+        image_folder("photos")
+
+
+def test_few_bits_of_sixteen_are_kept_and_more_are_refused(caplog):
+    save("a/dim.png", "b/dim.png", image=Image.fromarray(PICTURE.astype(np.uint16)))
+    np.testing.assert_allclose(image_folder("photos", 16).x[0] * 257, PICTURE.ravel(), rtol=1e-5)
+    assert "under 5 images of 'a', 'b'" in caplog.text
+    save("b/deep.tif", image=Image.fromarray(PICTURE.astype(np.int32) << 16))
+    with pytest.raises(hookprop.HookpropError, match=r"deep\.tif .* no known range"):
         image_folder("photos")

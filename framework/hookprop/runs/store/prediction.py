@@ -1,6 +1,7 @@
 """Answers for new rows, from all of a run's seeds together or from one."""
 
 import logging
+import math
 from typing import Any
 
 import attrs
@@ -8,6 +9,8 @@ import numpy as np
 
 from hookprop.arrays import Array
 from hookprop.data import Preprocessing, Table, read_table
+from hookprop.data.limits import check_shape
+from hookprop.data.pictures import find_pictures, names_pictures, read_pictures
 from hookprop.data.problem import side_by_side
 from hookprop.data.spelling import counted, name_key, quoted
 from hookprop.errors import HookpropError
@@ -15,6 +18,8 @@ from hookprop.kernel.data import as_rows, require_finite
 from hookprop.kernel.networks import Networks
 
 NUMBERS_AT_ONCE = 2**24
+LEAST_SIDE = 4
+FAR_GREYS = 1.5  # Standard deviations.
 
 log = logging.getLogger("hookprop")
 
@@ -28,7 +33,7 @@ def _with_notes_logged(table: Table) -> Table:
 
 @attrs.frozen
 class Predictor:
-    """Answers for `rows`: a file, frame or array. `reading` has the options of `read_table`."""
+    """Answers for `rows`: a table, an array or pictures. `reading` has `read_table`'s options."""
 
     networks: Networks
     seeds: Array
@@ -90,6 +95,8 @@ class Predictor:
             numbers = as_rows("x", rows, np.dtype(float), 1, self.networks.input_shape)
             require_finite("x", numbers)
             return numbers
+        if names_pictures(rows):
+            return self._pixels(rows)
         reading = {**reading, "every_row": True}
         table = _with_notes_logged(read_table(rows, **reading))
         columns = [column for column in table.columns if column.kind != "ignored"]
@@ -102,3 +109,23 @@ class Predictor:
                 "of the network's inputs, and no missing cells."
             )
         return side_by_side(columns, table.rows)
+
+    def _pixels(self, path: Any) -> Array:
+        """For a network that was trained on squares whose pixels all have one scale."""
+        fitted, width = self.networks.preprocessing, self.networks.sizes[0]
+        side = math.isqrt(width)
+        if not fitted or side < LEAST_SIDE or side**2 != width or np.ptp(fitted.scaler.mean):
+            raise HookpropError(
+                f"The run was not trained on greyscale pictures, so it cannot answer for {path}. "
+                f"Give a table with {counted(width, 'column')} of numbers."
+            )
+        files = find_pictures(path)
+        check_shape(len(files), width)
+        pixels = read_pictures(files, side)
+        if abs(fitted.scaler.scale(pixels).mean()) > FAR_GREYS:
+            log.warning(
+                "The greys lie around %.3g, far from training's %.3g ± %.2g, so the answers say "
+                "little. The run may know light on dark, or another range than 0 to 255.",
+                *(pixels.mean(), fitted.scaler.mean[0], fitted.scaler.spread[0]),
+            )
+        return pixels

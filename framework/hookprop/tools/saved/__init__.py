@@ -15,7 +15,10 @@ import hookprop
 def predict(
     run: hookprop.commands.Run,
     file: Annotated[
-        Path, hookprop.commands.Argument(help="New rows. Their columns are matched by name.")
+        Path,
+        hookprop.commands.Argument(
+            help="New rows, whose columns are matched by name, or a picture or a folder of them."
+        ),
     ],
     seed: Annotated[
         int | None,
@@ -35,7 +38,7 @@ def predict(
 
     --set takes the reading options of `hookprop train`.
     """
-    from hookprop.tools.saved.answers import answer_columns, as_json_object
+    from hookprop.tools.saved.answers import answer_columns, as_json_object, picture_columns
 
     if out and out.exists():
         raise hookprop.HookpropError(f"{out} exists. Choose a new name for the answers.")
@@ -44,10 +47,14 @@ def predict(
         reading = hookprop.data.reading_options(hookprop.commands.assignments(settings))
         outputs = saved.predictor.outputs(file, seed, **reading)
         columns = answer_columns(saved, outputs, probabilities)
+        is_pictures = hookprop.data.names_pictures(file)
+        if is_pictures:
+            columns = picture_columns(saved, outputs, file) | columns
     if out:
         hookprop.files.write_bytes(out, hookprop.data.as_csv(columns).encode())
     if as_json:
-        print(json.dumps(as_json_object(saved, outputs, columns if probabilities else None)))
+        shown = columns if probabilities or is_pictures else None
+        print(json.dumps(as_json_object(saved, outputs, shown)))
     else:
         print(f"The answers are in {out}\n" if out else hookprop.data.as_csv(columns), end="")
 

@@ -1,6 +1,7 @@
 """A saved run's answers for new rows, as columns and as JSON."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import hookprop
@@ -33,6 +34,16 @@ def answer_columns(
     columns = {fitted.target: answers.tolist()}
     for label, column in zip(labels, outputs.T, strict=True) if probabilities else ():
         columns[f"p({label})"] = _rounded(saved, column)
+    return columns
+
+
+def picture_columns(saved: hookprop.SavedRun, outputs: Array, path: Path) -> dict[str, list[Any]]:
+    """Each picture's file, and the class of its highest output."""
+    names = [bytes(file).decode(errors="replace") for file in hookprop.data.find_pictures(path)]
+    columns: dict[str, list[Any]] = {"file": names}
+    labels = saved.preprocessing.labels if saved.preprocessing else ()
+    if outputs.shape[1:] == (len(labels),):
+        columns["class"] = [labels[place] for place in outputs.argmax(axis=1)]
     return columns
 
 
