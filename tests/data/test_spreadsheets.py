@@ -184,8 +184,9 @@ def test_a_total_by_name_alone_is_kept_with_a_note(save, rows):
         "n;x;1\nn;x;2\nn Total;x;1,5\ns;x;3\n",
         "n;x;1\nn Total;x;1\ns;x;3\ns Total;x;3\nw;x;2\n",
         "n;x;1\ns;x;3\nw;x;2\nTotal;x;900\n",
+        "n;x;1\ns;x;3\nTotal;x;2\nTotal;;6\n",
     ],
-    ids=["sum", "mean", "groups of one", "rows that are not listed"],
+    ids=["sum", "mean", "groups of one", "rows that are not listed", "below a shop of that name"],
 )
 def test_the_numbers_show_a_total(save, rows):
     path = save("a;b;c\n" + rows)
@@ -221,6 +222,7 @@ def test_day_numbers_get_a_note(save):
         ("M|M|male|F", ("F", "M")),
         ("A7|7|7|7.0|7.00|07", ("07", "7", "7.00", "A7")),
         ("N|No|S|Y|Yes", ("N", "No", "S", "Y", "Yes")),
+        ("O'Hara|O'Hara|O\u2019Hara|Li", ("Li", "O'Hara")),
         ("N|NO", ("N", "NO")),
     ],
 )

@@ -12,6 +12,7 @@ from .reading import read_table as read_table
 from .scaling import Scaler as Scaler
 from .spelling import category_key as category_key
 from .spelling import counted as counted
+from .spelling import folded as folded
 from .spelling import listed as listed
 from .spelling import quoted as quoted
 from .splits import Split as Split

@@ -37,11 +37,16 @@ def is_currency(unit: str) -> bool:
     return re.fullmatch(CURRENCY, unit) is not None
 
 
+def folded(text: str) -> str:
+    """In one letter case, and with the plain forms of ligatures and apostrophes."""
+    return unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
+
+
 def category_key(text: str) -> str:
     """The same for `Male` and `MALE.`, or `7` and `7.0`, but not for the codes `Aa` and `AA`."""
     if _WHOLE_AS_FLOAT.fullmatch(text):
         return text[:-2]
-    word = unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
+    word = folded(text).removesuffix(".")
     return word if len(word) > 2 or word == "no" else text
 
 

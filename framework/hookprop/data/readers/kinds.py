@@ -67,7 +67,7 @@ def _has_codes_of_one_value(cells: Cells) -> bool:
     """Whether reading digits as numbers would merge two codes, such as 007 and 7."""
     if isinstance(cells, np.ndarray):
         return False
-    if not any(map(numerals.looks_like_code, cells[:SAMPLE_ROWS].to_pylist())):
+    if not any(map(numerals.looks_like_code, cells[:SAMPLE_ROWS].unique().to_pylist())):
         return False
     if len(distinct := cells.unique()) > MAX_CATEGORIES:
         return False

@@ -56,8 +56,10 @@ class NumberReader:
         texts, codes = distinct(cells)
         is_mark = pc.is_in(texts, self._marks)
         marks, texts = texts.filter(is_mark).to_pylist(), pc.if_else(is_mark, NO_TEXT, texts)
-        symbols, has_minus = amounts.symbols(texts), amounts.has_accountants_minus(texts)
         is_few = len(texts) <= units.MOST_NUMBERED_CATEGORIES
+        if is_few and not stated and _are_words(texts.drop_null().to_pylist()):
+            return None  # Each search below compiles a pattern, which a wide table would feel.
+        symbols, has_minus = amounts.symbols(texts), amounts.has_accountants_minus(texts)
         if symbols or has_minus:
             repeat = is_few and len(codes) >= 2 * len(texts)
             if repeat and not stated and amounts.look_like_codes(texts):
@@ -165,6 +167,10 @@ def _forms(symbols: dict[str, Array], values: Array) -> list[Array]:
     """Which texts have each symbol. Money may lack its own, but 5 could be 5% or 500%."""
     bare = (np.abs(values) > 0) & ~np.any(list(symbols.values()), axis=0)
     return [*symbols.values(), *([bare] if "%" in symbols and bare.any() else [])]
+
+
+def _are_words(texts: list[str]) -> bool:
+    return bool(texts) and all(t[:1].isalpha() and not numerals.looks_numeric(t) for t in texts)
 
 
 def _is_text(texts: Any, codes: Array, stray: Array) -> bool:

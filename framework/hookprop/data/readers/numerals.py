@@ -65,6 +65,8 @@ def possible_marks(cell: str) -> list[str]:
     """The decimal marks with which a cell is a number, with or without a unit, if it has a mark."""
     if "." not in cell and "," not in cell:
         return []
+    if marks := [mark for mark, fits in _FITS.items() if fits(cell)]:
+        return marks
     if _THOUSANDS_OF_DOLLARS.fullmatch(cell):
         return ["."]
     cell = _AROUND_AN_AMOUNT.sub("", cell)

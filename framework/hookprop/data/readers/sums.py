@@ -8,6 +8,7 @@ from hookprop.data.readers.arrow import distinct, matching
 from hookprop.data.readers.grid import Cells
 
 _ROUNDING = 2e-3
+_NEAR_THE_MEAN = 2e-4  # Narrower, since a row of data may lie there by chance.
 
 
 def as_numbers(cells: Cells) -> Array | None:
@@ -47,5 +48,5 @@ def _is_summary(candidates: Array, group: Array) -> Array:
     is_sum = has_terms & (np.abs(candidates - total) < _ROUNDING * np.abs(total))
     mean = total / np.sum(~np.isnan(group), axis=0)
     spread = np.fmax.reduce(group) - np.fmin.reduce(group)
-    is_mean = np.abs(candidates - mean) < _ROUNDING * np.fmin(spread, np.abs(mean))
+    is_mean = np.abs(candidates - mean) < _NEAR_THE_MEAN * np.fmin(spread, np.abs(mean))
     return np.asarray(is_sum | is_mean)

@@ -7,11 +7,10 @@ from collections.abc import Collection
 
 import attrs
 import numpy as np
-import pyarrow.compute as pc
 
 from hookprop.arrays import Array
 from hookprop.data.readers import sums
-from hookprop.data.readers.arrow import distinct, from_texts, matching, to_flags
+from hookprop.data.readers.arrow import distinct, matching
 from hookprop.data.readers.grid import Cells, Grid, text_cells
 from hookprop.data.spelling import listed, quoted
 
@@ -75,16 +74,21 @@ def _find_totals(grid: Grid) -> tuple[Labels, Labels]:
     is_data[list(labels)] = False
     numbers = {index: sums.as_numbers(cells) for index, cells in enumerate(searched)}
     matrix = np.transpose([values for values in numbers.values() if values is not None])
+    texts = [searched[index] for index, values in numbers.items() if values is None]
     alike = defaultdict(list)
     for row, (index, label) in sorted(labels.items()):
         alike[index, bool(_ALONE.fullmatch(label))].append(row)
-    others: Labels = {}
+    totals, others = dict(labels), {}
     for (index, is_bare), rows in alike.items():
-        if not (matrix.size and sums.sum_up(matrix, rows, is_data)):
-            texts = [searched[i] for i, values in numbers.items() if values is None and i != index]
-            kept = _of_a_category(texts, rows, is_data) if is_bare else rows
-            others |= {row: labels[row] for row in kept}
-    return {row: each for row, each in labels.items() if row not in others}, others
+        if matrix.size and sums.sum_up(matrix, rows, is_data):
+            continue
+        kept = _of_a_category(texts, rows, is_data) if is_bare else rows
+        recurring = set(_of_a_category([searched[index]], rows, is_data))
+        for row in kept:
+            label = totals.pop(row)
+            if row not in recurring:  # Such a label is plainly a category, and needs no note.
+                others[row] = label
+    return totals, others
 
 
 def _of_a_category(columns: list[Cells], rows: list[int], is_data: Array) -> list[int]:
@@ -125,15 +129,13 @@ def _find_labels(searched: list[Cells]) -> Labels:
 
 
 def _closing_labels(first: Cells) -> Labels:
-    """Those of the last rows. A label that also stands further up is data."""
+    """Those of the last rows, each once."""
     found: Labels = {}
     for row in () if isinstance(first, np.ndarray) else range(len(first) - 1, 1, -1):
-        label = first[row].as_py()
-        if not _ALONE.fullmatch(label.strip()):
+        label = first[row].as_py().strip()
+        if not _ALONE.fullmatch(label) or (0, label) in found.values():
             break
-        if to_flags(pc.is_in(first[:row], from_texts([label]))).any():
-            break
-        found[row] = 0, label.strip()
+        found[row] = 0, label
     return found
 
 

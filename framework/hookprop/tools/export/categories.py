@@ -16,16 +16,12 @@ from hookprop.tools.export.graph import Graph
 _SPACE = r"[\s\pZ\x0b\x1c-\x1f\x85\x00]*"
 
 
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
-
-
 @functools.cache
 def _unfoldings() -> dict[str, list[str]]:
     """The other characters that fold to a piece of text: `A` for `a`, and `ß` for `ss`."""
     found: dict[str, list[str]] = {}
     for character in map(chr, range(0x10000)):
-        if (folded := _folded(character)) != character:
+        if (folded := hookprop.data.folded(character)) != character:
             found.setdefault(folded, []).append(character)
     return found
 
