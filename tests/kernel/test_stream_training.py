@@ -189,3 +189,17 @@ def test_other_misuse_is_refused():
     }.items():
         with pytest.raises(hookprop.HookpropError, match=message):
             attempt()
+
+
+def test_memory_is_used_again_only_if_no_hook_keeps_the_rows():
+    stop = plugin(epoch_end=lambda run: run.stop(np.array([False, run.epoch == 3, False])))
+    copies, addresses = [], set()
+
+    def copying(run):
+        copies.append(run.data.x.copy())
+        addresses.add(run.data.x.ctypes.data)
+
+    train(STREAM, plugins=[stop, plugin(epoch_start=copying)], epochs=8)
+    assert len(addresses) == 3
+    np.testing.assert_array_equal(rows_seen(STREAM, [stop], epochs=8), copies)
+    np.testing.assert_array_equal(copies[-1][1], copies[0][1])

@@ -11,6 +11,7 @@ from hookprop.engine.runtime.memory import require_memory
 from hookprop.errors import HookpropError
 from hookprop.kernel.data import Data
 from hookprop.kernel.design import Design
+from hookprop.kernel.recycling import Recycler
 from hookprop.kernel.stream import (
     Draw,
     Stream,
@@ -64,14 +65,14 @@ class FreshRows:
         # Those of the first epoch, of the last and of the next are held at once.
         needed = 3 * dtype.itemsize * sum(map(math.prod, shapes))
         require_memory(needed, "The stream's rows", "Use fewer seeds, or fewer rows an epoch.")
-        self._x, self._y = (np.empty(shape, dtype) for shape in shapes)
-        self._fill(self._x, self._y, 1, np.arange(len(seeds)))
-        first = self._checked(self._x, self._y, 1)
+        x, y = (np.empty(shape, dtype) for shape in shapes)
+        self._fill(x, y, 1, np.arange(len(seeds)))
+        self._rooms, first = (Recycler(x), Recycler(y)), self._checked(x, y, 1)
         self.first = attrs.evolve(first, features=stream.features, classes=stream.classes)
 
     def of_epoch(self, epoch: int, active: Array) -> Data:
         """A seed that has stopped costs no draw, and has the rows of its first epoch."""
-        x, y = (np.empty_like(each) if active.all() else each.copy() for each in (self._x, self._y))
+        x, y = (each.take(active) for each in self._rooms)
         self._fill(x, y, epoch, np.flatnonzero(active))
         return self._checked(x, y, epoch)
 
