@@ -136,6 +136,7 @@ def test_totals_and_remarks_are_left_out(save, rows):
         "dent,1,5\nTotal loss,2,\ndent,3,6\nTotal loss,4,\n",
         "part,1,5\nTotal,2,\nTotal,3,\npart,4,6\n",
         "Good,1,5\nAverage,2,\nGood,3,6\nAverage,4,7\n",
+        "Good,1,5\nAverage,2,6\nGood,1.5,6\nAverage,1.5,70\n",
         "Shell,1,5\nTotal Energies,2,6\nBP,3,7\nEni,4,8\n",
         "Ann,1,5\nBo,2,6\nCy,3,7\nDi Lee,,\n",
     ],

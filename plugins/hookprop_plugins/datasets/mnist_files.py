@@ -26,7 +26,11 @@ from hookprop_plugins.datasets.common import (
 IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
 MOST_ENTRIES = 10_000  # Of a folder, to look through.
 PARTS = {"train": {"train", "training"}, "test": {"test", "testing", "t10k"}}
-ROLES = {"images": {"x", "images", "image", "data"}, "labels": {"y", "labels", "label", "target"}}
+ROLES = {
+    "images": {"x", "images", "image", "imgs", "data"},
+    "labels": {"y", "labels", "label", "target", "targets"},
+}
+MOST_RANGE_RATIO = 10  # Of the training and test pixels. Bytes and fractions differ by 255.
 DAMAGE = OSError, EOFError, ValueError, MemoryError, struct.error, zipfile.BadZipFile, zlib.error
 Role = tuple[str, str]  # Such as ("train", "images").
 
@@ -55,10 +59,21 @@ def read_mnist(path: Path) -> hookprop.Data:
         raise hookprop.HookpropError(
             f"The labels in {path} must name 2 to {MOST_CLASSES:,} classes, not {len(classes):,}."
         )
-    if len({x.shape[1] for x, _ in parts}) > 1:
-        raise hookprop.HookpropError(f"The training and test images in {path} need one size.")
+    if len(parts) > 1:
+        _require_alike(parts[0][0], parts[1][0], path)
     (x, labels), *others = [(x, np.searchsorted(classes, labels)) for x, labels in parts]
     return pictures(x, labels, classes, test=pictures(*others[0], classes) if others else None)
+
+
+def _require_alike(training: Any, test: Any, path: Path) -> None:
+    if training.shape[1] != test.shape[1]:
+        raise hookprop.HookpropError(f"The training and test images in {path} need one size.")
+    least, most = sorted([np.ptp(training), np.ptp(test)])
+    if 0 < MOST_RANGE_RATIO * least < most:
+        raise hookprop.HookpropError(
+            f"The training pixels in {path} go up to {training.max():.3g}, and the test pixels up "
+            f"to {test.max():.3g}. Scale both alike, or neither."
+        )
 
 
 def _role(name: str) -> Role | None:
@@ -181,7 +196,9 @@ def _pair(arrays: dict[Role, Any], part: str, path: Path) -> tuple[Any, Any]:
             f"There are {len(images):,} {part} images at {path}, but labels of shape "
             f"{labels.shape}. Give one label for each image."
         )
-    if labels.dtype.kind == "f":
+    if labels.dtype.kind == "S":
+        labels = np.strings.decode(labels, errors="replace")
+    elif labels.dtype.kind == "f":
         if not (np.isfinite(labels) & (labels == labels.round())).all():
             raise hookprop.HookpropError(f"The {part} labels at {path} must be whole numbers.")
         labels = labels.astype(int)

@@ -96,6 +96,7 @@ def test_npz_files_as_they_are_saved(names, images, labels):
         ({"x": IMAGES, "y": LABELS * 0}, "2 to 1,000 classes"),
         ({"x": IMAGES[:, 1:], "y": LABELS}, "square and greyscale"),
         ({"x": IMAGES[..., None].repeat(3, -1), "y": LABELS}, "square and greyscale"),
+        ({"x": IMAGES / 255, "y": LABELS, "x_test": IMAGES, "y_test": LABELS}, "Scale both alike"),
         ({"x": IMAGES * np.nan, "y": LABELS}, "not finite"),
         ({"x": IMAGES, "y": LABELS.astype(object)}, "plain arrays"),
     ],
@@ -120,3 +121,8 @@ def test_damaged_idx_files_are_explained(pack, message):
     save_idx(pack=pack)
     with pytest.raises(hookprop.HookpropError, match=message):
         mnist("data")
+
+
+def test_labels_saved_as_bytes_are_text():
+    np.savez("mnist.npz", imgs=IMAGES[:2], targets=[b"cat", b"dog"])
+    assert mnist("mnist.npz").classes == ("cat", "dog")

@@ -8,6 +8,7 @@ from hookprop.data.readers.arrow import distinct, matching
 from hookprop.data.readers.grid import Cells
 
 _ROUNDING = 2e-3
+_FAR_LARGER = 3
 _NEAR_THE_MEAN = 2e-4  # Narrower, since a row of data may lie there by chance.
 
 
@@ -25,16 +26,20 @@ def as_numbers(cells: Cells) -> Array | None:
     return np.asarray(values[codes])
 
 
-def sum_up(numbers: Array, rows: list[int], is_data: Array) -> bool:
+def sum_up(numbers: Array, rows: list[int], is_data: Array, *, exactly: bool) -> bool:
     """Whether in some column at least half of `rows` sum up the data since the one before, or all
-    of the data. `numbers` is (rows, columns)."""
+    of the data. `numbers` is (rows, columns). Unless `exactly`, a mean will do too."""
     data = numbers[is_data]
     with np.errstate(all="ignore"):  # An infinite cell is refused later, with its line.
-        largest = np.fmax.reduce(np.abs(data), initial=0)
-        # A total may also count rows that the table does not list.
-        fits = _is_summary(numbers[rows], data) | (np.abs(numbers[rows]) > 2 * largest)
-        for place, (start, row) in enumerate(zip([0, *rows], rows, strict=False)):
-            fits[place] |= _is_summary(numbers[[row]], numbers[start:row][is_data[start:row]])[0]
+        if exactly:
+            fits = _is_sum(numbers[rows], data)
+        else:
+            # A total may also count rows that the table does not list.
+            is_huge = np.abs(numbers[rows]) > _FAR_LARGER * np.fmax.reduce(np.abs(data), initial=0)
+            fits = is_huge | _is_summary(numbers[rows], data)
+            for place, (start, row) in enumerate(zip([0, *rows], rows, strict=False)):
+                group = numbers[start:row][is_data[start:row]]
+                fits[place] |= _is_summary(numbers[[row]], group)[0]
     return bool(fits.mean(axis=0).max() >= 0.5)
 
 
@@ -43,10 +48,13 @@ def _is_summary(candidates: Array, group: Array) -> Array:
     if len(group) <= 1:  # Two rows often agree in one cell, such as an age, so all must agree.
         agrees = (candidates == group.sum(axis=0)) | np.isnan(candidates)
         return np.asarray(agrees.all(axis=1, keepdims=True) & ~np.isnan(candidates))
-    total = np.nansum(group, axis=0)
-    has_terms = np.sum(np.abs(group) > 0, axis=0) > 1
-    is_sum = has_terms & (np.abs(candidates - total) < _ROUNDING * np.abs(total))
-    mean = total / np.sum(~np.isnan(group), axis=0)
+    mean = np.nansum(group, axis=0) / np.sum(~np.isnan(group), axis=0)
     spread = np.fmax.reduce(group) - np.fmin.reduce(group)
     is_mean = np.abs(candidates - mean) < _NEAR_THE_MEAN * np.fmin(spread, np.abs(mean))
-    return np.asarray(is_sum | is_mean)
+    is_telling = mean % 1 != 0  # Among small counts, many a row is the mean.
+    return np.asarray(_is_sum(candidates, group) | (is_mean & is_telling))
+
+
+def _is_sum(candidates: Array, group: Array) -> Array:
+    total, has_terms = np.nansum(group, axis=0), np.sum(np.abs(group) > 0, axis=0) > 1
+    return np.asarray(has_terms & (np.abs(candidates - total) < _ROUNDING * np.abs(total)))

@@ -80,10 +80,10 @@ def _find_totals(grid: Grid) -> tuple[Labels, Labels]:
         alike[index, bool(_ALONE.fullmatch(label))].append(row)
     totals, others = dict(labels), {}
     for (index, is_bare), rows in alike.items():
-        if matrix.size and sums.sum_up(matrix, rows, is_data):
+        recurring = set(_of_a_category([searched[index]], rows, is_data))
+        if matrix.size and sums.sum_up(matrix, rows, is_data, exactly=len(recurring) == len(rows)):
             continue
         kept = _of_a_category(texts, rows, is_data) if is_bare else rows
-        recurring = set(_of_a_category([searched[index]], rows, is_data))
         for row in kept:
             label = totals.pop(row)
             if row not in recurring:  # Such a label is plainly a category, and needs no note.
