@@ -342,7 +342,7 @@ def test_accuracy_divides_at_zero_only_for_a_loss_that_mirrors_there(loss, middl
 
 def test_evaluate_needs_names_for_its_metrics():
     with pytest.raises(HookpropError, match="give each a name"):
-        hookprop.train(X, FLAGS, epochs=0).evaluate(X, FLAGS, ["mae"])
+        hookprop.train(X, FLAGS, epochs=0).evaluate(X, FLAGS, [np.abs])
 
 
 def contrastive(outputs, targets):

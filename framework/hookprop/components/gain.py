@@ -6,6 +6,7 @@ import numpy as np
 
 from hookprop.components.probing import OBJECTIONS, call, fitting_shape, is_curve
 from hookprop.components.records import Activation
+from hookprop.errors import HookpropError
 
 _REACH, _POINTS = 10, 4000
 _LARGEST_GAIN = 1e30  # Beyond this, or its inverse, float32 could not hold the weights.
@@ -19,6 +20,8 @@ def gain(activation: Activation, width: int = 56) -> float:
     try:
         with np.errstate(all="ignore"):
             found = _integrated(activation) if is_curve(activation) else _sampled(activation, width)
+    except HookpropError:  # Its parameters are refused.
+        raise
     except OBJECTIONS:  # It checks its data, and does not take every number.
         return 1.0
     return found if 1 / _LARGEST_GAIN < found < _LARGEST_GAIN else 1.0

@@ -130,8 +130,9 @@ def read_settings(owner: str, declared: type[T], values: Mapping[str, Any]) -> T
             raise HookpropError(f"{owner} has no setting {given!r}. {suggest(name, fields)}")
         if isinstance(value, str):
             require_short(value)
-        if isinstance(value, str) and value == as_text(fields[name].default):
-            continue  # As a resume gives it. Read, it could differ in type, or be refused.
+            default = fields[name].default
+            if not isinstance(default, str) and value == as_text(default):
+                continue  # As a resume gives it. Read, it could differ in type, or be refused.
         try:
             converted[name] = _convert(value, fields[name].type)
         except (TypeError, ValueError, KeyError, OverflowError):

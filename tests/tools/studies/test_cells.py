@@ -60,10 +60,13 @@ def test_a_folder_with_other_things_is_refused(sweep, write, name):
     assert [(p.name, p.read_text()) for p in Path("study").iterdir()] == [(name, "{}")]
 
 
-@pytest.mark.parametrize("command", ["resume", "report", "export"])
-def test_a_study_is_not_taken_for_a_run(cli, command):
+@pytest.mark.parametrize(
+    ("command", "advice"),
+    [("resume", "repeat its command"), ("report", "repeat its command"), ("export", "--to torch")],
+)
+def test_a_study_is_not_taken_for_a_run(cli, command, advice):
     with open_study("study"):
-        assert "repeat its command" in cli(command, "study").stderr
+        assert advice in cli(command, "study").stderr
 
 
 def test_fingerprints_follow_closures_globals_and_attributes():

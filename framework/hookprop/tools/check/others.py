@@ -1,6 +1,7 @@
 """Data sets, grammars, visualizers, scenarios and commands."""
 
 import functools
+import math
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -87,9 +88,8 @@ def scenario_checks(scenario: Scenario) -> Checks:
             raise Fault("It must take two arguments: function(lab, settings).") from None
         lab = hookprop.Lab(plugins=scenario.registry)
         defaults = lab.prepare(scenario, {})[1]
-        values = attrs.asdict(defaults, recurse=False)
-        texts = {name: hookprop.arguments.as_text(value) for name, value in values.items()}
-        read_back = lab.prepare(scenario, texts)[1]
+        values = attrs.asdict(defaults, recurse=False, filter=lambda _, value: value != math.inf)
+        read_back = lab.prepare(scenario, values)[1]
         for name, value in values.items():
             if getattr(read_back, name) != value:
                 raise Fault(f"The default of {name}, {value!r}, is not of its declared type.")
