@@ -85,9 +85,9 @@ def _find_totals(grid: Grid) -> tuple[Labels, Labels]:
             continue
         kept = _of_a_category(texts, rows, is_data) if is_bare else rows
         for row in kept:
-            label = totals.pop(row)
+            del totals[row]
             if row not in recurring:  # Such a label is plainly a category, and needs no note.
-                others[row] = label
+                others[row] = labels[row]
     return totals, others
 
 
