@@ -146,6 +146,17 @@ def test_rows_that_only_look_like_them_are_kept(save, rows):
     assert (table.rows, table.notes) == (4, ())
 
 
+@pytest.mark.parametrize(
+    ("last", "is_total"),
+    [(",,$84", True), ("-,28,", True), (",,$95", False), ("z,28,$84", False), (",4,$12", False)],
+)
+def test_a_last_row_of_sums_needs_no_label(save, last, is_total):
+    rows = "".join(f"{name},{n},${3 * n}\n" for n, name in enumerate("abcdefg", 1))
+    table = read_table(save(f"shop,sold,sales\n{rows}{last}\n"))
+    assert table.rows == 8 - is_total
+    assert any("sums up" in note for note in table.notes) == is_total
+
+
 def test_labels_keep_their_rows_when_a_subtotal_goes(save):
     table = read_table(save("area,y\nn,1\nn,2\nn Total,3\ns,2\ns,1\n"))
     assert Problem.from_table(table, "y").answers.tolist() == [0, 1, 1, 0]

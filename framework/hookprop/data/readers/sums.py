@@ -43,6 +43,14 @@ def sum_up(numbers: Array, rows: list[int], is_data: Array, *, exactly: bool) ->
     return bool(fits.mean(axis=0).max() >= 0.5)
 
 
+def ends_in_its_sum(column: Array) -> bool:
+    """Only if that is far larger than any other, as no row of data is by chance."""
+    last, data = column[-1], column[:-1]
+    with np.errstate(all="ignore"):
+        is_huge = abs(last) > _FAR_LARGER * np.fmax.reduce(np.abs(data), initial=0)
+        return bool(is_huge and _is_sum(last, data))
+
+
 def _is_summary(candidates: Array, group: Array) -> Array:
     """Which numbers of the `candidates` are the sum or the mean of their column in `group`."""
     if len(group) <= 1:  # Two rows often agree in one cell, such as an age, so all must agree.

@@ -21,6 +21,7 @@ _TOTAL = (
 _ALONE = re.compile(rf"(?i)(?:{_TOTAL}|average|mean|median) ?:?")
 _IN_A_LABEL = rf"(?i)^(?:{_TOTAL})(?:$|[ :])| (?:{_TOTAL}):?$|^(?:average|mean|median):?$"
 _COLUMNS_SEARCHED = 30
+_FEWEST_SUMMED = 6
 _RARELY = 0.05
 
 Labels = dict[int, tuple[int, str]]  # For each row, the column and the text of its label.
@@ -35,6 +36,9 @@ def without_totals(grid: Grid) -> Grid:
         notes += (f"Kept {_named(grid, others)}, as the numbers there are no totals.",)
     if totals:
         grid = grid.take(np.delete(np.arange(len(grid.lines)), list(totals)))
+    elif _ends_in_bare_sums(grid):
+        notes += (f"Left out {grid.line_word} {grid.lines[-1]}, which sums up the rows above it.",)
+        grid = grid.take(np.arange(len(grid.lines) - 1))
     return attrs.evolve(grid, notes=notes)
 
 
@@ -52,6 +56,20 @@ def with_totals_unlabelled(grid: Grid, categories: Collection[str]) -> Grid:
         columns[index] = text_cells(cells)
     note = f"There is an answer even for {_named(grid, labels)}."
     return attrs.evolve(grid, columns=columns, notes=(*grid.notes, note))
+
+
+def _ends_in_bare_sums(grid: Grid) -> bool:
+    """As AutoSum leaves them: in a last row that has no label, nor any other text."""
+    if len(grid.lines) < _FEWEST_SUMMED:
+        return False
+    searched = grid.columns[:_COLUMNS_SEARCHED]
+    filled = [c for c in searched if isinstance(c, np.ndarray) or c[-1].as_py().strip(" -")]
+    numbers = []
+    for cells in filled:
+        if (values := sums.as_numbers(cells)) is None:
+            return False
+        numbers.append(values)
+    return any(map(sums.ends_in_its_sum, numbers))
 
 
 def _named(grid: Grid, labels: Labels) -> str:
