@@ -12,6 +12,9 @@ from hypothesis import settings
 os.environ.setdefault(
     "HOOKPROP_CACHE_DIR", str(Path(__file__).parents[1] / ".pytest_cache" / "kernels")
 )
+# The references' idle threads would spin on the core that the other worker needs.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 # With PyTorch and all tests loaded, a full collection is slow, and they took a fifth of the time.
 gc.set_threshold(50_000)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

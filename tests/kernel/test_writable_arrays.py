@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from attrs.exceptions import FrozenInstanceError
 
 import hookprop
 from support import problem
@@ -122,7 +123,7 @@ def refusal():
     return pytest.raises(
         (hookprop.HookpropError, ValueError, AttributeError),
         check=lambda error: (
-            isinstance(error, hookprop.HookpropError)
+            isinstance(error, hookprop.HookpropError | FrozenInstanceError)
             or bool(re.search("read-only|can't set attribute|no setter", str(error)))
         ),
     )
