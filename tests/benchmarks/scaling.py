@@ -66,7 +66,7 @@ def _write_table(path, rows):
 
 
 def _measure(arguments, folder):
-    """The seconds, and the peak of memory in MiB."""
+    """The seconds, and the peak of memory in MiB, which Linux starts at that of this process."""
     environment, began = os.environ | {"HOOKPROP_CACHE_DIR": f"{folder}/cache"}, time.perf_counter()
     process = subprocess.Popen(
         [sys.executable, *arguments], cwd=folder, env=environment, stdout=subprocess.DEVNULL
@@ -86,8 +86,8 @@ def _arguments(title, size, attempt):
 
 
 def main():
-    sides = "Seconds: first, again", "MiB"
-    print_header("Ten times the size", "What grows", "From", *sides, "Ten times that", "MiB")
+    seconds = "Seconds: first, again", "At ten times that"
+    print_header("Ten times the size", "What grows", "From", *seconds, "Peak MiB then")
     with tempfile.TemporaryDirectory() as folder:
         for rows in (20_000, 200_000):
             _write_table(Path(folder, f"{rows}.csv"), rows)
@@ -98,5 +98,5 @@ def main():
                     _measure(_arguments(title, size, attempt), folder)
                     for attempt in ("first", "again")
                 )
-                cells += [f"{first:.1f}, {again:.1f}", f"{memory:.0f}"]
-            print_row(title, f"{usual:,}", *cells)
+                cells.append(f"{first:.1f}, {again:.1f}")
+            print_row(title, f"{usual:,}", *cells, f"{memory:.0f}")
