@@ -58,7 +58,7 @@ def test_the_command_keeps_the_length_that_a_users_schedule_may_depend_on(watch,
     client = watch("autoencoder", plugins=[write("my schedule.py", source)], cycles=70)
     client.order("step-cycle")
     command = client.until(lambda frame: frame["stage"]["step"] == 36)["command"]["text"]
-    assert command.endswith("--set cycles=70 --plugin 'my schedule.py'")
+    assert shlex.split(command)[-4:] == ["--set", "cycles=70", "--plugin", "my schedule.py"]
 
 
 def test_each_step_shows_what_a_hook_sees(watch):

@@ -4,6 +4,8 @@ import sysconfig
 import traceback
 from pathlib import Path
 
+from hookprop.components.libraries import is_library_file
+
 _FRAMEWORK = Path(__file__).parent.parent
 _PLUMBING = {"pluggy", "typer", "click", "attr"}
 _NUMERICAL = {"numpy", "scipy", "matplotlib"}
@@ -35,7 +37,8 @@ def place_of(error: BaseException) -> str:
     if not frames:
         return ""
     # The line that calls an installed library says more than one inside it.
-    frame = ([each for each in frames if "site-packages" not in each.filename] or frames)[-1]
+    own = [each for each in frames if not is_library_file(Path(each.filename))]
+    frame = (own or frames)[-1]
     path = Path(frame.filename)
     name = path.name if path.stem != "__init__" else f"{path.parent.name}/{path.name}"
     return f" at {name}, line {frame.lineno}"

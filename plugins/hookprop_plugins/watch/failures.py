@@ -14,6 +14,6 @@ def describe(error: BaseException) -> str:
     places = [
         f" ({Path(frame.filename).name}, line {frame.lineno})"
         for frame in traceback.extract_tb(error.__traceback__)
-        if "site-packages" not in frame.filename
+        if {"site-packages", "dist-packages"}.isdisjoint(Path(frame.filename).parts)
     ]
     return "\n".join([f"{type(error).__name__}: {error}{''.join(places[-1:])}", *notes])

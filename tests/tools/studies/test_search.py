@@ -8,7 +8,7 @@ import hookprop
 from hookprop.tools.search import halving
 from hookprop.tools.search.screening import screen
 from hookprop.tools.search.sources import read_field
-from support import NO_SUCH_FILE, plugin
+from support import plugin
 
 SMALL = {"on": "circles(rows=100)", "hidden": 8, "epochs": 10, "progress": False}
 FLAGS = ["--on", "circles(rows=100)", "--set", "hidden=8", "--set", "epochs=10", "--seeds", 6]
@@ -117,7 +117,7 @@ def test_a_file_is_read_as_editors_and_spreadsheets_save_it(encoding):
         ("tanh(x)\n\nx*tan h(x)", ["f.txt"], "In f.txt, line 3: Cannot read"),
         ("# nothing", ["f.txt"], "f.txt has 0"),
         ("2*x", ["f.txt"], "2*x, for one, is linear"),
-        ("", ["absent.txt"], f"absent.txt. {NO_SUCH_FILE}"),
+        ("", ["absent.txt"], "absent.txt. No such file"),
         ("", ["pears"], "Did you mean 'pairs'?"),
         ("relu", ["f.txt", "--finalists", 0], "finalists"),
         ("relu", ["f.txt", "--against", "adam"], "no activation 'adam'"),
