@@ -105,14 +105,15 @@ class Model:
         shared = Pass(RowCount(rows))
         inputs = variable("inputs", (shared.rows, math.prod(self.input_shape)))
         x, signals = reshape(inputs, (shared.rows, *self.input_shape)), []
-        trace = current()
+        trace, computed = current(), list[int]()
         for place in range(len(self.activations)):
             risks, lookups = len(trace.raised) + trace.data_indices, len(trace.token_limits)
             with self._naming(place, shape_of(x)[1:]):
                 signals.append(self._trace_layer(self._context(place, training), shared, x))
             x = signals[-1].after
             tables = trace.token_limits[lookups:]
-            tokens = len(tables) - len(computed_tables(inputs, tables))  # Checked beforehand.
+            computed += (own := computed_tables(inputs, tables))
+            tokens = len(tables) - len(own)  # Checked beforehand.
             if len(trace.raised) + trace.data_indices - tokens > risks:
                 shared.fallible += [x, *_failed_indices(x, trace.in_range)]
             trace.in_range.clear()
@@ -120,7 +121,7 @@ class Model:
             self.shapes = [self.input_shape, *(shape_of(each.after)[1:] for each in signals)]
             self._inventory, self._has_two_modes = shared.inventory, shared.saw_training
             self.token_limits = column_limits(inputs, trace.token_limits)
-            self.computed_tables = computed_tables(inputs, trace.token_limits)
+            self.computed_tables = computed
         elif difference := self._inventory.difference(shared.inventory):
             place, how = difference
             cause = "net.training" if rows == self.rows else "the number of rows in a batch"

@@ -35,8 +35,7 @@ def sum_up(numbers: Array, rows: list[int], is_data: Array, *, exactly: bool) ->
             fits = _is_sum(numbers[rows], data)
         else:
             # A total may also count rows that the table does not list.
-            is_huge = np.abs(numbers[rows]) > _FAR_LARGER * np.fmax.reduce(np.abs(data), initial=0)
-            fits = is_huge | _is_summary(numbers[rows], data)
+            fits = _is_huge(numbers[rows], data) | _is_summary(numbers[rows], data)
             for place, (start, row) in enumerate(zip([0, *rows], rows, strict=False)):
                 group = numbers[start:row][is_data[start:row]]
                 fits[place] |= _is_summary(numbers[[row]], group)[0]
@@ -47,8 +46,11 @@ def ends_in_its_sum(column: Array) -> bool:
     """Only if that is far larger than any other, as no row of data is by chance."""
     last, data = column[-1], column[:-1]
     with np.errstate(all="ignore"):
-        is_huge = abs(last) > _FAR_LARGER * np.fmax.reduce(np.abs(data), initial=0)
-        return bool(is_huge and _is_sum(last, data))
+        return bool(_is_huge(last, data) and _is_sum(last, data))
+
+
+def _is_huge(candidates: Array, group: Array) -> Array:
+    return np.asarray(np.abs(candidates) > _FAR_LARGER * np.fmax.reduce(np.abs(group), initial=0))
 
 
 def _is_summary(candidates: Array, group: Array) -> Array:
